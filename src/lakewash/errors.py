@@ -1,0 +1,33 @@
+"""What can go wrong, and the exit code of each kind."""
+
+
+class LakewashError(Exception):
+    """A failure whose message says what happened and what to try."""
+
+    exit_code: int
+    status: str
+
+
+class DataError(LakewashError):
+    """The data broke a limit in the plan, or no longer fits it. Nothing was written."""
+
+    exit_code = 1
+    status = "stopped"
+
+
+class UsageError(LakewashError):
+    """The command, the plan or the file cannot be used. Nothing was written."""
+
+    exit_code = 2
+    status = "refused"
+
+
+class PlanError(UsageError):
+    """The plan is wrong, in itself or for this source."""
+
+
+class StorageError(LakewashError):
+    """Reading or writing failed for a reason outside the data."""
+
+    exit_code = 3
+    status = "failed"

@@ -1,0 +1,18 @@
+"""One thing that lakewash noticed or did."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Level = Literal["decide", "warning", "info"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Users' values go in `examples` alone, never in `message`, so that masking can withhold them."""
+
+    column: str | None
+    rule: str
+    count: int
+    message: str
+    level: Level = "info"
+    examples: tuple[str, ...] = ()
