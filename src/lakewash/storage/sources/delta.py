@@ -1,0 +1,77 @@
+"""Delta tables, pinned to their latest version."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+import polars as pl
+
+from lakewash.errors import UsageError
+from lakewash.storage.sources.conform import conform, leaves
+from lakewash.storage.sources.failures import expecting
+from lakewash.storage.sources.scratch import Scratch
+from lakewash.storage.sources.source import Source
+
+if TYPE_CHECKING:
+    from deltalake import DeltaTable
+
+
+def is_delta(folder: Path) -> bool:
+    return (folder / "_delta_log").is_dir()
+
+
+def read_delta(folder: Path, scratch: Scratch) -> Source:
+    from deltalake import DeltaTable
+    from deltalake.exceptions import DeltaProtocolError
+
+    with expecting("a Delta table"):
+        try:
+            delta = DeltaTable(folder)
+            _check_log(folder, delta)
+            rows = _scan(folder, delta)
+            table = conform(_query(delta, scratch) if rows is None else rows)
+        except DeltaProtocolError as error:
+            raise UsageError(f"it uses a Delta feature that only Spark reads. {error}") from error
+        parts = {folder.name: f"{delta.metadata().id}@{delta.version()}"}
+        return Source(
+            table.rows, table.read, table.findings, folder.name, str(folder), parts, delta.version(), [folder]
+        )
+
+
+def _check_log(folder: Path, delta: "DeltaTable") -> None:
+    """A lost or emptied commit would otherwise pass for an older version of the table."""
+    commits = {int(p.stem): p for p in (folder / "_delta_log").glob("*.json") if p.stem.isdecimal()}
+    latest = commits.get(delta.version())
+    if delta.version() + 1 not in commits and max(commits, default=0) > delta.version():
+        raise UsageError(f"commit {delta.version() + 1} is missing from its Delta log.")
+    if latest and not latest.stat().st_size:
+        raise UsageError(f"commit {delta.version()} in its Delta log is empty.")
+
+
+def _scan(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
+    """Polars' own scan, which needs no copy, for the plain tables that it is known to read right."""
+    if delta.protocol().min_reader_version > 1:
+        return None
+    fields = json.loads(delta.schema().to_json())["fields"]
+    partitions = delta.metadata().partition_columns
+    if any(field["name"] in partitions and field["type"] not in ("integer", "long", "date") for field in fields):
+        return None
+    rows = pl.scan_delta(delta)
+    dtypes = rows.collect_schema().dtypes()
+    if any(isinstance(leaf, pl.Datetime) for dtype in dtypes for leaf in leaves(dtype)):
+        return None
+    files = pl.DataFrame(delta.get_add_actions(flatten=True)).select("path", "size_bytes")
+    for name, size in files.iter_rows():
+        file = folder / unquote(name)
+        if not file.is_file() or file.stat().st_size != size:
+            return None
+    return rows
+
+
+def _query(delta: "DeltaTable", scratch: Scratch) -> pl.LazyFrame:
+    from deltalake import QueryBuilder
+
+    # One partition keeps the rows in the order of their files.
+    query = QueryBuilder({"datafusion.execution.target_partitions": "1"}).register("source", delta)
+    return scratch.land(pl.scan_arrow_c_stream(query.execute("SELECT * FROM source")))

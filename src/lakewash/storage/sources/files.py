@@ -1,0 +1,71 @@
+"""Read one file with the reader that its content calls for."""
+
+import gzip
+import re
+from functools import partial
+from pathlib import Path
+
+from lakewash.errors import UsageError
+from lakewash.plan.read import Read
+from lakewash.storage.sources import limits
+from lakewash.storage.sources.decoding import open_text
+from lakewash.storage.sources.delimited import read_delimited
+from lakewash.storage.sources.excel import read_excel
+from lakewash.storage.sources.failures import EmptyError, expecting
+from lakewash.storage.sources.json_rows import read_json
+from lakewash.storage.sources.parquet import read_parquet
+from lakewash.storage.sources.scratch import Scratch
+from lakewash.storage.sources.source import Table
+
+_DELIMITED = {".csv", ".tsv", ".tab", ".psv", ".txt", ".dat"}
+_JSON_LINES = {".jsonl", ".ndjson"}
+_EXCEL = {".xlsx", ".xlsm"}
+_PARQUET = {".parquet", ".pq"}
+EXTENSIONS = {*_DELIMITED, *_JSON_LINES, *_EXCEL, *_PARQUET, ".json", ".xls", ".xlsb", ".ods"}
+
+_OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password. Save it as .xlsx with no password",
+    rb"%PDF-": "a PDF document. Export the table as CSV",
+    rb"SQLite format 3": "a SQLite database. Export the table as CSV",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed, but not with gzip. Unpack it first",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "a web page or XML. Save the table as .xlsx or CSV",
+}
+
+
+def extension(path: Path) -> str:
+    """The extension in lower case, looking through `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_file(path: Path, read: Read, scratch: Scratch) -> Table:
+    suffix = extension(path)
+    if _start(path).startswith(b"\x1f\x8b"):
+        path = _unpack(path, scratch)
+    start = _start(path)
+    if not start:
+        raise EmptyError
+    for signature, what in _OTHER_FORMATS.items():
+        if re.match(signature, start):
+            raise UsageError(f"it is {what}.")
+    if suffix in _PARQUET or start.startswith(b"PAR1\x15"):
+        return read_parquet(path, scratch)
+    if suffix in _EXCEL or start.startswith(b"PK\x03\x04"):
+        return read_excel(path, read, scratch)
+    text = open_text(path, read.encoding)
+    if suffix in {*_JSON_LINES, ".json"} or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', text.head()):
+        return read_json(text, read, scratch, lines=suffix in _JSON_LINES)
+    return read_delimited(text, read, scratch)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(64)
+
+
+def _unpack(path: Path, scratch: Scratch) -> Path:
+    target, packed = scratch.new_file(), path.stat().st_size
+    with expecting("a gzip file"), gzip.open(path) as source, target.open("wb") as unpacked:
+        for chunk in iter(partial(source.read, limits.MIB), b""):
+            unpacked.write(chunk)
+            limits.check_unpacked(unpacked.tell(), packed)
+    return target

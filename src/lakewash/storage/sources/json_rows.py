@@ -1,0 +1,138 @@
+"""JSON Lines, which stream, and JSON documents, which are parsed whole."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+
+import polars as pl
+
+from lakewash import reserved
+from lakewash.errors import DataError, UsageError
+from lakewash.findings import Finding
+from lakewash.plan.read import Read
+from lakewash.storage.sources import limits, native
+from lakewash.storage.sources.decoding import Text
+from lakewash.storage.sources.failures import EmptyError
+from lakewash.storage.sources.names import unique_names
+from lakewash.storage.sources.scratch import Scratch
+from lakewash.storage.sources.sheet import read_cells
+from lakewash.storage.sources.source import Table, examples
+
+_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class _Unparsed:
+    text: str
+
+
+def _object(pairs: list[tuple[str, object]]) -> object:
+    """An object that gives one key twice keeps both values, as text."""
+    return record if len(record := dict(pairs)) == len(pairs) else native.RepeatedKeys(pairs)
+
+
+_decode = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=_object, strict=False).decode
+
+
+def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> Table:
+    read = read.model_copy(update={"encoding": text.encoding})
+    first = [_parse(line) for line in text.head().split("\n", 50)[:50] if line.strip()]
+    is_array = text.head().lstrip().startswith("[")
+    objects = sum(isinstance(item, dict) for item in first)
+    if not is_array and (objects * 2 >= len(first) > 1 or (lines and objects)):
+        return _table(lambda: map(_parse, _lines(text)), read, list(text.findings), scratch)
+    document = _document(text)
+    findings = list(text.findings)
+    if isinstance(document, dict) and (key := _records_key(document, read.records)):
+        if others := [other for other in document if other != key]:
+            message = "The rows are the list under one key, and the other keys were skipped. See `read.records`."
+            findings.append(Finding(None, "keys_skipped", len(others), message, "warning", examples(others)))
+        document, read = document[key], read.model_copy(update={"records": key})
+    items = document if isinstance(document, list) else [document]
+    lists = [item for item in items if isinstance(item, list)]
+    if len(lists) == len(items) and len(set(map(len, lists))) == 1:
+        return read_cells(lists, read, scratch)
+    return _table(lambda: items, read, findings, scratch)
+
+
+def _parse(line: str) -> object:
+    try:
+        item = _decode(line.lstrip("\ufeff\x1e"))
+    except (ValueError, RecursionError, ArithmeticError):
+        item = None
+    return item if isinstance(item, dict) else _Unparsed(line.rstrip("\r"))
+
+
+def _lines(text: Text) -> Iterator[str]:
+    end = "\n" if "\n" in text.head() or "\r" not in text.head() else "\r"
+    rest = ""
+    for chunk in text.chunks():
+        *lines, rest = (rest + chunk).split(end)
+        limits.check_line(len(rest))
+        yield from lines
+    yield from [rest] if rest else []
+
+
+def _document(text: Text) -> object:
+    limits.check_in_memory(text.path.stat().st_size, "JSON Lines")
+    try:
+        return _decode("".join(text.chunks()))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"it is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+
+
+def _records_key(document: dict[str, object], planned: str | None) -> str | None:
+    """The key that holds the rows of a document such as `{"data": [...]}`."""
+    if planned == "none":
+        return None
+    if planned is not None and not isinstance(document.get(planned), list):
+        raise DataError(f"it has no list under the key {planned}. Change or remove `read.records`.")
+    sizes = {k: len(v) for k, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)}
+    return planned or max(sizes, key=sizes.__getitem__, default=None)
+
+
+def _table(items: Callable[[], Iterable[object]], read: Read, findings: list[Finding], scratch: Scratch) -> Table:
+    marks: dict[str, native.Marks] = defaultdict(native.Marks)
+    rows = scratch.keep(_batches(items(), marks, set()))
+    if commas := {key for key, column in marks.items() if column.comma}:
+        rows = scratch.keep(_batches(items(), defaultdict(native.Marks), commas))
+    raw = pl.col(reserved.UNPARSED)
+    blank = (raw.str.strip_chars() == "").fill_null(False)
+    blanks, unparsed = rows.select(blank.sum(), (raw.is_not_null() & ~blank).sum().alias("n")).collect().row(0)
+    if not marks:
+        raise UsageError("it holds no JSON objects to make rows from.") if unparsed else EmptyError
+    names, renamed = unique_names(list(marks))
+    findings += renamed + [f for name, column in zip(names, marks.values(), strict=True) for f in column.findings(name)]
+    columns = [pl.col(str(position)).alias(name) for position, name in enumerate(names)]
+    if blanks:
+        rows = rows.filter(~blank)
+        findings.append(Finding(None, "blank_rows", blanks, "Blank lines are not rows, and were skipped."))
+    if unparsed:
+        shown = examples(rows.select(raw.drop_nulls().head(5)).collect().to_series())
+        message = "These rows are not valid JSON objects, or give a key twice."
+        findings.append(Finding(None, "unparsed", unparsed, message, "warning", shown))
+    return Table(rows.select(*columns, *([raw] if unparsed else [])), read, findings)
+
+
+def _batches(items: Iterable[object], marks: dict[str, native.Marks], commas: set[str]) -> Iterator[pl.DataFrame]:
+    """Columns are named by the order in which their keys first appear in `marks`."""
+    stream = iter(items)
+    yield pl.DataFrame(schema={reserved.UNPARSED: pl.String})
+    while batch := list(islice(stream, _BATCH)):
+        columns: dict[str, list[str | None]] = defaultdict(lambda: [None] * len(batch))
+        raw: list[str | None] = [None] * len(batch)
+        for index, item in enumerate(batch):
+            if not isinstance(item, dict):
+                raw[index] = item.text if isinstance(item, _Unparsed) else native.json_text(item)
+                continue
+            for key, value in item.items():
+                marks[key].see(value)
+                columns[key][index] = native.text(value, comma=key in commas)
+            limits.check_columns(len(marks))
+        cells = {str(position): columns[key] for position, key in enumerate(marks) if key in columns}
+        frame = pl.DataFrame({**cells, reserved.UNPARSED: raw}, dict.fromkeys([*cells, reserved.UNPARSED], pl.String))
+        limits.check_field(frame.select(pl.max_horizontal(pl.all().str.len_chars().max())).item() or 0)
+        yield frame

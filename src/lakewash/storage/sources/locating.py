@@ -1,0 +1,85 @@
+"""Which files a path, folder or glob stands for."""
+
+import glob
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lakewash.errors import UsageError
+from lakewash.findings import Finding
+from lakewash.storage.sources.delta import is_delta
+from lakewash.storage.sources.files import EXTENSIONS, extension
+from lakewash.storage.sources.source import examples
+
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
+
+
+@dataclass(frozen=True)
+class Files:
+    name: str
+    identity: str
+    paths: dict[str, Path]
+    """Each file by its path from the folder, or from the fixed part of the glob."""
+    single: bool = False
+    findings: list[Finding] = field(default_factory=list)
+
+
+def locate(path: Path) -> Files:
+    if path.is_file():
+        return Files(_stem(path), str(path.resolve()), {path.name: path.resolve()}, single=True)
+    if path.is_dir():
+        return _folder(path.resolve())
+    if path.exists():
+        raise UsageError("it is a pipe or a device. Save it to a file first.")
+    if _WILDCARD.search(str(path)):
+        return _glob(path.absolute())
+    raise UsageError("there is no such file or folder.")
+
+
+def _stem(path: Path) -> str:
+    """The name without `.csv`, `.csv.gz` or `.snappy.parquet`. The dots in `sales.2024.01` are no extensions."""
+    return re.sub(r"(?i)(?<=.)(\.(snappy|zstd|gz)(?=\.))?(\.[a-z]\w{0,6})?(\.gz)?$", "", path.name, count=1)
+
+
+def _hidden(path: Path) -> bool:
+    """Markers, checksums and lock files that other programs leave beside the data."""
+    return path.name.startswith((".", "~$")) or (path.name.startswith("_") and extension(path) not in EXTENSIONS)
+
+
+def _folder(folder: Path) -> Files:
+    found, skipped, folders = [], [], [folder]
+    for current in folders:
+        for path in sorted(path for path in current.iterdir() if not _hidden(path)):
+            if path.is_dir() and "=" in path.name and not path.is_symlink():
+                folders.append(path)
+            elif path.is_file() and extension(path) in EXTENSIONS:
+                found.append(path)
+            else:
+                skipped.append(path)
+    if not found:
+        tables = ", ".join(path.name for path in skipped if is_delta(path))
+        hint = f"Name one of its tables: {tables}." if tables else "For files in its subfolders, use a glob with `**`."
+        raise UsageError(f"it is not a Delta table and holds no CSV, Excel, JSON or Parquet files. {hint}")
+    message = "Subfolders and files of other kinds were not read. A glob can take them in."
+    shown = examples(path.relative_to(folder).as_posix() for path in skipped)
+    findings = [Finding(None, "files_skipped", len(skipped), message, "warning", shown)] if skipped else []
+    return Files(folder.name, str(folder), _relative(found, folder), findings=findings)
+
+
+def _glob(pattern: Path) -> Files:
+    fixed = next(parent for parent in pattern.parents if parent.is_dir())
+    rest, root = pattern.relative_to(fixed), fixed.resolve()
+    matches = (root / match for match in glob.iglob(str(rest), root_dir=root, recursive=True))  # noqa: PTH207
+    found = [path for path in matches if path.is_file() and not _hidden(path)]
+    if not found:
+        raise UsageError("no file matches it.")
+    name = re.sub(r"\[.+?\]|[*?]", "", _stem(rest).removesuffix(".*")).strip(" ._-")
+    name = name if name and f".{name.lower()}" not in EXTENSIONS else root.name
+    return Files(name, str(root / rest), _relative(found, root))
+
+
+def _relative(found: list[Path], root: Path) -> dict[str, Path]:
+    for folder in {parent for path in found if extension(path) == ".parquet" for parent in path.parents}:
+        if is_delta(folder):
+            raise UsageError(f"these files are part of a Delta table and may hold deleted rows. Name {folder} instead.")
+    return dict(sorted((path.relative_to(root).as_posix(), path.resolve()) for path in found))

@@ -1,0 +1,58 @@
+"""Open a file, a glob, a folder or a Delta table."""
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lakewash.findings import Finding
+from lakewash.plan.read import Read
+from lakewash.storage.sources.combining import combine
+from lakewash.storage.sources.delta import is_delta, read_delta
+from lakewash.storage.sources.failures import EmptyError, reading
+from lakewash.storage.sources.files import read_file
+from lakewash.storage.sources.locating import Files, locate
+from lakewash.storage.sources.scratch import Scratch
+from lakewash.storage.sources.source import Source, examples
+
+
+@contextmanager
+def open_source(location: str | Path, read: Read) -> Iterator[Source]:
+    """A snapshot of a source, whose rows can be collected until the block ends."""
+    with ExitStack() as stack:
+        with reading(str(location)):
+            folder = stack.enter_context(TemporaryDirectory(prefix="lakewash-", ignore_cleanup_errors=True))
+            scratch, path = Scratch(Path(folder)), Path(location).expanduser()
+            source = read_delta(path.resolve(), scratch) if is_delta(path) else _read(locate(path), read, scratch)
+        yield source
+
+
+def _read(files: Files, read: Read, scratch: Scratch) -> Source:
+    tables, parts, empty = {}, {}, []
+    with ThreadPoolExecutor(1) as beside:
+        for name, path in files.paths.items():
+            try:
+                with nullcontext() if files.single else reading(name):
+                    digest = beside.submit(_digest, path)
+                    tables[name] = read_file(path, read, scratch)
+                    parts[name] = digest.result()
+            except EmptyError:
+                empty.append(name)
+    if not tables:
+        raise EmptyError("it is empty." if files.single else "all of its files are empty.")
+    table = next(iter(tables.values())) if files.single else combine(tables)
+    findings = files.findings + table.findings
+    if not files.single:
+        empty += [name for name, each in tables.items() if each.rows.head(1).collect().is_empty()]
+    if empty:
+        findings.append(
+            Finding(None, "empty_files", len(empty), "Some files hold no rows.", "warning", examples(sorted(empty)))
+        )
+    return Source(table.rows, table.read, findings, files.name, files.identity, parts, None, list(files.paths.values()))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

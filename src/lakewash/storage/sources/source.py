@@ -1,0 +1,42 @@
+"""What the readers give back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from lakewash.findings import Finding
+from lakewash.plan.read import Read
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of one file, with how they were read and what was noticed on the way."""
+
+    rows: pl.LazyFrame
+    read: Read
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A snapshot of a source: `rows` gives the same rows in the same order each time it is collected."""
+
+    rows: pl.LazyFrame
+    read: Read
+    """What was detected and should hold for the next file of the same kind."""
+    findings: list[Finding]
+    name: str
+    identity: str
+    """The resolved path or glob."""
+    parts: dict[str, str]
+    """A fingerprint of the content of each file."""
+    version: int | None
+    paths: list[Path]
+
+
+def examples(texts: Iterable[str], limit: int = 20) -> tuple[str, ...]:
+    """The first few texts, cut to a length that a summary can show."""
+    return tuple(text if len(text) <= 300 else text[:299] + "…" for text in islice(texts, limit))
