@@ -1,0 +1,1 @@
+"""Polars and Spark. They know operations, not rules."""

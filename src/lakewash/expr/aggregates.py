@@ -1,0 +1,95 @@
+"""Figures about the whole table. Used inside a row's expression, one is computed first and stands as a constant."""
+
+from fractions import Fraction
+
+import polars as pl
+
+from lakewash.expr.leaves import lit
+from lakewash.expr.logic import present, widen
+from lakewash.expr.node import FALSE, Expr, operation
+from lakewash.expr.numbers import divide
+from lakewash.expr.types import DOUBLE, INTEGER, MAX_PRECISION, TEXT, decimal
+
+_DIGITS = 10  # Sums of doubles differ in their last digits with the order of the rows, so those digits are dropped.
+
+
+def count(condition: Expr) -> Expr:
+    """The number of rows where the condition is true."""
+    if condition is FALSE:
+        return lit(0)
+    return operation(
+        INTEGER,
+        (condition,),
+        lambda c: (c.sum() if c.meta.root_names() else c.fill_null(False) * pl.len()).cast(pl.Int64),
+        lambda c: f"count_if({c})",
+        "aggregate",
+    )
+
+
+def minimum(value: Expr) -> Expr:
+    return operation(value.type, (value,), pl.Expr.min, lambda x: f"min({x})", "aggregate")
+
+
+def maximum(value: Expr) -> Expr:
+    return operation(value.type, (value,), pl.Expr.max, lambda x: f"max({x})", "aggregate")
+
+
+def distinct(value: Expr) -> Expr:
+    """The number of different values, not counting null."""
+    return operation(
+        INTEGER,
+        (value,),
+        lambda x: x.drop_nulls().n_unique().cast(pl.Int64),
+        lambda x: f"count(DISTINCT {x})",
+        "aggregate",
+    )
+
+
+def mean(value: Expr) -> Expr:
+    if value.type.exact and value.type.precision <= MAX_PRECISION - 10:
+        wide = decimal(MAX_PRECISION, value.type.scale)
+        total = operation(wide, (widen(value, wide),), pl.Expr.sum, lambda x: f"coalesce(sum({x}), 0)", "aggregate")
+        return divide(widen(total, DOUBLE), count(present(value)))
+    return _steady(value, "avg", "mean")
+
+
+def deviation(value: Expr) -> Expr:
+    """The sample standard deviation."""
+    return _steady(value, "stddev_samp", "std")
+
+
+def _steady(value: Expr, sql: str, polars: str) -> Expr:
+    figure = operation(
+        DOUBLE, (widen(value, DOUBLE),), lambda x: getattr(x, polars)(), lambda x: f"{sql}({x})", "aggregate"
+    )
+    return operation(
+        DOUBLE,
+        (figure,),
+        lambda x: x.round_sig_figs(_DIGITS),
+        lambda x: f"try_cast(format_string('%.{_DIGITS - 1}e', {x}) AS DOUBLE)",
+    )
+
+
+def quantile(value: Expr, share: Fraction, upper: bool = False) -> Expr:
+    """The value at the nearest rank. `upper` takes the higher of two that tie, as half of a median."""
+    n, d = share.numerator, share.denominator
+    lift = d if upper else d - 1
+
+    def polars(x: pl.Expr) -> pl.Expr:
+        return x.drop_nulls().sort().get((x.count().cast(pl.Int64) * n + lift) // d - 1, null_on_oob=True)
+
+    def sql(x: str) -> str:
+        rank = f"greatest(CAST((count({x}) * {n} + {lift}) DIV {d} AS INT), 1)"
+        return f"try_element_at(sort_array(collect_list({x})), {rank})"
+
+    return operation(value.type, (value,), polars, sql, "aggregate", (share, upper))
+
+
+def commonest(text: Expr) -> Expr:
+    """The commonest text; of several, the smallest."""
+
+    def sql(t: str) -> str:
+        times = f"size(filter(collect_list({t}), other -> other = one))"
+        return f"array_min(transform(collect_set({t}), one -> struct(-{times} AS times, one))).one"
+
+    return operation(TEXT, (text,), lambda t: t.drop_nulls().mode().min(), sql, "aggregate", "commonest")

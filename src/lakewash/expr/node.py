@@ -1,0 +1,101 @@
+"""An expression: one operation, its arguments, and its form on each engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+from weakref import WeakValueDictionary
+
+import polars as pl
+
+from lakewash.expr.types import BOOLEAN, MismatchError, Type
+
+Scope = Literal["row", "aggregate", "window", "lookup"]
+"""What an operation sees: its own row, the whole table, the rows that share its key, or the earlier loads."""
+
+
+@dataclass(eq=False, repr=False)
+class Expr:
+    """Equal expressions are one object, so work that two rules share is found, and done once."""
+
+    type: Type
+    args: tuple["Expr", ...]
+    polars: Callable[..., pl.Expr]
+    sql: Callable[..., str]
+    template: str
+    scope: Scope = "row"
+    detail: object = None
+    label: str | None = field(default=None, init=False)
+
+    def __repr__(self) -> str:
+        return self.sql(*map(repr, self.args))
+
+    def __bool__(self) -> bool:
+        raise TypeError("An expression has no truth value: use &, | and ~.")
+
+    def __and__(self, other: "Expr") -> "Expr":
+        return all_of(self, other)
+
+    def __or__(self, other: "Expr") -> "Expr":
+        return any_of(self, other)
+
+    def __invert__(self) -> "Expr":
+        if self in (TRUE, FALSE):
+            return FALSE if self is TRUE else TRUE
+        return operation(BOOLEAN, _conditions(self), lambda a: ~a, lambda a: f"(NOT {a})")
+
+    def named(self, label: str) -> "Expr":
+        """Suggest a name for the intermediate column, should this become one."""
+        self.label = self.label or label
+        return self
+
+    def uses(self, position: int) -> int:
+        """How many times the operation's form repeats that argument."""
+        return self.template.count(_slot(position))
+
+
+_made: WeakValueDictionary[object, Expr] = WeakValueDictionary()
+
+
+def _slot(position: int) -> str:
+    return f"\0{position}\0"
+
+
+def operation(
+    result: Type,
+    args: tuple[Expr, ...],
+    polars: Callable[..., pl.Expr],
+    sql: Callable[..., str],
+    scope: Scope = "row",
+    detail: object = None,
+) -> Expr:
+    """Define an operation by its two forms. They must mean the same, and neither may raise on any value."""
+    template = sql(*map(_slot, range(len(args))))
+    return _made.setdefault((template, result, args, scope), Expr(result, args, polars, sql, template, scope, detail))
+
+
+TRUE = operation(BOOLEAN, (), lambda: pl.lit(True), lambda: "true", detail=True)
+FALSE = operation(BOOLEAN, (), lambda: pl.lit(False), lambda: "false", detail=False)
+
+
+def all_of(*conditions: Expr) -> Expr:
+    return _connective(conditions, TRUE, pl.all_horizontal, " AND ")
+
+
+def any_of(*conditions: Expr) -> Expr:
+    return _connective(conditions, FALSE, pl.any_horizontal, " OR ")
+
+
+def _connective(conditions: tuple[Expr, ...], neutral: Expr, polars: Callable[..., pl.Expr], word: str) -> Expr:
+    kept = _conditions(*dict.fromkeys(one for one in conditions if one is not neutral))
+    if ~neutral in kept:
+        return ~neutral
+    if len(kept) < 2:
+        return kept[0] if kept else neutral
+    return operation(BOOLEAN, kept, polars, lambda *parts: f"({word.join(parts)})")
+
+
+def _conditions(*args: Expr) -> tuple[Expr, ...]:
+    for arg in args:
+        if arg.type != BOOLEAN:
+            raise MismatchError(f"expected true or false, but got {arg.type}")
+    return args

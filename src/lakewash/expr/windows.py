@@ -1,0 +1,76 @@
+"""A row's place among the rows that share its key. Nulls equal each other, and sort last."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from lakewash.expr.leaves import quote_name
+from lakewash.expr.node import Expr, operation
+from lakewash.expr.types import BOOLEAN, INTEGER
+
+
+@dataclass(frozen=True)
+class Window:
+    """Every window operation gives 1 to a row that is alone in its `key`, so an engine may skip such rows."""
+
+    key: tuple[Expr, ...]
+
+
+def group_size(key: Sequence[Expr]) -> Expr:
+    return operation(
+        INTEGER,
+        tuple(key),
+        lambda *k: pl.len().over(k).cast(pl.Int64),
+        lambda *k: f"count(*) OVER (PARTITION BY {', '.join(k)})",
+        "window",
+        Window(tuple(key)),
+    )
+
+
+def place(
+    key: Sequence[Expr],
+    order: Sequence[Expr],
+    *,
+    within: Sequence[Expr] = (),
+    descending: int = 0,
+    shared: bool = False,
+) -> Expr:
+    """The place, from 1, among rows with the same `key` and `within`.
+
+    The first `descending` terms of the order run from high to low. Rows that tie share a place only if `shared`.
+    """
+    split = len(key) + len(within)
+
+    def polars(*args: pl.Expr) -> pl.Expr:
+        terms = [-t.rank("dense").cast(pl.Int64) if i < descending else t for i, t in enumerate(args[split:])]
+        if not shared:
+            return pl.int_range(1, pl.len() + 1).over(args[:split], order_by=terms, nulls_last=True)
+        ranks = {str(i): term.rank("dense").fill_null(pl.len() + 1) for i, term in enumerate(terms)}
+        return pl.struct(**ranks).rank("min").over(args[:split]).cast(pl.Int64)
+
+    def sql(*args: str) -> str:
+        terms = (f"{term}{' DESC' * (i < descending)} NULLS LAST" for i, term in enumerate(args[split:]))
+        over = f"PARTITION BY {', '.join(args[:split])} ORDER BY {', '.join(terms)}"
+        return f"CAST({'rank' if shared else 'row_number'}() OVER ({over}) AS BIGINT)"
+
+    return operation(INTEGER, (*key, *within, *order), polars, sql, "window", Window(tuple(key)))
+
+
+EARLIER = "lakewash_earlier"
+
+
+def loaded_before(values: Mapping[str, Expr]) -> Expr:
+    """Whether the table being appended to has a row with these values in these columns."""
+    names = tuple(values)
+
+    def polars(earlier: pl.LazyFrame, *args: pl.Expr) -> pl.Expr:
+        known = earlier.select(pl.struct(names)).collect().to_series()
+        return pl.struct(**dict(zip(names, args, strict=True))).cast(known.dtype).is_in(known.implode())
+
+    def sql(*args: str) -> str:
+        renamed = ", ".join(f"{quote_name(name)} AS __earlier_{i}" for i, name in enumerate(names))
+        same = " AND ".join(f"__earlier_{i} <=> {arg}" for i, arg in enumerate(args))
+        return f"EXISTS (SELECT 1 FROM (SELECT {renamed} FROM {EARLIER}) WHERE {same})"
+
+    return operation(BOOLEAN, tuple(values.values()), polars, sql, "lookup")
