@@ -10,6 +10,7 @@ from lakewash.storage.sources.grid import FIT, TEXT, Fit, Grid, is_blank
 from lakewash.storage.sources.header import Top
 from lakewash.storage.sources.names import trim, unique_names
 from lakewash.storage.sources.source import Table, examples
+from lakewash.storage.sources.totals import totals_among_rows
 
 _CAUSES = {
     Fit.SHORT: "have too few fields. If the missing ones are always the last, set `read.short_rows: pad`",
@@ -40,6 +41,8 @@ def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str
         cells, counts[Fit.HEADER] = repeats
 
     fits = pl.col(FIT) == Fit.EXACT
+    if read.footer_rows is None and not any(finding.rule == "ambiguous_total" for finding in findings):
+        findings += totals_among_rows(cells.filter(fits))
     written = (top.names + [None] * grid.columns)[: grid.columns]
     while len(written) > 1 and not trim(written[-1]) and not _any(cells, fits & ~is_blank(pl.nth(len(written) - 1))):
         written.pop()
@@ -91,6 +94,9 @@ def _about_top(top: Top, read: Read) -> list[Finding]:
     if len(top.header) > 1 and read.header_rows is None:
         message = "The header takes two rows, joined into one name for each column. If not, set `read.header_rows: 1`."
         findings.append(Finding(None, "header_rows", 2, message, "warning", examples(r.text for r in top.header)))
+    if top.assumed:
+        message = "The first row was taken as the header. If it is data, set `read.header_row: 0`."
+        findings.append(Finding(None, "header_assumed", 1, message))
     if not top.header and read.header_row is None:
         message = "The first row reads as data, so columns are named by position. If not, set `read.header_row`."
         findings.append(Finding(None, "no_header", 1, message, "warning"))

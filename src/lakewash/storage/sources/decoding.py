@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import codecs
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from lakewash.storage.sources.limits import MIB
 
 CHUNK = 4 * MIB
 
-_NAMES = {"utf_8": "utf-8", "utf_16": "utf-16"}
+_ENCODINGS = {"utf_8": "utf-8", "utf_16": "utf-16", "cp1252": "cp1252"}
 _CONTROL = re.compile(r"[\x02-\x08\x0e-\x19]")
 
 
@@ -82,10 +83,12 @@ def _sample(path: Path) -> bytes:
 
 
 def _detect(sample: bytes) -> str | None:
+    """The first encoding that decodes the sample. Ranking by how natural the text looks would garble sound UTF-8."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    return _NAMES.get(best.encoding, best.encoding) if best else None
+    matches = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False)
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    return next((spelling for name, spelling in _ENCODINGS.items() if name in possible), None)
 
 
 def _decodes(text: Text) -> bool:

@@ -106,16 +106,16 @@ def _outside_quotes(text: str, end: int, quote: str | None) -> int:
 
 def _read_tidy(text: str, dialect: Dialect, grid: Grid) -> pl.DataFrame | None:
     pattern = dialect.tidy(grid.usual)
-    if not text or not pattern or not dialect.separator or not pl.Series([text]).str.contains(pattern).item():
+    if not text or not pattern or not pl.Series([text]).str.contains(pattern).item():
         return None
-    # A header line keeps Polars from taking the first bytes for a byte-order mark or for compression.
+    # A line in front keeps Polars from taking the first bytes for a byte-order mark or for compression.
     names = [str(position) for position in range(grid.usual)]
     cells = pl.read_csv(
-        (dialect.separator.join("c" * grid.usual) + "\n" + text).encode(),
+        ("skipped\n" + text).encode(),
         has_header=False,
         skip_lines=1,
         schema=dict.fromkeys(names, pl.String),
-        separator=dialect.separator,
+        separator=dialect.delimiter,
         quote_char=dialect.quote,
     )
     if any(cells[name].null_count() < cells.height for name in names[grid.columns :]):

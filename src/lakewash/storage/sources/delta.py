@@ -42,11 +42,10 @@ def read_delta(folder: Path, scratch: Scratch) -> Source:
 def _check_log(folder: Path, delta: "DeltaTable") -> None:
     """A lost or emptied commit would otherwise pass for an older version of the table."""
     commits = {int(p.stem): p for p in (folder / "_delta_log").glob("*.json") if p.stem.isdecimal()}
-    latest = commits.get(delta.version())
     if delta.version() + 1 not in commits and max(commits, default=0) > delta.version():
         raise UsageError(f"commit {delta.version() + 1} is missing from its Delta log.")
-    if latest and not latest.stat().st_size:
-        raise UsageError(f"commit {delta.version()} in its Delta log is empty.")
+    if empty := [version for version, path in commits.items() if not path.stat().st_size]:
+        raise UsageError(f"commit {min(empty)} in its Delta log is empty.")
 
 
 def _scan(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
@@ -62,11 +61,16 @@ def _scan(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
     if any(isinstance(leaf, pl.Datetime) for dtype in dtypes for leaf in leaves(dtype)):
         return None
     files = pl.DataFrame(delta.get_add_actions(flatten=True)).select("path", "size_bytes")
-    for name, size in files.iter_rows():
-        file = folder / unquote(name)
-        if not file.is_file() or file.stat().st_size != size:
-            return None
-    return rows
+    return rows if all(_is_whole(folder / unquote(name), size) for name, size in files.iter_rows()) else None
+
+
+def _is_whole(path: Path, size: int) -> bool:
+    """A lazy scan would meet a lost or half-copied file only later, in the middle of a run."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        file.seek(size - 4)
+        return file.read(5) == b"PAR1"
 
 
 def _query(delta: "DeltaTable", scratch: Scratch) -> pl.LazyFrame:

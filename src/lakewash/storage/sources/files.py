@@ -23,8 +23,8 @@ _EXCEL = {".xlsx", ".xlsm"}
 _PARQUET = {".parquet", ".pq"}
 EXTENSIONS = {*_DELIMITED, *_JSON_LINES, *_EXCEL, *_PARQUET, ".json", ".xls", ".xlsb", ".ods"}
 
+_XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OTHER_FORMATS = {
-    rb"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password. Save it as .xlsx with no password",
     rb"%PDF-": "a PDF document. Export the table as CSV",
     rb"SQLite format 3": "a SQLite database. Export the table as CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed, but not with gzip. Unpack it first",
@@ -49,8 +49,8 @@ def read_file(path: Path, read: Read, scratch: Scratch) -> Table:
             raise UsageError(f"it is {what}.")
     if suffix in _PARQUET or start.startswith(b"PAR1\x15"):
         return read_parquet(path, scratch)
-    if suffix in _EXCEL or start.startswith(b"PK\x03\x04"):
-        return read_excel(path, read, scratch)
+    if suffix in _EXCEL or start.startswith((_XLSX, _XLS)):
+        return read_excel(path, read, scratch, legacy=start.startswith(_XLS))
     text = open_text(path, read.encoding)
     if suffix in {*_JSON_LINES, ".json"} or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', text.head()):
         return read_json(text, read, scratch, lines=suffix in _JSON_LINES)

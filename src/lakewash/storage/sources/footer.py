@@ -6,16 +6,12 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from lakewash.findings import Finding
-from lakewash.storage.sources.grid import FIT, TEXT, Fit
-from lakewash.storage.sources.records import NUMBER, Record, columns_of, is_label, is_missing, is_value, typed_columns
+from lakewash.storage.sources.grid import FIT, Fit
+from lakewash.storage.sources.records import Record, columns_of, is_label, is_value, typed_columns
 from lakewash.storage.sources.source import examples
+from lakewash.storage.sources.totals import is_total
 
 _TAIL = 200
-_TOTAL = re.compile(
-    r"\W*((grand?|sub)[- ]?)?(total(es|s)?|totais|sum|suma|soma|summe|gesamt)"
-    r"( (general|geral|global|nacional|acumulado|anual))?\W*",
-    re.IGNORECASE,
-)
 _NOTE = re.compile(
     r"(fuentes?|fontes?|sources?|notas?|notes?|obs|observaci\w+|observaç\w+|elaboraci\w+|total[\w ]*)\s*\d*\s*:"
     r"|(generated|exported|printed|generado|exportado|gerado|end of|fin del?|fim d[eo]|copyright)\b"
@@ -32,21 +28,28 @@ class Footer:
 
 
 def find_footer(grid: pl.LazyFrame, height: int, planned: int | None, joiner: str) -> Footer:
-    offset = max(0, height - _TAIL - 2 * (planned or 0))
-    tail = grid.slice(offset).collect()
+    kept = pl.arg_where(pl.col(FIT) != Fit.BLANK).tail(_TAIL + (planned or 0))
+    offset, last = grid.select(first=kept.first(), last=kept.last()).collect().row(0)
+    if last is None:
+        return Footer(height)
+    tail = grid.slice(offset, last + 1 - offset).collect()
     records, misfits = [], set()
     for index, (*cells, fit, text) in enumerate(tail.iter_rows(), offset):
         if fit != Fit.BLANK:
-            records.append(Record(index, cells, text or joiner.join(cell or "" for cell in cells)))
+            records.append(Record(index, cells, text or joiner.join(cell or "" for cell in cells).rstrip(joiner)))
             misfits |= {index} if fit > Fit.OVERHANG else set()
     if planned is not None:
         return _skip(records[max(0, len(records) - planned) :], [], height)
     if tail.width < 4:
         return Footer(height)
 
-    end = _first_note(records, misfits)
+    def total_before(end: int) -> bool | None:
+        return end > 1 and is_total(records[end - 1], [r for r in records[: end - 1] if r.line not in misfits], grid)
+
+    loose, end = _notes(records, misfits)
+    end = next((after for after in range(loose, end) if total_before(after)), end)
     totals: list[Record] = []
-    while end > 1 and (verdict := _is_total(records[end - 1], records[: end - 1], misfits, grid)) is not False:
+    while (verdict := total_before(end)) is not False:
         if verdict is None:
             message = (
                 "The last row is labelled as a total but is not the sum of the others, so it was kept. "
@@ -73,11 +76,11 @@ def _skip(notes: list[Record], totals: list[Record], height: int) -> Footer:
     return Footer(min((record.line for record in totals + notes), default=height), findings)
 
 
-def _first_note(records: list[Record], misfits: set[int]) -> int:
-    """Notes run from the first line that reads as one to the end, with nothing like a row among them."""
+def _notes(records: list[Record], misfits: set[int]) -> tuple[int, int]:
+    """Where the last lines that are nothing like rows start, and the first of them that reads as a note."""
     rows = [record for record in records if record.line not in misfits and len(record.filled) > 1]
     typed, columns = typed_columns(rows), columns_of(rows)
-    first = len(records)
+    loose = first = len(records)
     for index in range(len(records) - 1, 0, -1):
         record = records[index]
         if not record.filled:
@@ -92,52 +95,11 @@ def _first_note(records: list[Record], misfits: set[int]) -> int:
         detail = len(record.filled) == 2 and marked and (lead.endswith(":") or (apart and position in typed))
         if not detail and (values > (marked and clashes) or not (misfit or alone or (marked and clashes))):
             break
-        longest = max((len(cell.split()) for cell in others), default=0)
-        prose = len(lead.split()) >= max(6, 2 * longest) or (position in typed and len(lead.split()) > 2 and clashes)
-        if marked or (prose and (alone or clashes)) or (apart and alone and (misfit or clashes) and is_label(lead)):
+        words, longest = len(lead.split()), max((len(cell.split()) for cell in others), default=0)
+        odd = misfit or clashes
+        prose = words >= max(6 if odd or apart or lead.endswith(".") else 12, 2 * longest)
+        prose |= position in typed and words > 2 and clashes
+        loose = index
+        if marked or (prose and (alone or clashes)) or (apart and alone and odd and is_label(lead)):
             first = index
-    return first
-
-
-def _is_total(record: Record, above: list[Record], misfits: set[int], grid: pl.LazyFrame) -> bool | None:
-    """True for a row of totals, False for data, and None for a row that only its label sets apart."""
-    numbers = {at: cell for at, cell in record.filled.items() if NUMBER.fullmatch(cell)}
-    words = {at: cell for at, cell in record.filled.items() if at not in numbers and not is_missing(cell)}
-    rows = [
-        other for other in above if other.line not in misfits and not any(map(_TOTAL.fullmatch, other.filled.values()))
-    ]
-    if not numbers or not rows or len(words) > 1:
-        return False
-    gaps = any(all(at in row.filled for row in rows) for at in rows[0].filled.keys() - record.filled.keys())
-    if not words:
-        sums = _matching_sums(numbers, record.line, grid) if gaps and 0 not in record.filled and len(rows) > 2 else 0
-        return sums == len(numbers)
-    [(position, label)] = words.items()
-    plain = bool(_TOTAL.fullmatch(label))
-    if not plain and not (_TOTAL.fullmatch(label.split()[0]) and (gaps or len(numbers) > 1) and len(rows) > 1):
-        return False
-    sums = _matching_sums(numbers, record.line, grid)
-    if sums * 2 >= len(numbers) if plain else sums == len(numbers):
-        return True
-    if not plain or any(other.filled.get(position) == label for other in above):
-        return False
-    return True if position in typed_columns(rows) else None
-
-
-def _matching_sums(numbers: dict[int, str], end: int, grid: pl.LazyFrame) -> int:
-    """How many of these numbers are the sum of their column, under either decimal mark."""
-    checks = []
-    for position, cell in numbers.items():
-        either = []
-        for mark in ".,":
-            total, stated = _amount(pl.col(str(position)), mark).sum(), _amount(pl.lit(cell), mark)
-            either.append((stated != 0) & ((total - stated).abs() <= 0.011 + stated.abs() * 1e-9))
-        checks.append(pl.any_horizontal(either))
-    labelled = pl.any_horizontal(pl.exclude(FIT, TEXT).str.contains(f"(?i)^(?:{_TOTAL.pattern})$")).fill_null(False)
-    rows = grid.head(end).filter(pl.col(FIT) <= Fit.OVERHANG, ~labelled)
-    return int(rows.select(pl.sum_horizontal(checks)).collect().item())
-
-
-def _amount(cell: pl.Expr, mark: str) -> pl.Expr:
-    size = cell.str.replace_all(f"[^0-9{mark}]", "").str.replace(",", ".").cast(pl.Float64, strict=False)
-    return pl.when(cell.str.contains("[-−(]")).then(-size).otherwise(size)
+    return loose, first

@@ -69,10 +69,10 @@ class Grid:
             return Fit.EXACT
         if not record.filled:
             return Fit.BLANK
+        if width > self.usual:
+            return Fit.OVERHANG if max(record.filled) < self.named else Fit.LONG
         if max(record.filled) >= self.columns:
             return Fit.LONG
-        if width > max(self.usual, self.columns):
-            return Fit.OVERHANG
         # Where rows end in a separator, one that does so a field early has lost a value.
         if width < self.named or (width < self.usual and width - 1 not in record.filled):
             return Fit.EXACT if self.pad else Fit.SHORT

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from lakewash.errors import DataError
 from lakewash.plan.read import Read
-from lakewash.storage.sources.records import DATE, Record, columns_of, is_label, is_value, typed_columns
+from lakewash.storage.sources.records import Record, columns_of, is_label, is_missing, is_value, kind, typed_columns
 
 SAMPLE = 300
 """How many records are looked at, beyond the line that a plan names."""
@@ -28,6 +28,8 @@ class Top:
     header: list[Record]
     first_line: int
     """Data starts on this line or after it."""
+    assumed: bool
+    """Nothing but its place marks the header as one."""
 
     @property
     def names(self) -> list[str | None]:
@@ -57,9 +59,12 @@ def find_top(sample: list[Record], read: Read) -> Top:
             size = 1
         start = planned
     if read.header_rows and read.header_row != 0:
-        size = read.header_rows
+        size, last = read.header_rows, start + read.header_rows - 1
+        if last > start and (last >= len(sample) or _evidence(sample, start) > 0 > _evidence(sample, last)):
+            raise DataError(f"its header does not take {size} rows, as the plan says. Set `read.header_rows: 1`.")
     header = sample[start : start + size]
-    return Top(sample[:start], header, header[-1].line + 1 if header else sample[start].line)
+    assumed = read.header_row is None and size == 1 and start + 1 < len(sample) and _evidence(sample, start) == 0
+    return Top(sample[:start], header, header[-1].line + 1 if header else sample[start].line, assumed)
 
 
 def usual_width(records: list[Record], preferred: int = 0) -> int:
@@ -69,7 +74,9 @@ def usual_width(records: list[Record], preferred: int = 0) -> int:
 
 def _detect(sample: list[Record]) -> tuple[int, int]:
     """The index of the table's first record, and how many records its header takes."""
-    width = usual_width(sample)
+    wide = list(dropwhile(lambda record: len(record.cells) < 3, sample))
+    under_details = len(wide) > 1 and usual_width(wide) == len(wide[0].cells) > 2 and _evidence(wide, 0) > 0
+    width = usual_width(wide if under_details else sample)
     used = max((len(record.filled) for record in sample if len(record.cells) == width), default=1)
     start = next((index for index, record in enumerate(sample) if not _may_be_title(record, used)), 0)
     start = _below_details(sample, start)
@@ -81,9 +88,9 @@ def _detect(sample: list[Record]) -> tuple[int, int]:
     # What looked like titles may be a header with gaps, or rows with few values.
     typed = typed_columns(sample[start : start + 50])
     first = start
-    while first and _may_be_data(sample[first - 1], typed, width):
+    while first and _may_be_first_row(sample[first - 1], sample[first], typed, width):
         first -= 1
-    if first and (_evidence(sample, first - 1) > 0 or not typed) and _may_be_header(sample[first - 1], sample[first]):
+    if first and _evidence(sample, first - 1) >= 0 and _may_be_header(sample[first - 1], sample[first]):
         return first - 1, 1
     above = next((index for index in range(start) if _may_be_header(sample[index], sample[index + 1])), None)
     if above is not None and _evidence(sample, above) > 0:
@@ -105,20 +112,18 @@ def _evidence(sample: list[Record], index: int) -> int:
     if _counts_columns(record) or (labels and _consecutive(list(values.values()))):
         return 1
     if labels or values:
-        return labels - len(values) or 1
+        return labels - len(values) or (1 if all(map(_YEAR.fullmatch, values.values())) else -1)
+    if any(is_missing(cell) for position, cell in record.filled.items() if position in typed):
+        return -1
     repeated = sum(cell in columns.get(position, ()) for position, cell in record.filled.items())
     return -1 if repeated * 2 >= len(record.filled) else 0
 
 
 def _names_period(cell: str, column: list[str]) -> bool:
-    """A year or date over a column that holds nothing like it."""
+    """A year, date, hour or code over a column that holds nothing like it."""
     if _YEAR.fullmatch(cell):
         return not any(other.isdecimal() and len(other) == 4 and abs(int(other) - int(cell)) < 150 for other in column)
-    return _is_date(cell) and not any(map(_is_date, column))
-
-
-def _is_date(cell: str) -> bool:
-    return bool(DATE.fullmatch(cell)) and not re.fullmatch(r"\d+\.\d+", cell)
+    return kind(cell) != "number" and kind(cell) not in map(kind, column)
 
 
 def _consecutive(cells: list[str]) -> bool:
@@ -162,7 +167,14 @@ def _may_be_data(record: Record, typed: set[int], width: int) -> bool:
         return False
     if next(iter(cells.values())).endswith(":") or any(is_label(cells[at]) for at in typed & cells.keys()):
         return False
-    return any(is_value(cells[at]) for at in typed & cells.keys()) or (bool(typed) and len(cells) > 1)
+    return any(is_value(cells[at]) for at in typed & cells.keys())
+
+
+def _may_be_first_row(record: Record, below: Record, typed: set[int], width: int) -> bool:
+    """Over rows with no header, a few words in their own columns are taken for a row that lacks its values."""
+    is_sparse = 0 in record.filled and len(record.filled) * 2 <= width == len(record.cells)
+    is_row = is_sparse and bool(typed) and not typed & record.filled.keys() and below.line == record.line + 1
+    return is_row or _may_be_data(record, typed, width)
 
 
 def _may_be_header(record: Record, below: Record) -> bool:
@@ -177,8 +189,10 @@ def _names_groups(upper: Record, lower: Record) -> bool:
     positions = list(upper.filled)
     if lower.line != upper.line + upper.text.count("\n") + 1 or upper.filled[positions[0]].endswith(":"):
         return False
+    if any(kind(cell) in ("date", "time") for cell in upper.filled.values()) and positions[0] == 0:
+        return False
     if len(positions) == 1:
-        return positions != [0] and len(upper.cells) == len(lower.cells) and positions[0] > min(lower.filled)
+        return positions != [0] and len(set(lower.filled.values())) < len(lower.filled)
     return positions[-1] - positions[0] >= len(positions) or positions[0] not in lower.filled
 
 

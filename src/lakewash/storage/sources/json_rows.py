@@ -15,6 +15,7 @@ from lakewash.findings import Finding
 from lakewash.plan.read import Read
 from lakewash.storage.sources import limits, native
 from lakewash.storage.sources.decoding import Text
+from lakewash.storage.sources.dialect import LINE
 from lakewash.storage.sources.failures import EmptyError
 from lakewash.storage.sources.names import unique_names
 from lakewash.storage.sources.scratch import Scratch
@@ -39,10 +40,11 @@ _decode = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal, object_p
 
 def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> Table:
     read = read.model_copy(update={"encoding": text.encoding})
-    first = [_parse(line) for line in text.head().split("\n", 50)[:50] if line.strip()]
+    first = [_parse(line) for line in islice(LINE.findall(text.head()), 50) if line.strip()]
     is_array = text.head().lstrip().startswith("[")
     objects = sum(isinstance(item, dict) for item in first)
-    if not is_array and (objects * 2 >= len(first) > 1 or (lines and objects)):
+    opens_alone = text.head().lstrip().splitlines()[0].rstrip().endswith(("{", "["))
+    if objects and not is_array and not opens_alone and (lines or objects * 2 >= len(first) > 1):
         return _table(lambda: map(_parse, _lines(text)), read, list(text.findings), scratch)
     document = _document(text)
     findings = list(text.findings)
@@ -61,6 +63,8 @@ def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> Table
 def _parse(line: str) -> object:
     try:
         item = _decode(line.lstrip("\ufeff\x1e"))
+        if "\\ud" in line or "\\uD" in line:
+            native.json_text(item).encode()  # Half of a surrogate pair is not text.
     except (ValueError, RecursionError, ArithmeticError):
         item = None
     return item if isinstance(item, dict) else _Unparsed(line.rstrip("\r"))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-BLANK = " \t\r\n\x0b\x0c\xa0\u2007\u202f\u3000\ufeff\u200b\x00\x1a"
+BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\x00\x1a"
 
 _NUMBER = r"[-+−(]?\s*(?:[€$£]|R\$)?\s*[-+]?[.,]?\d[\d.,'’\s]*(?:e[-+]?\d+)?\s*(?:[€$£%]|eur|usd|gbp|brl)?\s*[-)]?"
 _CLOCK = r"\d{1,2}:\d\d[\d:.,]*\s*(?:[ap]\.?m\.?|z|utc|[-+][\d:]+)?"
@@ -12,8 +12,14 @@ _DAY = r"\d{1,4}[-/.]\d{1,2}(?:[-/.]\d{1,4})?|(?:\d{1,2}[-/ ](?:de )?)?MONTH(?:[
 _MONTH = r"(?:jan|ene|fe[bv]|mar|a[pb]r|ma[yi]|ju[nl]|aug|ago|se[pt]|oct|out|nov|de[cz]|dic)[a-zç]*\.?"
 
 NUMBER = re.compile(_NUMBER, re.IGNORECASE)
-DATE = re.compile(rf"(?:{_DAY.replace('MONTH', _MONTH)})(?:[T ]+{_CLOCK})?", re.IGNORECASE)
-_OTHER = re.compile(rf"{_CLOCK}|true|false|[^@\s]+@[^@\s]+\.\w+|[a-z]{{0,4}}[-/ ]?\d{{3}}[-/\d]*[a-z]?", re.IGNORECASE)
+_KINDS = {
+    "date": re.compile(rf"(?!\d+\.\d+$)(?:{_DAY.replace('MONTH', _MONTH)})(?:[T ]+{_CLOCK})?", re.IGNORECASE),
+    "number": NUMBER,
+    "time": re.compile(_CLOCK, re.IGNORECASE),
+    "boolean": re.compile("true|false", re.IGNORECASE),
+    "email": re.compile(r"[^@\s]+@[^@\s]+\.\w+"),
+    "code": re.compile(r"[a-z]{0,4}[-/ ]?\d{3}[-/\d]*[a-z]?", re.IGNORECASE),
+}
 _MISSING = re.compile(r"[-–—.?*]+|n[/.]?[ad]\.?|nan|null|none|nil|s/d|-?inf(inity)?|#[\w/]+[!?]?", re.IGNORECASE)
 
 
@@ -31,9 +37,13 @@ class Record:
         return {position: cell for position, raw in enumerate(self.cells) if raw and (cell := raw.strip(BLANK))}
 
 
+def kind(cell: str) -> str | None:
+    """Which sort of value a cell holds, if it is one that a column's name seldom is."""
+    return next((name for name, pattern in _KINDS.items() if len(cell) < 80 and pattern.fullmatch(cell)), None)
+
+
 def is_value(cell: str) -> bool:
-    """Whether a cell is a number, date, code or the like, which a column's name seldom is."""
-    return len(cell) < 80 and any(pattern.fullmatch(cell) for pattern in (NUMBER, DATE, _OTHER))
+    return kind(cell) is not None
 
 
 def is_missing(cell: str) -> bool:
@@ -56,4 +66,4 @@ def columns_of(records: list[Record]) -> dict[int, list[str]]:
 
 def typed_columns(records: list[Record]) -> set[int]:
     """The positions at which these records hold mostly values."""
-    return {at for at, cells in columns_of(records).items() if sum(map(is_value, cells)) >= 0.6 * len(cells)}
+    return {at for at, cells in columns_of(records).items() if sum(map(is_value, cells)) * 2 >= len(cells)}

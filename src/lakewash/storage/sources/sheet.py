@@ -1,7 +1,9 @@
 """Rows of typed cells held in memory, as a worksheet gives them, made into a table of text."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
+
+import polars as pl
 
 from lakewash.plan.read import Read
 from lakewash.storage.sources import limits, native
@@ -42,6 +44,13 @@ def read_cells(rows: Sequence[Sequence[object]], read: Read, scratch: Scratch) -
     size = max(1, _BATCH_CELLS // len(span))
     batches = (grid.of_records(islice(body, size)) for _ in range(len(rows) // size + 1))
     table = cut_table(scratch.keep(batches), grid, top, read, " | ")
-    for position, name in zip(span, table.rows.collect_schema(), strict=False):
+    names = table.rows.collect_schema().names()
+    for position, name in zip(span, names, strict=False):
         table.findings.extend(marks.get(position, native.Marks()).findings(name))
-    return table
+    return _without_margin(table, names[: min((min(record.filled) for record in top.header), default=0)])
+
+
+def _without_margin(table: Table, unnamed: list[str]) -> Table:
+    """Drop the columns left of the header that held only titles or notes."""
+    margin = list(takewhile(lambda name: not table.rows.select(pl.col(name).count()).collect().item(), unnamed))
+    return Table(table.rows.drop(margin), table.read, [f for f in table.findings if f.column not in margin])

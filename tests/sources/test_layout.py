@@ -1,0 +1,150 @@
+"""Titles, headers, totals and notes."""
+
+import pytest
+
+BODY = "id;name;kg\n1;Ana;2,5\n2;Luis;4\n3;Eva;1\n"
+TABLE = [("id", "name", "kg"), ("1", "Ana", "2,5"), ("2", "Luis", "4"), ("3", "Eva", "1")]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Sales\n",
+        "Sales;;\n;;\n",
+        "Sales, by person, 2024\nAll regions\n\n",
+        "Exported:;2024-01-01\nRows:;3\n",
+        "Exported;2024-01-01;\nBy;Ana;\n;;\n",
+        "Region;North\nUnit;kg\nYear;2024\nSource;ERP\nOwner;Ana\nState;final\n",
+        'The "big" report\n"An open quote\n',
+        "# made by the till\n",
+        "2024\n",
+    ],
+)
+def test_titles_are_skipped_and_shown(file, top):
+    loaded = file(top + BODY)
+    assert loaded.table == TABLE
+    assert loaded.read["header_row"] == top.count("\n") + 1
+    assert loaded.found["title_skipped"].examples == tuple(line for line in top.splitlines() if line.strip(";"))
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "height"),
+    [
+        ("Staff\n\nname;city\nAna;Lugo\nEva;Vigo\n", ("name", "city"), 2),
+        ("Report;Sales\nBy;Ana\n\nname;kg\nAna;1\nEva;2\n", ("name", "kg"), 2),
+        ("name;kg\n\nAna;1\nEva;2\n", ("name", "kg"), 2),
+        ("name;kg\nAna;1\n\nLuis;two\nEva;2\nPaz;3\n", ("name", "kg"), 4),
+        ("zona;2023;2024\nN;15;16\nS;17;18\n", ("zona", "2023", "2024"), 2),
+        ("zona;2024-01;2024-02\nN;15;16\nS;17;18\n", ("zona", "2024-01", "2024-02"), 2),
+        (";name\n0;Ana\n1;Eva\n", ("column_1", "name"), 2),
+        ("name;;city\nAna;x;Lugo\nEva;y;Vigo\n", ("name", "column_2", "city"), 2),
+        ("id;;;kg\n1;a;b;2\n3;c;d;4\n", ("id", "column_2", "column_3", "kg"), 2),
+        ("col1;col2\nval1;val2\nval3;val4\n", ("col1", "col2"), 2),
+        ("id;kg\nx;doce\n1;2\n3;4\n", ("id", "kg"), 3),
+        ("id;a;b;c\n1;;;\n2;;;\n3;x;y;z\n", ("id", "a", "b", "c"), 3),
+        ("id;a;b\n1;;\n2;;\n", ("id", "a", "b"), 2),
+        ("site;PM10;SO2;P100\nLugo;1;2;3\nVigo;4;5;6\n", ("site", "PM10", "SO2", "P100"), 2),
+        ("site;P100;P200\nLugo;1;2\nVigo;4;5\n", ("site", "P100", "P200"), 2),
+        ("site;0-14;15-64\nLugo;100;200\nVigo;400;500\n", ("site", "0-14", "15-64"), 2),
+        ("site;08:00;09:00\nLugo;1;2\nVigo;4;5\n", ("site", "08:00", "09:00"), 2),
+        ("zona;2023;;2024;\n;kg;eur;kg;eur\nN;1;2;3;4\n", ("zona", "2023 kg", "2023 eur", "2024 kg", "2024 eur"), 1),
+        (";Sales;;Costs;\nzona;a;b;a;b\nN;1;2;3;4\n", ("zona", "Sales a", "Sales b", "Costs a", "Costs b"), 1),
+        ("site;rain;wind\n;mm;m/s\nLugo;1;2\nVigo;3;4\n", ("site", "rain mm", "wind m/s"), 2),
+    ],
+)
+def test_headers(file, text, names, height):
+    loaded = file(text)
+    assert (loaded.table[0], loaded.frame.height) == (names, height)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Lugo;18.3;12:50\nVigo;22.4;15:30\n",
+        "1;2;3\n4;5;6\n",
+        "Ana;N/A;2024-01-01\nEva;2;2024-01-02\n",
+        "Ana;1987\nEva;1990\n",
+        "Ana;ana@example.com\nEva;eva@example.com\n",
+        "Ana;Lugo\nEva;Lugo\nPaz;Vigo\n",
+        "1;;;\n2;Ana;5;6\n3;Eva;7;8\n",
+        "Ana;;;\nEva;1;5;6\nPaz;2;7;8\n",
+        "Ana;unknown;3\nEva;1;5\nPaz;2;7\n",
+        "1;Ana;5\n",
+    ],
+)
+def test_a_first_row_of_data_is_kept(file, text):
+    loaded = file(text)
+    assert loaded.table[0][:2] == ("column_1", "column_2")
+    assert loaded.frame.height == text.count("\n")
+    assert loaded.read["header_row"] == 0
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Total;;7,5\n",
+        ";TOTAL;7,5\n",
+        "Total;;99\n",
+        "Total;7,5\n",
+        ";;7,5\n",
+        ";;\nTotal general:;;7,5\nFuente: INE;;\n",
+        'Source: the "big" survey; 2024\n* provisional\nSee also\n',
+        "\nMade with care\n",
+        "These figures are provisional and may be revised;;\n",
+        "(3 rows affected)\n",
+        "Total;;7,5\nChecked\n",
+    ],
+)
+def test_totals_and_notes_are_skipped_and_shown(file, foot):
+    loaded = file(BODY + foot)
+    assert loaded.table == TABLE
+    shown = [line for finding in loaded.source.findings for line in finding.examples]
+    assert [line.rstrip(";") for line in shown] == [line.rstrip(";") for line in foot.splitlines() if line.strip(";")]
+    assert "footer_rows" not in loaded.read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BODY + "4;;\n",
+        BODY + "4;Total;9\n",
+        BODY + "4;Total;7,5\n",
+        BODY + "\n4;Paz;\n",
+        BODY + ";Paz;\n",
+        BODY + "4;Note: call back tomorrow about the late order;\n",
+        "name;kg\nAna;1\nEva;2\nPaz;3\n",
+        "name;kg\nAna;1\nEva;2\nPaz;\n",
+        "name;kg\nAna;1\nEva;2\nMaría del Carmen de la Fuente Gil;\n",
+        "name;kg\nAna;1\nEva;2\n\nPaz;\n",
+        "firm;kg\nShell;1\nBP;2\nTotal Energies;3\n",
+        "sex;year;n\nTotal;2023;9\nMen;2024;4\nWomen;2024;5\nTotal;2024;9\n",
+        "word\nsum\nTotal\nNote: this\n",
+    ],
+)
+def test_a_last_row_of_data_is_kept(file, text):
+    assert file(text).frame.height == len(text.split("\n")) - text.count("\n\n") - 2
+
+
+def test_a_total_that_does_not_add_up_is_kept_and_reported(file):
+    text = "firm;kg\nShell;1\nBP;2\nTotal;9\n"
+    assert file(text).frame.height == 3
+    assert file(text).found["ambiguous_total"].level == "decide"
+    assert file(text, footer_rows=1).frame.height == 2
+
+
+def test_subtotals_are_kept_and_reported(file):
+    loaded = file("zona;kg\nA;1\nB;2\nSubtotal;3\nC;4\nD;5\nSubtotal;9\nTotal;12\n")
+    assert loaded.frame["zona"].to_list() == ["A", "B", "Subtotal", "C", "D", "Subtotal"]
+    assert loaded.found["total_rows"].count == 2
+
+
+def test_the_footer_can_be_kept(file):
+    assert file(BODY + "Total;;7,5\n", footer_rows=0).table[-1] == ("Total", None, "7,5")
+
+
+def test_blank_lines_are_counted(file):
+    assert file("a;b\n1;2\n\n;\n3;4\n").found["blank_rows"].count == 2
+
+
+def test_a_total_is_found_above_any_number_of_empty_rows(file):
+    assert file(BODY + "Total;;7,5\n" + ";;\n" * 1000).table == TABLE
