@@ -32,6 +32,10 @@ def test_titles_are_skipped_and_shown(file, top):
     [
         ("Staff\n\nname;city\nAna;Lugo\nEva;Vigo\n", ("name", "city"), 2),
         ("Report;Sales\nBy;Ana\n\nname;kg\nAna;1\nEva;2\n", ("name", "kg"), 2),
+        ("Report\n\nid\n1\n2\n", ("id",), 2),
+        ("# made by; the till\nid;kg\n1;2\n", ("id", "kg"), 1),
+        ("# items;kg\n1;2\n3;4\n", ("# items", "kg"), 2),
+        ("id;name\n1;Ana\n2;Eva\n\nid;kg;n\n1;2;3\n", ("id", "name", "_unparsed"), 4),
         ("name;kg\n\nAna;1\nEva;2\n", ("name", "kg"), 2),
         ("name;kg\nAna;1\n\nLuis;two\nEva;2\nPaz;3\n", ("name", "kg"), 4),
         ("zona;2023;2024\nN;15;16\nS;17;18\n", ("zona", "2023", "2024"), 2),
@@ -85,6 +89,7 @@ def test_a_first_row_of_data_is_kept(file, text):
         "Total;;7,5\n",
         ";TOTAL;7,5\n",
         "Total;;99\n",
+        "Total sales;;7,5\n",
         "Total;7,5\n",
         ";;7,5\n",
         ";;\nTotal general:;;7,5\nFuente: INE;;\n",
@@ -118,6 +123,7 @@ def test_totals_and_notes_are_skipped_and_shown(file, foot):
         "name;kg\nAna;1\nEva;2\n\nPaz;\n",
         "firm;kg\nShell;1\nBP;2\nTotal Energies;3\n",
         "sex;year;n\nTotal;2023;9\nMen;2024;4\nWomen;2024;5\nTotal;2024;9\n",
+        "name;note\nAna;ok\n*Eva;\n",
         "word\nsum\nTotal\nNote: this\n",
     ],
 )

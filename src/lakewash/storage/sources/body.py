@@ -3,7 +3,7 @@
 import polars as pl
 
 from lakewash import reserved
-from lakewash.findings import Finding
+from lakewash.findings import Finding, Level
 from lakewash.plan.read import Read
 from lakewash.storage.sources.footer import find_footer
 from lakewash.storage.sources.grid import FIT, TEXT, Fit, Grid, is_blank
@@ -23,13 +23,12 @@ _CAUSES = {
 
 def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str) -> Table:
     """`read` is passed through, with the place of the header added."""
-    height = cells.select(pl.len()).collect().item()
-    footer = find_footer(cells, height, read.footer_rows, joiner)
-    counts = _count(cells)
-    if footer.start < height:
+    verdicts = cells.select(FIT).collect().to_series()
+    footer = find_footer(cells, verdicts, read.footer_rows, joiner)
+    if footer.start < len(verdicts):
         cells = cells.head(footer.start)
-        blank = counts.get(Fit.BLANK, 0)
-        counts = _count(cells) | {Fit.BLANK: blank}
+    counts = {fit: count for fit in Fit if (count := int((verdicts.head(footer.start) == fit).sum()))}
+    counts[Fit.BLANK] = int((verdicts == Fit.BLANK).sum())
     findings = [*_about_top(top, read), *footer.findings]
     if blank := counts.pop(Fit.BLANK, 0):
         cells = cells.filter(pl.col(FIT) != Fit.BLANK)
@@ -60,10 +59,6 @@ def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str
     return Table(cells.select(columns), read.model_copy(update=place), findings)
 
 
-def _count(cells: pl.LazyFrame) -> dict[Fit, int]:
-    return {Fit(fit): count for fit, count in cells.group_by(FIT).len().collect().iter_rows()}
-
-
 def _any(cells: pl.LazyFrame, condition: pl.Expr) -> bool:
     return bool(cells.select(condition.any()).collect().item())
 
@@ -90,7 +85,8 @@ def _about_top(top: Top, read: Read) -> list[Finding]:
     if top.titles:
         message = "Lines above the table were skipped. If the header is among them, set `read.header_row`."
         shown = examples(record.text for record in top.titles)
-        findings.append(Finding(None, "title_skipped", len(top.titles), message, "info", shown))
+        level: Level = "warning" if len(top.titles) > 3 else "info"
+        findings.append(Finding(None, "title_skipped", len(top.titles), message, level, shown))
     if len(top.header) > 1 and read.header_rows is None:
         message = "The header takes two rows, joined into one name for each column. If not, set `read.header_rows: 1`."
         findings.append(Finding(None, "header_rows", 2, message, "warning", examples(r.text for r in top.header)))

@@ -19,6 +19,7 @@ from lakewash.storage.sources.records import Record
 from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.sources.separator import SEP_LINE, find_dialect
 from lakewash.storage.sources.source import Table
+from lakewash.storage.sources.tidy import read_tidy
 
 
 def read_delimited(text: Text, read: Read, scratch: Scratch) -> Table:
@@ -81,7 +82,7 @@ def _batches(chunks: Iterator[str], dialect: Dialect, grid: Grid) -> Iterator[pl
         end = _last_line_end(text)
         limits.check_line(len(text) - end)
         tidy = text[: _outside_quotes(text, end, dialect.quote)]
-        if (batch := _read_tidy(tidy, dialect, grid)) is not None:
+        if (batch := read_tidy(tidy, dialect, grid)) is not None:
             yield batch
             rest = text[len(tidy) :]
         else:
@@ -102,24 +103,3 @@ def _outside_quotes(text: str, end: int, quote: str | None) -> int:
         end, later = text.rfind("\n", 0, end - 1) + 1, end
         inside ^= text.count(quote, end, later) % 2
     return end
-
-
-def _read_tidy(text: str, dialect: Dialect, grid: Grid) -> pl.DataFrame | None:
-    pattern = dialect.tidy(grid.usual)
-    if not text or not pattern or not pl.Series([text]).str.contains(pattern).item():
-        return None
-    # A line in front keeps Polars from taking the first bytes for a byte-order mark or for compression.
-    names = [str(position) for position in range(grid.usual)]
-    cells = pl.read_csv(
-        ("skipped\n" + text).encode(),
-        has_header=False,
-        skip_lines=1,
-        schema=dict.fromkeys(names, pl.String),
-        separator=dialect.delimiter,
-        quote_char=dialect.quote,
-    )
-    if any(cells[name].null_count() < cells.height for name in names[grid.columns :]):
-        return None
-    if len(text) > limits.FIELD_CHARACTERS:
-        limits.check_field(cells.select(pl.max_horizontal(pl.all().str.len_chars().max())).item() or 0)
-    return grid.of_cells(cells.match_to_schema(grid.schema, missing_columns="insert", extra_columns="ignore"))

@@ -17,11 +17,6 @@ class Dialect:
     quote: str | None = '"'
     backslash: bool = False
 
-    @property
-    def delimiter(self) -> str:
-        """Polars needs a separator even for one column."""
-        return self.separator or "\x1f"
-
     def split(self, text: str, *, final: bool = True) -> Iterator[tuple[Record, int]]:
         """Each record and the offset after it. Unless `final`, stops before a quoted field that may go on."""
         start, number = 0, 1
@@ -40,14 +35,6 @@ class Dialect:
                 record, end = Record(number, [line[1]], line[1], broken=True), line.end()
             yield record, end
             start, number = end, number + 1
-
-    def tidy(self, width: int) -> str | None:
-        """A pattern for text that Polars reads exactly as `split` does: whole records of this many fields."""
-        if self.backslash or not (self.delimiter + (self.quote or "")).isascii() or width > 1000:
-            return None
-        separator, quote = (f"\\x{ord(mark):02x}" if mark else "" for mark in (self.delimiter, self.quote))
-        field = rf"[^{separator}{quote}\r\n]*" + (f"|(?:{quote}[^{quote}]*{quote})+" if quote else "")
-        return rf"\A(?:(?:{field})(?:{separator}(?:{field})){{{width - 1}}}\r?\n)*\z"
 
     def _quoted(self, text: str, start: int, number: int) -> tuple[Record, int] | None:
         cells: list[str | None] = []

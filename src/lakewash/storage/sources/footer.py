@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from lakewash.findings import Finding
-from lakewash.storage.sources.grid import FIT, Fit
+from lakewash.storage.sources.grid import Fit
 from lakewash.storage.sources.records import Record, columns_of, is_label, is_value, typed_columns
 from lakewash.storage.sources.source import examples
 from lakewash.storage.sources.totals import is_total
@@ -27,12 +27,12 @@ class Footer:
     findings: list[Finding] = field(default_factory=list)
 
 
-def find_footer(grid: pl.LazyFrame, height: int, planned: int | None, joiner: str) -> Footer:
-    kept = pl.arg_where(pl.col(FIT) != Fit.BLANK).tail(_TAIL + (planned or 0))
-    offset, last = grid.select(first=kept.first(), last=kept.last()).collect().row(0)
-    if last is None:
+def find_footer(grid: pl.LazyFrame, verdicts: pl.Series, planned: int | None, joiner: str) -> Footer:
+    height, last = len(verdicts), (verdicts != Fit.BLANK).arg_true().tail(_TAIL + (planned or 0))
+    if last.is_empty():
         return Footer(height)
-    tail = grid.slice(offset, last + 1 - offset).collect()
+    offset = last[0]
+    tail = grid.slice(offset, last[-1] + 1 - offset).collect()
     records, misfits = [], set()
     for index, (*cells, fit, text) in enumerate(tail.iter_rows(), offset):
         if fit != Fit.BLANK:
@@ -100,6 +100,7 @@ def _notes(records: list[Record], misfits: set[int]) -> tuple[int, int]:
         prose = words >= max(6 if odd or apart or lead.endswith(".") else 12, 2 * longest)
         prose |= position in typed and words > 2 and clashes
         loose = index
+        marked &= odd or apart or words > 3 or ":" in lead or not lead[-1].isalnum()
         if marked or (prose and (alone or clashes)) or (apart and alone and odd and is_label(lead)):
             first = index
     return loose, first

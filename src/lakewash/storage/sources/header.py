@@ -74,9 +74,7 @@ def usual_width(records: list[Record], preferred: int = 0) -> int:
 
 def _detect(sample: list[Record]) -> tuple[int, int]:
     """The index of the table's first record, and how many records its header takes."""
-    wide = list(dropwhile(lambda record: len(record.cells) < 3, sample))
-    under_details = len(wide) > 1 and usual_width(wide) == len(wide[0].cells) > 2 and _evidence(wide, 0) > 0
-    width = usual_width(wide if under_details else sample)
+    width = usual_width(_after_pairs(sample))
     used = max((len(record.filled) for record in sample if len(record.cells) == width), default=1)
     start = next((index for index, record in enumerate(sample) if not _may_be_title(record, used)), 0)
     start = _below_details(sample, start)
@@ -96,6 +94,15 @@ def _detect(sample: list[Record]) -> tuple[int, int]:
     if above is not None and _evidence(sample, above) > 0:
         return above, 1
     return (first, 0) if _evidence(sample, start) < 0 else (start, 1)
+
+
+def _after_pairs(sample: list[Record]) -> list[Record]:
+    """Lines of key and value may outnumber the rows of the wider table below them, unless they are a table too."""
+    wide = list(dropwhile(lambda record: len(record.cells) < 3, sample))
+    pairs = sample[: len(sample) - len(wide)]
+    if len(pairs) > 2 and any(all(map(is_value, cells)) for cells in columns_of(pairs[1:]).values()):
+        return sample
+    return wide if len(wide) > 1 and usual_width(wide) == len(wide[0].cells) and _evidence(wide, 0) > 0 else sample
 
 
 def _evidence(sample: list[Record], index: int) -> int:
@@ -141,7 +148,7 @@ def _may_be_title(record: Record, used: int) -> bool:
         return False
     if record.broken or len(cells) == 1 or len(cells) * 2 <= used or len(record.cells) < used:
         return True
-    if cells[0].startswith("# ") and len(record.cells) != used:
+    if cells[0].startswith("# "):
         return True
     return len(cells) == 2 and 0 in record.filled and (used > 2 or cells[0].endswith(":"))
 
@@ -156,7 +163,7 @@ def _below_details(sample: list[Record], start: int) -> int:
             typed = typed_columns(sample[index + 1 : index + 51])
             rows = [other for other in sample[start + 1 : index] if _may_be_data(other, typed, len(record.cells))]
             named = typed and all(is_label(record.filled.get(position, "0")) for position in typed)
-            alone = index == start + 1 and len(record.filled) < 3
+            alone = index == start + 1 and len(record.filled) == 2
             return index if named and not alone and len(rows) * 2 < index - start else start
     return start
 

@@ -23,7 +23,7 @@ class Scratch:
     def land(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """Run a query once, streaming, and give its result for scanning."""
         path = self.new_file()
-        rows.sink_ipc(path, compression="lz4")
+        rows.sink_ipc(path)
         return pl.scan_ipc(path, glob=False)
 
     def keep(self, batches: Iterable[pl.DataFrame]) -> pl.LazyFrame:

@@ -31,7 +31,8 @@ def is_total(record: Record, above: list[Record], grid: pl.LazyFrame) -> bool | 
     if any(other.filled.get(position) == label for other in above):
         return False
     if not _is_label(label):
-        begins_so = bool(_is_label(label.split()[0])) and (gaps or len(numbers) > 1) and len(rows) > 1
+        stands_out = gaps or len(numbers) > 1 or position in typed_columns(rows)
+        begins_so = bool(_is_label(label.split()[0])) and stands_out and len(rows) > 1
         return begins_so and _matching_sums(numbers, record.line, grid) == len(numbers)
     leads, sums = position < min(numbers), _matching_sums(numbers, record.line, grid)
     if sums == len(numbers) or (leads and (gaps or sums * 2 >= len(numbers) or position in typed_columns(rows))):
