@@ -8,8 +8,8 @@ import polars as pl
 
 from lakewash.plan.read import Read
 from lakewash.storage.sources import limits
-from lakewash.storage.sources.header import Top, usual_width
-from lakewash.storage.sources.records import BLANK, Record
+from lakewash.storage.sources.header import Top
+from lakewash.storage.sources.records import BLANK, Record, usual_width
 
 FIT = "fit"
 TEXT = "text"

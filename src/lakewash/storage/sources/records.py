@@ -1,6 +1,7 @@
 """One row of a file or worksheet, before its place in the table is known."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -67,3 +68,8 @@ def columns_of(records: list[Record]) -> dict[int, list[str]]:
 def typed_columns(records: list[Record]) -> set[int]:
     """The positions at which these records hold mostly values."""
     return {at for at, cells in columns_of(records).items() if sum(map(is_value, cells)) * 2 >= len(cells)}
+
+
+def usual_width(records: list[Record], preferred: int = 0) -> int:
+    widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
+    return max(widths, key=lambda width: (widths[width], width == preferred, width), default=preferred or 1)
