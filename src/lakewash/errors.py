@@ -1,5 +1,9 @@
 """What can go wrong, and the exit code of each kind."""
 
+from collections.abc import Sequence
+
+from lakewash.findings import Finding
+
 
 class LakewashError(Exception):
     """A failure whose message says what happened and what to try."""
@@ -13,6 +17,7 @@ class DataError(LakewashError):
 
     exit_code = 1
     status = "stopped"
+    findings: Sequence[Finding] = ()
 
 
 class UsageError(LakewashError):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Level = Literal["decide", "warning", "info"]
+Level = Literal["stop", "decide", "warning", "info"]
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,9 @@ def decimals(precision, scale):
 TEXTS = (
     st.text("abxÑñéßΣ'😀019٣ .-,\t\n\r\x1c\x85\u00a0\u0301\u2028&_", max_size=8)
     | st.from_regex(r"[+-]?[0-9]{0,20}(\.[0-9]{0,4}0{0,25})?(e-?[0-9]{1,2})?", fullmatch=True)
-    | st.from_regex(r"[0-9]{4}-[01]?[0-9]-[0-3]?[0-9]( [0-2]?[0-9]:[0-6][0-9]:[0-6][0-9](\.[0-9]{1,8})?)?", fullmatch=True)
+    | st.from_regex(
+        r"[0-9]{4}-[01]?[0-9]-[0-3]?[0-9]( [0-2]?[0-9]:[0-6][0-9]:[0-6][0-9](\.[0-9]{1,8})?)?", fullmatch=True
+    )
 )
 
 
@@ -99,6 +101,8 @@ def test_spark_agrees_with_polars(spark_engine, of, strategy, build):
 
     expected, found = Polars().evaluate(frame, columns), spark_engine.evaluate(frame, columns)
     for name in expected.columns:
-        wrong = frame.with_columns(polars=expected[name], spark=found[name]).filter(expected[name].ne_missing(found[name]))
+        wrong = frame.with_columns(polars=expected[name], spark=found[name]).filter(
+            expected[name].ne_missing(found[name])
+        )
         assert not wrong.rows()[:3], name
     assert_frame_equal(expected, found, check_exact=True)

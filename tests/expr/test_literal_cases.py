@@ -39,6 +39,7 @@ TEXT = {
     "pad": (lambda t: ex.pad(t, 3), {"7": "007", "-7": "0-7", "1234": "1234"}),
     "piece": (lambda t: ex.piece(t, ".", 1, 2), {"a.b.c": "b.c", "a": None, "a.": ""}),
     "concat": (lambda t: ex.concat(t, "${x}{{y}}'\n"), {"a": "a${x}{{y}}'\n", None: None}),
+    "join": (lambda t: ex.join("+", t, "b"), {"a": "a+b", None: "b"}),
     "lookup": (lambda t: ex.lookup(t, {"a": 1, "it's": 2}), {"a": 1, "it's": 2, "A": None, None: None}),
     "is_in": (lambda t: ex.is_in(t, ["a", "b"]), {"a": True, "c": False, None: None}),
     "coalesce": (lambda t: ex.coalesce(t, "-"), {"a": "a", None: "-"}),
@@ -94,7 +95,10 @@ DECIMAL = {
     "round": (lambda x: ex.round_to(x, 1), {D("0.25"): D("0.3"), D("-0.25"): D("-0.3"), D("9.99"): 10}),
     "integer": (to(ex.INTEGER), {D(3): 3, D("0.50"): None}),
     "text": (ex.to_text, {D("0.50"): "0.50", D(-3): "-3.00"}),
-    "fine_text": (lambda x: ex.to_text(ex.multiply(x, D("0.0000001"))), {D("0.50"): "0.000000050", D(0): "0.000000000"}),
+    "fine_text": (
+        lambda x: ex.to_text(ex.multiply(x, D("0.0000001"))),
+        {D("0.50"): "0.000000050", D(0): "0.000000000"},
+    ),
 }
 DOUBLE = {
     "round": (lambda x: ex.round_to(x, 2), {1.005: D("1.01"), 1e20: D("1e20"), 1e300: None, float("inf"): None}),

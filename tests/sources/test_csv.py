@@ -81,7 +81,7 @@ def test_a_row_that_does_not_fit_keeps_its_place_and_text(file, line, after):
         (None, None, None, line),
     ]
     assert loaded.table[4:] == [("3", "Eva", "8", None)] * len(after)
-    assert loaded.found["unparsed"].examples == (line,)
+    assert loaded.found["malformed_row"].examples == (line,)
 
 
 def test_an_extra_separator_is_not_trusted_where_the_last_column_can_be_empty(file):

@@ -44,7 +44,7 @@ def test_files_are_matched_by_column_name_and_each_read_its_own_way(folder, load
     assert loaded.read == {"header_row": 1}
     assert loaded.found["column_not_in_all_files"].examples == ("a.csv",)
     assert loaded.found["files_skipped"].examples == ("notes.pdf",)
-    assert loaded.found["unparsed"].examples == ("b.CSV: 3",)
+    assert loaded.found["malformed_row"].examples == ("b.CSV: 3",)
     assert "files_differ" in loaded.found
     assert (loaded.source.name, list(loaded.source.parts)) == ("sales", ["a.csv", "b.CSV"])
 

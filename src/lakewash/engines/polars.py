@@ -39,10 +39,16 @@ class PolarsTable(Table[pl.LazyFrame]):
         self._rows = rows.with_row_index(NUMBER, 1).with_columns(pl.col(NUMBER).cast(pl.Int64))
         self._scratch = scratch
 
+    def holding(self, rows: pl.LazyFrame) -> Self:
+        return type(self)(rows, self._scratch)
+
+    def where(self, condition: Expr) -> Self:
+        return self.holding(self._source.filter(Stages([], {}).polars(condition)))
+
     def sample(self, rows: int) -> Self:
-        total = self._source.select(pl.len()).collect().item()
+        total = self.count()
         chosen = random.Random(0).sample(range(1, total + 1), min(rows, total))
-        drawn = self._rows.filter(pl.col(NUMBER).is_in(chosen)).select(pl.nth(range(1, len(self.columns) + 1)))
+        drawn = self._rows.filter(pl.col(NUMBER).is_in(chosen)).drop(NUMBER)
         return type(self)(drawn.collect(engine="streaming").lazy())
 
     def rows(self, selection: Selection, limit: int) -> list[dict[str, Any]]:
@@ -109,21 +115,24 @@ class PolarsTable(Table[pl.LazyFrame]):
         frame, stages = self._staged(self._rows, [], keep=wanted)
         frame = frame.cache()
         answers = {name: _answer(frame, stages, query) for name, query in queries.items()}
-        jobs = [self._sink(answer, name) for name, answer in answers.items()]
+        files = {name: staged_file(self._scratch, name) for name in answers} if self._scratch else {}
+        jobs = [sink(answer, files[name]) if files else answer for name, answer in answers.items()]
         totals = _numbered(frame, stages, aggregates or [ex.TRUE])
         *frames, figures = pl.collect_all([*jobs, totals], engine="streaming")
-        results = [pl.scan_parquet(self.file(name), glob=False) for name in answers] if self._scratch else frames
-        return {name: one.lazy() for name, one in zip(answers, results, strict=True)}, figures.row(0)[: len(aggregates)]
+        results = [*map(scan, files.values())] or [one.lazy() for one in frames]
+        return dict(zip(answers, results, strict=True)), figures.row(0)[: len(aggregates)]
 
-    def file(self, name: str) -> Path:
-        """Where `run` leaves the answer to a query."""
-        assert self._scratch
-        return self._scratch / f"{name}.parquet"
 
-    def _sink(self, answer: pl.LazyFrame, name: str) -> pl.LazyFrame:
-        if not self._scratch:
-            return answer
-        return answer.sink_parquet(self.file(name), compression="snappy", metadata=_PROLEPTIC_CALENDAR, lazy=True)
+def scan(file: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(file.resolve(), glob=False, hive_partitioning=False)
+
+
+def staged_file(scratch: Path, query: str) -> Path:
+    return scratch / f"{query}.parquet"
+
+
+def sink(rows: pl.LazyFrame, file: Path) -> pl.LazyFrame:
+    return rows.sink_parquet(file, compression="snappy", metadata=_PROLEPTIC_CALENDAR, lazy=True)
 
 
 def _numbered(frame: pl.LazyFrame, stages: Stages, exprs: Sequence[Expr]) -> pl.LazyFrame:
@@ -140,7 +149,7 @@ def _answer(frame: pl.LazyFrame, stages: Stages, query: Query) -> pl.LazyFrame:
         return _select(frame, stages, query[0])
     # One branch of the shared scan serves any number of selections: each row becomes a list of its entries.
     entries = [
-        pl.when(stages.polars(part.where)).then(pl.struct(**{k: stages.polars(v) for k, v in part.columns.items()}))
+        pl.when(stages.polars(part.where)).then(pl.struct(stages.polars(v).alias(k) for k, v in part.columns.items()))
         for part in query
     ]
     chosen = frame.filter(pl.any_horizontal(stages.polars(part.where) for part in query))

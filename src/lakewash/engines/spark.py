@@ -42,8 +42,14 @@ class SparkTable(Table[DataFrame]):
         self._source = rows
         self._rows = rows.withColumn(NUMBER, F.monotonically_increasing_id() + 1)
 
+    def holding(self, rows: DataFrame) -> Self:
+        return type(self)(rows)
+
+    def where(self, condition: Expr) -> Self:
+        return self.holding(self._source.where(Stages([], {}).sql(condition)))
+
     def sample(self, rows: int) -> Self:
-        share = min(1.0, rows / max(self._source.count(), 1))
+        share = min(1.0, rows / max(self.count(), 1))
         return type(self)(self._source.sample(share, seed=0).localCheckpoint())
 
     def rows(self, selection: Selection, limit: int) -> list[dict[str, Any]]:
@@ -84,7 +90,9 @@ class SparkTable(Table[DataFrame]):
             found[row["position"]].append((row["value"], row["count"]))
         return found
 
-    def _run(self, queries: Mapping[str, Query], aggregates: Sequence[Expr]) -> tuple[dict[str, DataFrame], Sequence[Any]]:
+    def _run(
+        self, queries: Mapping[str, Query], aggregates: Sequence[Expr]
+    ) -> tuple[dict[str, DataFrame], Sequence[Any]]:
         wanted = [*expressions(queries.values()), *(arg for node in aggregates for arg in node.args)]
         frame, stages = self._staged(self._rows, [], keep=wanted)
         frame = frame.localCheckpoint()
@@ -95,9 +103,14 @@ class SparkTable(Table[DataFrame]):
 def _collect(frame: DataFrame, stages: Stages, exprs: Sequence[Expr]) -> list[list[Any]]:
     """Timestamps travel as numbers, since PySpark would move them to the machine's zone."""
     timed = [one.type == ex.TIMESTAMP for one in exprs]
-    sqls = [f"unix_micros({stages.sql(one)})" if time else stages.sql(one) for one, time in zip(exprs, timed, strict=True)]
+    sqls = [
+        f"unix_micros({stages.sql(one)})" if time else stages.sql(one) for one, time in zip(exprs, timed, strict=True)
+    ]
     return [
-        [_EPOCH + dt.timedelta(microseconds=v) if time and v is not None else v for v, time in zip(row, timed, strict=True)]
+        [
+            _EPOCH + dt.timedelta(microseconds=v) if time and v is not None else v
+            for v, time in zip(row, timed, strict=True)
+        ]
         for row in frame.selectExpr(*(f"{sql} AS c{i}" for i, sql in enumerate(sqls))).collect()
     ]
 

@@ -13,6 +13,8 @@ from lakewash.expr.stages import pending
 Frame = TypeVar("Frame")
 Key = TypeVar("Key")
 NUMBER = "__lakewash_number"
+ROW_NUMBER = ex.column(NUMBER, ex.INTEGER)
+"""A number that no other row has."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,6 @@ def expressions(queries: Iterable[Query]) -> list[Expr]:
 class Table(ABC, Generic[Frame]):
     """A table remembers each aggregate and window that it has worked out, so asking twice costs one pass."""
 
-    number = ex.column(NUMBER, ex.INTEGER)
-    """A number that no other row has."""
-
     def __init__(self, types: Mapping[str, ex.Type]) -> None:
         self.columns = {name: ex.column(name, of) for name, of in types.items()}
         self.earlier: Frame | None = None
@@ -47,6 +46,9 @@ class Table(ABC, Generic[Frame]):
         """The values of expressions made of aggregates and literals."""
         self._settle(figures.values())
         return dict(zip(figures, self._constants(list(figures.values())), strict=True)) if figures else {}
+
+    def count(self) -> int:
+        return int(self.measure({"rows": ex.count(ex.TRUE)})["rows"])
 
     def tally(self, texts: Mapping[Key, Expr], top: int | None = None) -> dict[Key, Counter[str]]:
         """How many rows have each value, null aside: of all values, or of the `top` commonest."""
@@ -77,6 +79,13 @@ class Table(ABC, Generic[Frame]):
 
     def _remember(self, aggregates: Sequence[Expr], values: Sequence[Any]) -> None:
         self._known |= {node: ex.lit(value, node.type) for node, value in zip(aggregates, values, strict=True)}
+
+    @abstractmethod
+    def holding(self, rows: Frame) -> Self:
+        """Another table on the same engine."""
+
+    @abstractmethod
+    def where(self, condition: Expr) -> Self: ...
 
     @abstractmethod
     def sample(self, rows: int) -> Self:

@@ -5,14 +5,56 @@ from lakewash.expr.casts import SECOND, clock_micros, convert, to_text, whole
 from lakewash.expr.dates import date_of, date_part, epoch_days, epoch_micros, from_days, from_micros, time_of
 from lakewash.expr.leaves import Operand, Value, column, is_literal, is_nothing, lit, null
 from lakewash.expr.logic import (
-    DAY, case, coalesce, differs, eq, ge, gt, holds, is_in, is_null, le, lookup, lt, ne, present, when, widen,
+    DAY,
+    case,
+    coalesce,
+    differs,
+    eq,
+    ge,
+    gt,
+    holds,
+    is_in,
+    is_null,
+    le,
+    lookup,
+    lt,
+    ne,
+    present,
+    when,
+    widen,
 )
 from lakewash.expr.node import FALSE, TRUE, Expr, all_of, any_of
 from lakewash.expr.numbers import absolute, add, divide, finite, modulo, multiply, quotient, round_to, subtract
-from lakewash.expr.patterns import SPACES, escape, group_count, portable
+from lakewash.expr.patterns import SPACES, escape, group_count, portable, replaceable
 from lakewash.expr.text import (
-    character, concat, contains, extract, length, lower, matches, pad, piece, replace, substitute, substring, title,
-    translate, trim, upper,
+    character,
+    concat,
+    contains,
+    extract,
+    join,
+    length,
+    lower,
+    matches,
+    pad,
+    piece,
+    replace,
+    substitute,
+    substring,
+    title,
+    translate,
+    trim,
+    upper,
 )
-from lakewash.expr.types import BOOLEAN, DATE, DOUBLE, INTEGER, TEXT, TIMESTAMP, MismatchError, Type, decimal, named_type
+from lakewash.expr.types import (
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    INTEGER,
+    TEXT,
+    TIMESTAMP,
+    MismatchError,
+    Type,
+    decimal,
+    named_type,
+)
 from lakewash.expr.windows import group_size, loaded_before, place

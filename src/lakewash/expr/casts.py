@@ -47,7 +47,9 @@ def _parse(text: Expr, to: Type) -> Expr:
     return operation(
         to,
         (text,),
-        lambda t: t.str.to_date("%Y-%m-%d", strict=False, cache=False) if to == DATE else t.cast(to.polars, strict=False),
+        lambda t: (
+            t.str.to_date("%Y-%m-%d", strict=False, cache=False) if to == DATE else t.cast(to.polars, strict=False)
+        ),
         lambda t: f"try_cast({t} AS {to.sql})",
     )
 
@@ -71,11 +73,17 @@ def _from_text(text: Expr, to: Type) -> Expr:
     scientific = operation(
         room,
         (text,),
-        lambda t: pl.when(t.cast(room.polars, strict=False).cast(pl.String).cast(pl.Float64) == t.cast(pl.Float64, strict=False))
-        .then(t.cast(room.polars, strict=False)),
-        lambda t: f"IF(CAST(try_cast({t} AS {room.sql}) AS DOUBLE) = try_cast({t} AS DOUBLE), try_cast({t} AS {room.sql}), NULL)",
+        lambda t: pl.when(
+            t.cast(room.polars, strict=False).cast(pl.String).cast(pl.Float64) == t.cast(pl.Float64, strict=False)
+        ).then(t.cast(room.polars, strict=False)),
+        lambda t: (
+            f"IF(CAST(try_cast({t} AS {room.sql}) AS DOUBLE) = try_cast({t} AS DOUBLE), try_cast({t} AS {room.sql}), NULL)"
+        ),
     )
-    branches = [(matches(text, exact), widen(_parse(text, room), to)), (matches(text, _SCIENTIFIC), widen(scientific, to))]
+    branches = [
+        (matches(text, exact), widen(_parse(text, room), to)),
+        (matches(text, _SCIENTIFIC), widen(scientific, to)),
+    ]
     return case([(matches(text, "-?[0-9]{1,18}"), _parse(text, to)), *branches] if to == INTEGER else branches)
 
 

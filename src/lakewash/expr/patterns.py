@@ -2,6 +2,8 @@
 
 import re
 
+import polars as pl
+
 SPACES = r"\t\n\x0B\f\r \x{85}\x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}"
 _CLASSES = {"d": "0-9", "w": r"\p{L}\p{N}_", "s": SPACES}
 _TOKEN = re.compile(
@@ -18,17 +20,19 @@ def portable(pattern: str) -> str:
 
     `\d` is 0-9, `\w` any letter, digit or underscore, `\s` any white space, and `$` the very end.
     """
-    try:
-        re.compile(re.sub(r"\\[pP]\{\w+\}|\\x\{\w+\}|\\z", "a", pattern.replace("(?<", "(?P<").replace("P<=", "<=")))
-    except re.error as error:
-        if "<!" not in pattern:
-            raise ValueError(f"is not a regular expression: {error.msg}") from None
     parts, in_class = [], False
     for token in _TOKEN.findall(pattern):
-        parts.append(_escaped(token, in_class) if token[0] == "\\" else _member(token) if in_class else _bare(token))
-        in_class = (token[0] == "[" and not in_class) or (in_class and not token.endswith("]")) or (
-            in_class and token == "\\]"
-        )
+        if token[0] == "\\":
+            parts.append(_escaped(token, in_class))
+        else:
+            parts.append(_member(token) if in_class else _bare(token))
+            in_class = not token.endswith("]") if in_class else token[0] == "["
+    try:
+        pl.Series([""]).str.contains("".join(parts))
+    except pl.exceptions.PolarsError as error:
+        raise ValueError(
+            f"is not a regular expression: {str(error).rpartition('error: ')[2].splitlines()[0]}"
+        ) from None
     return "".join(parts)
 
 
@@ -64,3 +68,13 @@ def _bare(token: str) -> str:
 def group_count(pattern: str) -> int:
     """How many capturing groups a portable pattern has."""
     return len(re.findall(r"\((?!\?)", re.sub(r"\[(?:[^\[\]]|\[[^\]]*\])*\]", "", re.sub(r"\\.", "", pattern))))
+
+
+def replaceable(pattern: str, replacement: str) -> str:
+    """`portable`, for a pattern whose matches are to be replaced."""
+    result = portable(pattern)
+    if max(map(int, re.findall(r"\$([0-9])", replacement)), default=0) > group_count(result):
+        raise ValueError("has fewer groups than its replacement uses")
+    if replacement and not pattern.startswith("^") and pattern != "$" and pl.Series([""]).str.contains(result).item():
+        raise ValueError("also matches empty text, which Polars and Spark replace differently; use + for *")
+    return result

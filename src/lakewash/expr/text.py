@@ -152,3 +152,13 @@ def piece(text: Expr, separator: str, position: int, pieces: int) -> Expr:
 def concat(*parts: Operand) -> Expr:
     """Null if any part is."""
     return operation(TEXT, _texts(*parts), pl.concat_str, lambda *texts: f"concat({', '.join(texts)})")
+
+
+def join(separator: str, *parts: Operand) -> Expr:
+    """The parts that are not null."""
+    return operation(
+        TEXT,
+        _texts(*parts),
+        lambda *texts: pl.concat_str(texts, separator=separator, ignore_nulls=True),
+        lambda *texts: f"concat_ws({quote_text(separator)}, {', '.join(texts)})",
+    )

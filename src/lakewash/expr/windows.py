@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lakewash.expr.leaves import quote_name
+from lakewash.expr.leaves import polars_column, quote_name
 from lakewash.expr.node import Expr, operation
 from lakewash.expr.types import BOOLEAN, INTEGER
 
@@ -17,10 +17,11 @@ class Window:
     key: tuple[Expr, ...]
 
 
-def group_size(key: Sequence[Expr]) -> Expr:
+def group_size(key: Sequence[Expr], within: Sequence[Expr] = ()) -> Expr:
+    """The number of rows with the same `key` and `within`."""
     return operation(
         INTEGER,
-        tuple(key),
+        (*key, *within),
         lambda *k: pl.len().over(k).cast(pl.Int64),
         lambda *k: f"count(*) OVER (PARTITION BY {', '.join(k)})",
         "window",
@@ -46,8 +47,8 @@ def place(
         terms = [-t.rank("dense").cast(pl.Int64) if i < descending else t for i, t in enumerate(args[split:])]
         if not shared:
             return pl.int_range(1, pl.len() + 1).over(args[:split], order_by=terms, nulls_last=True)
-        ranks = {str(i): term.rank("dense").fill_null(pl.len() + 1) for i, term in enumerate(terms)}
-        return pl.struct(**ranks).rank("min").over(args[:split]).cast(pl.Int64)
+        ranks = [term.rank("dense").fill_null(pl.len() + 1).alias(str(i)) for i, term in enumerate(terms)]
+        return pl.struct(ranks).rank("min").over(args[:split]).cast(pl.Int64)
 
     def sql(*args: str) -> str:
         terms = (f"{term}{' DESC' * (i < descending)} NULLS LAST" for i, term in enumerate(args[split:]))
@@ -65,8 +66,8 @@ def loaded_before(values: Mapping[str, Expr]) -> Expr:
     names = tuple(values)
 
     def polars(earlier: pl.LazyFrame, *args: pl.Expr) -> pl.Expr:
-        known = earlier.select(pl.struct(names)).collect().to_series()
-        return pl.struct(**dict(zip(names, args, strict=True))).cast(known.dtype).is_in(known.implode())
+        known = earlier.select(pl.struct(map(polars_column, names))).collect().to_series()
+        return pl.struct(map(pl.Expr.alias, args, names)).cast(known.dtype).is_in(known.implode())
 
     def sql(*args: str) -> str:
         renamed = ", ".join(f"{quote_name(name)} AS __earlier_{i}" for i, name in enumerate(names))

@@ -101,4 +101,4 @@ def _about_top(top: Top, read: Read) -> list[Finding]:
 
 def _about_misfits(cells: pl.LazyFrame, fit: Fit, count: int) -> Finding:
     texts = cells.filter(pl.col(FIT) == fit).select(TEXT).head(5).collect().to_series()
-    return Finding(None, "unparsed", count, f"These rows {_CAUSES[fit]}.", "warning", examples(texts))
+    return Finding(None, "malformed_row", count, f"These rows {_CAUSES[fit]}.", "warning", examples(texts))

@@ -29,14 +29,18 @@ def read_delta(folder: Path, scratch: Scratch) -> Source:
         try:
             delta = DeltaTable(folder)
             _check_log(folder, delta)
-            rows = _scan(folder, delta)
-            table = conform(_query(delta, scratch) if rows is None else rows)
+            table = conform(delta_rows(folder, delta, scratch))
         except DeltaProtocolError as error:
             raise UsageError(f"it uses a Delta feature that only Spark reads. {error}") from error
         parts = {folder.name: f"{delta.metadata().id}@{delta.version()}"}
         return Source(
             table.rows, table.read, table.findings, folder.name, str(folder), parts, delta.version(), [folder]
         )
+
+
+def delta_rows(folder: Path, delta: "DeltaTable", scratch: Scratch) -> pl.LazyFrame:
+    rows = _scan(folder, delta)
+    return _query(delta, scratch) if rows is None else rows
 
 
 def _check_log(folder: Path, delta: "DeltaTable") -> None:

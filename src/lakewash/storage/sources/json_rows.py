@@ -117,7 +117,7 @@ def _table(items: Callable[[], Iterable[object]], read: Read, findings: list[Fin
     if unparsed:
         shown = examples(rows.select(raw.drop_nulls().head(5)).collect().to_series())
         message = "These rows are not valid JSON objects, or give a key twice."
-        findings.append(Finding(None, "unparsed", unparsed, message, "warning", shown))
+        findings.append(Finding(None, "malformed_row", unparsed, message, "warning", shown))
     return Table(rows.select(*columns, *([raw] if unparsed else [])), read, findings)
 
 

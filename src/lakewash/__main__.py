@@ -1,0 +1,3 @@
+from lakewash.cli import main
+
+main()

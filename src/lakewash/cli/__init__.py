@@ -1,0 +1,35 @@
+"""The command line. Each command imports what it needs when it runs, so that help is instant."""
+
+import io
+import sys
+from dataclasses import asdict
+
+import typer
+
+from lakewash.cli import cleaning, looking
+from lakewash.cli.output import print_json, say
+from lakewash.errors import DataError, LakewashError
+
+app = typer.Typer(
+    help="Profile, plan and clean lakehouse tables, with every row accounted for.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (cleaning.clean, looking.profile, looking.plan, cleaning.check):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except LakewashError as error:
+        say(str(error))
+        if "--json" in sys.argv:
+            findings = [asdict(one) for one in error.findings] if isinstance(error, DataError) else []
+            print_json({"status": error.status, "message": str(error), "findings": findings})
+        sys.exit(error.exit_code)

@@ -1,0 +1,70 @@
+"""The commands that only look at a source."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from lakewash.cli.options import Json, Key, Locale, PlanFile, Source, TableName
+from lakewash.cli.output import print_json, say, show
+from lakewash.errors import UsageError
+
+
+def profile(
+    source: Source,
+    plan: PlanFile = None,
+    key: Key = "",
+    locale: Locale = None,
+    sample: Annotated[str | None, Option(metavar="N", help="Look at N random rows, or at a share such as 5%.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Describe each column, and say what a clean would find."""
+    from lakewash import api
+    from lakewash.report.screens import profile_screen
+
+    found = api.profile(source, plan, key=key, locale=locale, sample=sample)
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        show(profile_screen(found))
+
+
+def plan(
+    source: Source,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Save it, and do not print it.")
+    ] = None,
+    update: Annotated[
+        Path | None, Option(metavar="FILE", help="Take new columns and formats into this plan, keeping its edits.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Overwrite the file given to -o.")] = False,
+    table: TableName = None,
+    key: Key = "",
+    locale: Locale = None,
+) -> None:
+    """Propose a plan to review and keep."""
+    from lakewash import api
+
+    if output and output.exists() and Path(source).exists() and output.samefile(source):
+        raise UsageError(f"{output} is the source. Choose another file for the plan.")
+    if update:
+        proposed, told = api.update(source, update)
+        say("\n".join(told) or "The plan already covers this source.")
+    else:
+        proposed = api.propose(source, table=table, key=key, locale=locale)
+    if (
+        output
+        and output != update
+        and output.is_file()
+        and not force
+        and output.read_bytes() not in (b"", proposed.to_yaml().encode())
+    ):
+        raise UsageError(
+            f"{output} exists, and may hold your edits. Use --update {output} to keep them, or --force to overwrite it."
+        )
+    if file := output or update:
+        proposed.save(file)
+        say(f"Saved {file}. To apply it: lakewash clean SOURCE --plan {file}")
+    else:
+        sys.stdout.buffer.write(proposed.to_yaml().encode())

@@ -1,0 +1,22 @@
+"""The arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Source = Annotated[str, Argument(metavar="SOURCE", help="A file, a quoted glob, a folder of files or a Delta table.")]
+PlanFile = Annotated[Path | None, Option("--plan", metavar="FILE", help="Use this plan, and not a proposed one.")]
+Out = Annotated[
+    str | None, Option("--out", metavar="LAKEHOUSE", help="By default the source's lakehouse, or else ./lakehouse.")
+]
+TableName = Annotated[str | None, Option("--table", metavar="NAME", help="By default the source's name.")]
+Key = Annotated[str, Option("--key", metavar="A,B", show_default=False, help="The columns that identify a row.")]
+Locale = Annotated[
+    str | None,
+    Option("--locale", metavar="es-ES", help="Settles what the data cannot: decimal marks, day order, phone prefix."),
+]
+Replace = Annotated[bool, Option("--replace", help="Overwrite a table that came from another source.")]
+Append = Annotated[bool, Option("--append", help="Add to the table. A source that it already has adds nothing.")]
+Purge = Annotated[bool, Option("--purge", help="Delete every earlier version, load and report of the table.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]

@@ -1,0 +1,24 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import json
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+WIDTH_IN_A_LOG = 160
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))
+
+
+def show(screen: "RenderableType") -> None:
+    from rich.console import Console
+
+    Console(width=None if sys.stdout.isatty() else WIDTH_IN_A_LOG).print(screen)
+
+
+def say(message: str) -> None:
+    print("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message), file=sys.stderr)

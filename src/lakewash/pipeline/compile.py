@@ -1,0 +1,56 @@
+"""The one order in which a plan's steps run."""
+
+from collections.abc import Mapping
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+from lakewash.pipeline.appending import Earlier, compare_with_earlier
+from lakewash.pipeline.deduplicating import treat_duplicates
+from lakewash.pipeline.finishing import finish
+from lakewash.pipeline.lanes import blaming, new_columns, read_lanes
+from lakewash.pipeline.notes import ROWS, Note, column_notes, limit_notes, note
+from lakewash.pipeline.program import Program
+from lakewash.pipeline.row_steps import apply_filter, apply_rules, derive, reject_empty, reject_malformed
+from lakewash.pipeline.validating import validate
+from lakewash.plan import Plan
+
+
+def compile_plan(
+    plan: Plan, columns: Mapping[str, Expr], earlier: Earlier | None = None, personal: bool = False
+) -> Program:
+    program = Program(plan, columns, read_lanes(plan, columns), personal)
+    removes_repeats = plan.duplicates and plan.duplicates.keep != "all"
+    twins = [part for lane in program.compared for part in lane.identity] if removes_repeats else []
+    for lane in program.lanes:
+        if lane.source in plan.columns:
+            with blaming(plan, "columns", lane.source):
+                validate(lane, twins)
+
+    reject_malformed(program)
+    malformed = ~program.surviving
+    reject_empty(program)
+    apply_filter(program)
+    considered = program.surviving
+    for lane in program.lanes:
+        for one in lane.rejections:
+            program.reject(one.rows, f"{lane.name}: {one.rule}")
+    apply_rules(program, considered)
+    treat_duplicates(program)
+    surviving = program.surviving
+    for lane in program.lanes:
+        with blaming(plan, "columns", lane.source):
+            finish(program, lane, surviving, earlier.statistics.get(lane.name, {}) if earlier else {})
+    derive(program)
+    if earlier:
+        compare_with_earlier(program, earlier)
+
+    kept = program.surviving
+    program.notes += limit_notes(plan, "rejected", None, ex.count(malformed | (considered & ~kept)), "rejected rows")
+    program.notes += (note(None, one, kept) for one in program.remarks)
+    for lane in program.lanes:
+        program.notes += column_notes(plan, lane, considered, kept, personal)
+    if plan.warn_if.drift:
+        program.notes += (
+            Note(name, "drift", "warning", "a new column, passed through", ROWS) for name in new_columns(plan, columns)
+        )
+    return program

@@ -1,0 +1,93 @@
+"""What a run counts. Each note whose count is not zero becomes a finding."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+from lakewash.findings import Level
+from lakewash.pipeline.lane import Lane
+from lakewash.plan import Limits, Plan
+from lakewash.rules.kind import Remark
+from lakewash.rules.masks import mask
+
+ROWS = ex.count(ex.TRUE)
+OFTEN_MISSING = "5%"
+
+
+@dataclass(frozen=True)
+class Note:
+    """`count` and `examples` are figures of the whole table."""
+
+    column: str | None
+    rule: str
+    level: Level
+    message: str
+    count: Expr
+    examples: Sequence[Expr] = ()
+
+
+def note(column: str | None, remark: Remark, among: Expr = ex.TRUE, example: Expr | None = None) -> Note:
+    rows = remark.rows & among
+    shown = [] if example is None or rows is ex.FALSE else [f(ex.when(rows, example)) for f in (ex.minimum, ex.maximum)]
+    return Note(column, remark.rule, remark.level, remark.message, ex.when(remark.shown, ex.count(rows), 0), shown)
+
+
+def over(count: Expr, limit: str) -> Expr:
+    """The count if it exceeds the limit, and otherwise zero."""
+    if limit.endswith("%"):
+        return ex.when(ex.gt(ex.multiply(count, 100), ex.multiply(ROWS, Decimal(limit[:-1]))), count, 0)
+    return ex.when(ex.gt(count, int(limit)), count, 0)
+
+
+def example_of(lane: Lane, personal: bool) -> Expr | None:
+    """Nothing of a hidden column, and of IDs and contacts only the end unless `personal` data may be shown."""
+    if lane.hidden or lane.original.type.opaque:
+        return None
+    return (
+        mask(lane.original, "last4") if lane.kind and lane.kind.personal and not personal else ex.to_text(lane.original)
+    )
+
+
+def column_notes(plan: Plan, lane: Lane, considered: Expr, kept: Expr, personal: bool) -> Iterator[Note]:
+    example = example_of(lane, personal)
+    for misfit in lane.misfits:
+        watched = plan.stop_if.drift and lane.spec.on_invalid is None
+        if (stops := misfit.certain | (misfit.likely if watched else ex.FALSE)) is not ex.FALSE:
+            yield note(lane.name, Remark("drift", misfit.rows, misfit.cause, "stop", stops), example=example)
+        if plan.warn_if.drift and not watched:
+            yield note(lane.name, Remark("drift", misfit.rows, misfit.cause, "warning", misfit.likely), example=example)
+    yield from limit_notes(plan, "invalid", lane.name, ex.count(lane.invalid & considered), "invalid values")
+    missing = ex.count(lane.missing & considered)
+    yield from limit_notes(plan, "missing", lane.name, missing, "missing values")
+    if lane.spec.drop and not lane.rejections:
+        yield from (note(lane.name, one, considered) for one in lane.violations if one.level == "stop")
+        return
+    rejecting = {one.rule for one in lane.rejections}
+    for one in lane.violations:
+        yield note(lane.name, one, considered if one.level == "stop" or one.rule in rejecting else kept, example)
+    for one in [*lane.remarks, *(rewrite for rewrite in lane.rewrites if rewrite.message)]:
+        yield note(lane.name, one, kept, None if one.rule == "fill" else example)
+    yield Note(
+        lane.name, "missing", "warning", f"missing, over {OFTEN_MISSING} of the rows", over(missing, OFTEN_MISSING)
+    )
+    yield from (note(lane.name, one, kept) for one in lane.tidyings)
+    if lane.name != lane.source and not lane.spec.name and plan.naming == "keep":
+        yield Note(lane.name, "renamed", "info", f"renamed from {lane.source!r}, which Delta refuses", ex.lit(1))
+
+
+def limit_notes(plan: Plan, name: str, column: str | None, count: Expr, what: str) -> Iterator[Note]:
+    sections: list[tuple[str, Level, Limits]] = [
+        ("stop_if", "stop", plan.stop_if),
+        ("warn_if", "warning", plan.warn_if),
+    ]
+    for section, level, limits in sections:
+        if limit := getattr(limits, name):
+            yield Note(
+                column,
+                f"{section}_{name}",
+                level,
+                f"{what}, over the limit {section}: {{{name}: {limit}}}",
+                over(count, limit),
+            )

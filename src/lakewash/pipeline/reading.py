@@ -1,0 +1,125 @@
+"""The first steps for a column: trim and missing markers, text repairs, and parsing."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+from lakewash.pipeline.lane import Lane
+from lakewash.plan import Column, Replacement
+from lakewash.rules import blanks, mojibake
+from lakewash.rules.kind import Kind, Misfit, Remark
+from lakewash.rules.kinds import KINDS, date
+
+_CASES = {"lower": ex.lower, "upper": ex.upper, "title": ex.title}
+
+
+def has_text_steps(spec: Column) -> bool:
+    return any((spec.missing, spec.repair, spec.replace, spec.extract, spec.case))
+
+
+def prepare(source: str, original: Expr, spec: Column) -> Lane:
+    """Every step before parsing. A typed column that has none of them stays as it is."""
+    lane = Lane(source, spec, original, original, missing=ex.is_null(original))
+    if original.type != ex.TEXT and not has_text_steps(spec):
+        return lane
+    if original.type.opaque:
+        raise ex.MismatchError(f"a {original.type} column has no text to change")
+    lane.value = ex.to_text(original)
+    if spec.repair:  # Before trimming, since the damage can include no-break spaces and soft hyphens.
+        lane.rewrite("mojibake", mojibake.repair(lane.value, spec.repair), "wrongly decoded characters repaired")
+    text = blanks.tidy(lane.value).named(f"{source}_text")
+    lane.tidyings += [
+        Remark("trimmed", ex.ne(lane.value, text), "white space or invisible characters removed"),
+        Remark("blank", ex.present(original) & ex.is_null(text), "blank, so made null"),
+    ]
+    lane.value = text
+    if spec.missing:
+        lane.rewrite("missing_marker", ex.when(~ex.is_in(text, spec.missing), text), "missing markers made null")
+    if spec.replace:
+        replaced = lane.value
+        for step in spec.replace:
+            replaced = _replaced(replaced, step)
+        lane.rewrite("replace", blanks.tidy(replaced), "replaced as the plan says")
+    lane.missing = ex.is_null(lane.value)
+    if spec.extract:
+        pattern = ex.portable(spec.extract)
+        found = blanks.tidy(ex.extract(lane.value, pattern, min(ex.group_count(pattern), 1)))
+        lane.rewrite("extract", found, "cut down by extract")
+    if spec.case:
+        lane.rewrite("case", _CASES[spec.case](lane.value), f"put in {spec.case} case")
+    return lane
+
+
+def _replaced(text: Expr, step: Replacement) -> Expr:
+    if step.map:  # A cleared value is blank until the last replacement is made.
+        return ex.coalesce(ex.lookup(text, {old: new or "" for old, new in step.map.items()}), text)
+    if step.regex:
+        return ex.substitute(text, ex.portable(step.regex), step.with_)
+    return ex.replace(text, step.text or "", step.with_)
+
+
+def parse(lane: Lane) -> None:
+    """Give the value its type. What cannot be read becomes null here, and `validate` keeps the books for it."""
+    before, kind = lane.value, lane.kind
+    if lane.spec.type and lane.original.type.opaque:
+        raise ex.MismatchError(f"a {lane.original.type} column cannot be given a type")
+    if kind is None:
+        to = ex.TEXT if lane.spec.type else lane.original.type
+        lane.value = ex.convert(before, to if before.type == to else replace(to, narrow=False))
+        lane.remarks += _ambiguities(lane)
+    elif lane.original.type == ex.TEXT or kind.personal or not _converted(lane):
+        _read(lane, kind)
+    if lane.value.type == ex.TEXT and kind is None:
+        lane.remarks += mojibake.remarks(lane.value)
+    if lane.value.type.temporal:
+        lane.remarks += date.remarks(lane.value)
+    if lane.value.type.opaque:
+        message = (
+            f"{lane.value.type} values, which pass through but which Fabric's SQL endpoint and Direct Lake do not show"
+        )
+        lane.remarks.append(Remark("invisible_column", ex.TRUE, message, "warning"))
+    lane.value = lane.value.named(f"{lane.source}_value")
+    unreadable = ex.FALSE if lane.value is before and not lane.spec.extract else ~lane.missing & ex.is_null(lane.value)
+    lane.violations.insert(0, Remark("unreadable", unreadable, f"not readable as {lane.spec.type or lane.value.type}"))
+    lane.identity = [lane.value]
+    if unreadable is not ex.FALSE:
+        lane.identity.append(ex.when(unreadable, ex.to_text(lane.original)))
+
+
+def _ambiguities(lane: Lane) -> list[Remark]:
+    if not lane.spec.ambiguous or lane.value.type != ex.TEXT:
+        return []
+    remarks = (one for kind in KINDS for one in kind.ambiguities(lane.value))
+    return [replace(one, level="decide") for one in remarks if one.rule == f"ambiguous_{lane.spec.ambiguous}"]
+
+
+def _converted(lane: Lane) -> bool:
+    """Convert a column that the source has already typed, where its type allows that."""
+    to = ex.named_type(str(lane.spec.type))
+    with suppress(ex.MismatchError):
+        ex.convert(lane.original, to)
+        before, lane.value = lane.value, ex.convert(lane.value, to)
+        if lane.value is not before:
+            lane.misfits.append(
+                Misfit(ex.present(before) & ex.is_null(lane.value), f"values that do not fit {to}; widen the type")
+            )
+        return True
+    return False
+
+
+def _read(lane: Lane, kind: Kind) -> None:
+    text = lane.text = ex.convert(lane.value, ex.TEXT)
+    reading = kind.read(text, lane.spec)
+    lane.value = reading.value
+    lane.rewrites += [replace(one, rows=one.rows & ex.present(reading.value)) for one in reading.rewrites]
+    lane.remarks += reading.remarks
+    lane.misfits += reading.misfits
+    if reading.valid is None or reading.reason is None:
+        lane.tidyings.append(Remark("parsed", ex.present(reading.value), f"read as {lane.spec.type}"))
+        return
+    lane.tidyings.append(Remark("normalised", ex.ne(text, reading.value), "written in the standard form"))
+    lane.violations.append(
+        Remark(f"invalid_{lane.spec.type}", ex.present(text) & ~reading.valid, f"not a valid {lane.spec.type}")
+    )
+    lane.added["reason"] = reading.reason

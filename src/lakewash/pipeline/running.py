@@ -1,0 +1,100 @@
+"""Run a program on a table, and read its books."""
+
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from lakewash import expr as ex
+from lakewash.engines.table import Frame, Table
+from lakewash.errors import DataError
+from lakewash.expr import Expr
+from lakewash.findings import Finding
+from lakewash.pipeline.appending import Earlier
+from lakewash.pipeline.compile import compile_plan
+from lakewash.pipeline.notes import ROWS, Note
+from lakewash.pipeline.outputs import labelled, outputs
+from lakewash.pipeline.program import Program
+from lakewash.plan import Plan
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Frame]):
+    program: Program
+    frames: dict[str, Frame]
+    """`cleaned`, `rejects` and `changes`."""
+    counts: dict[str, int]
+    columns: list[dict[str, Any]]
+    findings: list[Finding]
+    statistics: dict[str, dict[str, str]]
+    keyed: bool
+    types: dict[str, str]
+    """Of every column of `cleaned`."""
+
+    def stop_if_broken(self) -> None:
+        if broken := [one for one in self.findings if one.level == "stop"]:
+            error = DataError("\n".join([*map(_sentence, broken), "Nothing was written."]))
+            error.findings = self.findings
+            raise error
+
+
+def _sentence(finding: Finding) -> str:
+    examples = f", such as {' and '.join(map(repr, finding.examples))}" if finding.examples else ""
+    where = f"{finding.column}: " if finding.column else ""
+    return f"{where}{finding.message} ({finding.count:,} {'row' if finding.count == 1 else 'rows'}{examples})."
+
+
+def run(
+    table: Table[Frame],
+    plan: Plan,
+    earlier: Earlier | None = None,
+    *,
+    personal: bool = False,
+    counts_only: bool = False,
+) -> Outcome[Frame]:
+    program = compile_plan(plan, table.columns, earlier, personal)
+    figures = {f"{lane.name} {name}": one for lane in program.lanes for name, one in lane.statistics.items()}
+    keyed = bool(table.measure({"keyed": labelled(program), **figures})["keyed"])
+    queries = outputs(program, keyed, earlier.loads + 1 if earlier else 1)
+    kept, changes = program.surviving, queries["changes"]
+
+    totals = {"rows_in": ROWS, "rows_out": ex.count(kept), "rows_rejected": ex.count(~kept)}
+    nulls = {lane.name: (ex.count(lane.missing), ex.count(ex.is_null(lane.value) & kept)) for lane in program.visible}
+    recorded = {
+        (lane.name, name): ex.to_text(one)
+        for lane in program.lanes
+        if not lane.hidden
+        for name, one in lane.statistics.items()
+    }
+    wanted: list[Expr] = [
+        *totals.values(),
+        *(ex.count(part.where) for part in changes),
+        *(figure for pair in nulls.values() for figure in pair),
+        *recorded.values(),
+        *(figure for one in program.notes for figure in (one.count, *one.examples)),
+    ]
+    frames = table.run({} if counts_only else queries, wanted)
+    value = table.measure({figure: figure for figure in wanted})
+
+    statistics: dict[str, dict[str, str]] = {}
+    for (column, name), figure in recorded.items():
+        if value[figure] is not None:
+            statistics.setdefault(column, {})[name] = value[figure]
+    counts = {name: value[figure] for name, figure in totals.items()}
+    counts["values_changed"] = sum(value[ex.count(part.where)] for part in changes)
+    columns = [
+        {
+            "source": lane.source,
+            "name": lane.name,
+            "type": str(lane.spec.type if lane.spec.type and not lane.mask else lane.shown(lane.value).type),
+            "nulls_before": value[nulls[lane.name][0]],
+            "nulls_after": value[nulls[lane.name][1]],
+        }
+        for lane in program.visible
+    ]
+    findings = [_finding(one, value) for one in program.notes if value[one.count]]
+    types = {name: str(one.type) for name, one in queries["cleaned"][0].columns.items()}
+    return Outcome(program, frames, counts, columns, findings, statistics, keyed, types)
+
+
+def _finding(note: Note, value: dict[Expr, Any]) -> Finding:
+    examples = dict.fromkeys(value[figure][:80] for figure in note.examples if value[figure] is not None)
+    return Finding(note.column, note.rule, value[note.count], note.message, note.level, tuple(examples))

@@ -1,0 +1,124 @@
+"""The YAML of a plan. Every scalar is text as written, and an edit keeps the comments and layout around it."""
+
+import io
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from lakewash.errors import PlanError
+
+Address = tuple[str | int, ...]
+_NULLS = ("null", "Null", "NULL", "~")
+_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
+_BLOCKS = ("columns", "rules", "derive", "suggestions")
+_LINE = 110
+
+
+class _TextResolver(VersionedResolver):
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        typed = kind is ScalarNode and value in ("", "<<")
+        return super().resolve(kind, value, implicit if typed else (False, False))
+
+
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.Resolver, yaml.preserve_quotes, yaml.width = _TextResolver, True, 10_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml
+
+
+def values(text: str, origin: str) -> dict[str, Any]:
+    try:
+        tree = _yaml().load(text)
+    except (YAMLError, TypeError, RecursionError) as problem:
+        mark, cause = getattr(problem, "problem_mark", None), getattr(problem, "problem", None) or "unreadable text"
+        line = f", line {mark.line + 1}" if mark else ""
+        raise PlanError(f"{origin}{line}: this is not valid YAML: {cause.split(' with value')[0]}.") from None
+    if not isinstance(tree, Mapping):
+        raise PlanError(f"{origin} is not a plan. A plan starts with version: 1.")
+    return {key: value for key, value in _plain(tree).items() if value is not None}
+
+
+def _plain(node: Any) -> Any:
+    """A bare `null` means nothing as a key's value, but in a list it is a marker like any other."""
+    if isinstance(node, Mapping):
+        return {
+            str(key): None if type(value) is str and value in _NULLS else _plain(value) for key, value in node.items()
+        }
+    if isinstance(node, list):
+        return [_plain(item) for item in node]
+    return None if node is None else str(node)
+
+
+def error(text: str, origin: str, address: Address, problem: str) -> PlanError:
+    node, line = _yaml().load(text), ""
+    for part in address:
+        if not isinstance(node, CommentedMap | CommentedSeq) or part not in (node.lc.data or {}):
+            break
+        node, line = node[part], f", line {node.lc.data[part][0] + 1}"
+    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in address).removeprefix(".")
+    return PlanError(f"{origin[:1].upper() + origin[1:] if not text else origin}{line}: {where} {problem}")
+
+
+def rewritten(text: str, before: Mapping[str, Any], after: Mapping[str, Any], notes: Mapping[Address, str]) -> str:
+    """`text`, which says `before`, changed only as far as it must be to say `after`."""
+    if text and before == after:
+        return text
+    tree = _yaml().load(text) or CommentedMap()
+    _update(tree, before, after, (), notes)
+    stream = io.StringIO()
+    _yaml().dump(tree, stream)
+    return stream.getvalue()
+
+
+def _update(
+    node: CommentedMap, before: Mapping[str, Any], after: Mapping[str, Any], at: Address, notes: Mapping[Address, str]
+) -> None:
+    for key in before.keys() - after.keys():
+        node.pop(key, None)
+    for key, value in after.items():
+        old = node.get(key)
+        if key in before and before[key] == value:
+            continue
+        if isinstance(value, Mapping) and isinstance(old, CommentedMap) and old.anchor.value is None and not old.merge:
+            _update(old, before.get(key, {}), value, (*at, key), notes)
+        elif isinstance(value, list) and isinstance(old, CommentedSeq) and value[: len(old)] == before.get(key):
+            old.extend(_node(item, (*at, key, i), notes) for i, item in enumerate(value) if i >= len(before[key]))
+        else:
+            new = key not in node
+            node[_scalar(key)] = _node(value, (*at, key), notes)
+            if new and (note := notes.get((*at, key))) and not node.fa.flow_style():
+                node.yaml_add_eol_comment(" ".join(note.split()), key, column=0)
+
+
+def _node(value: Any, at: Address, notes: Mapping[Address, str]) -> Any:
+    node: CommentedMap | CommentedSeq
+    if isinstance(value, Mapping):
+        node = CommentedMap()
+    elif isinstance(value, list):
+        node = CommentedSeq(_node(item, (*at, i), notes) for i, item in enumerate(value))
+    else:
+        return _scalar(value)
+    if (len(at) == 1 and at[0] in _BLOCKS) or len(str(value)) > _LINE + 2 * str(value).count("'") // 3:
+        node.fa.set_block_style()
+    else:
+        node.fa.set_flow_style()
+    if isinstance(node, CommentedMap):
+        _update(node, {}, value, at, notes)
+    return node
+
+
+def _scalar(value: Any) -> str:
+    """Quoted wherever another YAML reader would take it for something else."""
+    if not isinstance(value, str):
+        return "null" if value is None else str(value).lower()
+    plain = re.fullmatch(rf"{_NUMBER}%?|[^\W\d][\w ./@+*()'-]*(?<! )", value)
+    reserved = value.lower() in ("null", "yes", "no", "on", "off", "true", "false", "y", "n")
+    return value if plain and not reserved else DoubleQuotedScalarString(value)

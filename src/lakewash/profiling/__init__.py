@@ -1,0 +1,1 @@
+"""Evidence about a table, and the plan proposed from it."""

@@ -1,0 +1,46 @@
+"""Fill in what a hand-written plan leaves to the data: decimal marks, units and date formats."""
+
+from typing import Any
+
+from lakewash.engines.table import Table
+from lakewash.pipeline.lanes import read_lanes
+from lakewash.plan import Column, Plan
+from lakewash.profiling.detecting import judge
+from lakewash.rules.kind import Context
+from lakewash.rules.locales import LOCALES
+
+_SETTINGS = ("decimal", "unit", "formats", "latest_year", "assumed")
+_ADVICE = {
+    "decimal": 'Add decimal: "," or decimal: "."',
+    "unit": 'Add the one to read, such as unit: "€"',
+    "order": "Add the ones to read, such as formats: [dd/MM/yyyy]",
+}
+
+
+def complete(table: Table[Any], plan: Plan) -> Plan:
+    """The plan as it will be used. What the data cannot settle either is an error."""
+    if not any(_is_open(plan, spec) for spec in plan.columns.values()):
+        return plan
+    lanes = [lane for lane in read_lanes(plan, table.columns) if lane.text is not None and _is_open(plan, lane.spec)]
+    verdicts = judge(
+        table,
+        {lane.source: lane.text for lane in lanes if lane.text is not None},
+        {lane.source: [lane.kind] for lane in lanes if lane.kind},
+        {lane.source: Context(lane.source, LOCALES.get(plan.locale or ""), stated=lane.spec) for lane in lanes},
+    )
+    plan = plan.model_copy(deep=True)
+    for name, verdict in verdicts.items():
+        if unsettled := verdict.settings.get("ambiguous"):
+            raise plan.error(("columns", name), f"is ambiguous: {verdict.note}. {_ADVICE[unsettled]}.")
+        for setting in _SETTINGS:
+            if verdict.settings.get(setting) and not getattr(plan.columns[name], setting):
+                setattr(plan.columns[name], setting, verdict.settings[setting])
+    return plan
+
+
+def _is_open(plan: Plan, spec: Column) -> bool:
+    """Under `drift`, an integer with no decimal mark is one that had no separators, and must go on having none."""
+    family = (spec.type or "").partition("(")[0]
+    if family in ("date", "timestamp"):
+        return not spec.formats
+    return not spec.decimal and (family in ("decimal", "double") or (family == "integer" and not plan.stop_if.drift))

@@ -1,0 +1,114 @@
+"""The profile of a table: what each column holds, and what a clean would find."""
+
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from typing import Any
+
+from lakewash import expr as ex
+from lakewash.engines.table import Selection, Table
+from lakewash.expr import Expr
+from lakewash.findings import Finding
+from lakewash.pipeline.lane import Lane
+from lakewash.pipeline.running import Outcome
+from lakewash.rules import blanks
+from lakewash.rules.fills import median
+
+COMMONEST = 5
+SAMPLE_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Common:
+    value: str
+    count: int
+    share: float
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    source: str
+    name: str
+    role: str
+    source_type: str
+    type: str
+    nulls: int
+    empty: int
+    whitespace: int
+    missing: int
+    """Those three, and missing markers."""
+    distinct: int | None
+    commonest: list[Common]
+    statistics: dict[str, Any]
+    """Of the values as read. Exact numbers and dates are given as text."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    rows: int
+    sampled_from: int | None
+    """The rows of the whole table, when every other figure is a sample's."""
+    columns: list[ColumnProfile]
+    sample: list[dict[str, str | None]]
+    findings: list[Finding]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) -> list[ColumnProfile]:
+    lanes, rows = outcome.program.visible, outcome.counts["rows_in"]
+    asked = {lane: _counts(lane) | _statistics(lane, roles.get(lane.source)) for lane in lanes}
+    value = table.measure({one: one for figures in asked.values() for one in figures.values()})
+    shown = {lane: ex.to_text(lane.shown(lane.identity[0])) for lane in lanes if not lane.value.type.opaque}
+    common = table.tally(shown, COMMONEST)
+    profiles = []
+    for lane, column in zip(lanes, outcome.columns, strict=True):
+        figures = {name: value[one] for name, one in asked[lane].items()}
+        counts = {name: figures.pop(name, None) for name in ("nulls", "empty", "whitespace", "missing", "distinct")}
+        profiles.append(
+            ColumnProfile(
+                lane.source,
+                lane.name,
+                roles.get(lane.source, "text"),
+                str(lane.original.type),
+                column["type"],
+                commonest=[Common(text[:200], n, n / rows) for text, n in common.get(lane, {}).items()],
+                statistics=figures,
+                **counts,
+            )
+        )
+    return profiles
+
+
+def sample_rows(table: Table[Any], outcome: Outcome[Any]) -> list[dict[str, str | None]]:
+    texts = {lane.source: ex.to_text(lane.shown(lane.original)) for lane in outcome.program.visible if not lane.parent}
+    return table.rows(Selection(texts), SAMPLE_ROWS)
+
+
+def _counts(lane: Lane) -> dict[str, Expr]:
+    raw, is_text = lane.original, lane.original.type == ex.TEXT
+    counts = {
+        "nulls": ex.count(ex.is_null(raw)),
+        "empty": ex.count(ex.eq(raw, "") if is_text else ex.FALSE),
+        "whitespace": ex.count(ex.ne(raw, "") & ex.is_null(blanks.tidy(raw)) if is_text else ex.FALSE),
+        "missing": ex.count(lane.missing),
+    }
+    return counts if raw.type.opaque else counts | {"distinct": ex.distinct(lane.identity[0])}
+
+
+def _statistics(lane: Lane, role: str | None) -> dict[str, Expr]:
+    value = ex.finite(lane.identity[0])
+    measured = value.type.numeric and role not in ("code", "identifier")
+    if lane.hidden or not (measured or value.type.temporal):
+        return {}
+    exact = {"min": ex.minimum(value), "max": ex.maximum(value)}
+    rough = {}
+    if measured:
+        exact |= {
+            "q1": ex.quantile(value, Fraction(1, 4)),
+            "median": median(value),
+            "q3": ex.quantile(value, Fraction(3, 4)),
+        }
+        rough = {"mean": ex.mean(value), "std": ex.deviation(value)}
+    return {"count": ex.count(ex.present(value))} | {name: ex.to_text(one) for name, one in exact.items()} | rough

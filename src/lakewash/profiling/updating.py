@@ -1,0 +1,71 @@
+"""Bring a plan up to date with a new load, keeping what its owner wrote."""
+
+from typing import Any
+
+from lakewash import expr as ex
+from lakewash.pipeline.lanes import pieces_of
+from lakewash.plan import Column, Plan
+from lakewash.rules.date_forms import swapped
+from lakewash.rules.kinds import kind_of
+
+
+def update(plan: Plan, fresh: Plan) -> tuple[Plan, list[str]]:
+    """The plan with what `fresh`, proposed from the new load, adds to it; and a line for each thing done or left."""
+    plan, told = plan.model_copy(deep=True), []
+    for name, value in plan.read:
+        if value != (now := getattr(fresh.read, name)) and value is not None and now is not None:
+            setattr(plan.read, name, now)
+            told.append(f"read: {name} is now {now!r}")
+    for name, found in fresh.columns.items():
+        if name not in plan.columns and plan.stop_if.drift:
+            plan.columns[name] = found
+            plan.note(("columns", name), "new")
+            told.append(f"{name}: new column")
+        elif name in plan.columns:
+            told += [f"{name}: {line}" for line in _take_in(plan.columns[name], found)]
+    gone = [name for name in plan.columns if name not in fresh.columns and name not in pieces_of(plan)]
+    return plan, told + [f"{name}: not in this source; remove its entry if it has gone for good" for name in gone]
+
+
+def _take_in(spec: Column, found: Column) -> list[str]:
+    """Only additions are made. What would change the meaning of earlier loads is left to the owner."""
+    additions: dict[str, Any] = {"repair": found.repair | spec.repair}
+    left = []
+    if kind_of(spec.type) is kind_of(found.type):
+        additions["missing"] = [*dict.fromkeys([*spec.missing, *found.missing])]
+        additions |= {name: getattr(spec, name) or getattr(found, name) for name in ("decimal", "unit", "latest_year")}
+        additions["type"] = _wider(spec.type, found.type)
+        if spec.decimal and found.decimal and spec.decimal not in (found.decimal, "either"):
+            left.append(f'this source has decimal: "{found.decimal}"; change the plan if that is right')
+            additions["type"] = spec.type
+        if spec.formats and found.formats:
+            formats = _in_order_of(spec.formats, found.formats)
+            if formats != found.formats and not found.assumed:
+                left.append(
+                    f"this source has day and month the other way ({found.formats[0]}); change formats if that is right"
+                )
+            else:
+                additions["formats"] = [*dict.fromkeys([*spec.formats, *formats])]
+    changed = {name: value for name, value in additions.items() if value != getattr(spec, name)}
+    for name, value in changed.items():
+        setattr(spec, name, value)
+    return [f"{name} is now {value}" for name, value in changed.items()] + left
+
+
+def _in_order_of(known: list[str], formats: list[str]) -> list[str]:
+    order = next((one[0] for one in known if swapped(one) != one), None)
+    return [swapped(one) if order and one[0] != order else one for one in formats]
+
+
+def _wider(stated: str | None, found: str | None) -> str | None:
+    if stated == "date" and found == "timestamp":
+        return found
+    if not (stated and found and all(name.startswith(("integer", "decimal")) for name in (stated, found))):
+        return stated
+    old, new = ex.named_type(stated), ex.named_type(found)
+    if new.scale <= old.scale and new.precision <= max(old.precision, 19):
+        return stated
+    scale = max(old.scale, new.scale)
+    return (
+        found if stated == "integer" else str(ex.decimal(max(old.precision - old.scale + scale, new.precision), scale))
+    )

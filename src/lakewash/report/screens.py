@@ -1,0 +1,154 @@
+"""What a terminal shows. Users' text is never read as markup, and its control characters are made visible."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from lakewash.profiling.describing import ColumnProfile, Profile
+from lakewash.runs.summary import Summary
+
+MOST_FINDINGS = 18
+MOST_SAMPLE_COLUMNS = 30
+_SECTIONS = {
+    "stop": ("Stops the run", "red"),
+    "decide": ("Needs a decision", "yellow"),
+    "warning": ("Found", "cyan"),
+    "info": ("Done", "green"),
+}
+_TIDYINGS = {"trimmed": "trimmed", "blank": "blanks made null", "parsed": "typed", "normalised": "normalised"}
+
+
+def plain(value: object, style: str = "") -> Text:
+    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value)), style)
+
+
+def summary_screen(summary: Summary, whole: bool = False) -> RenderableType:
+    if summary["status"] == "unchanged":
+        return plain(f"{summary['table']}_cleaned already has this source. Nothing was added.")
+    balance = (
+        f"{summary['rows_in']:,} rows in = {summary['rows_out']:,} cleaned + {summary['rows_rejected']:,} rejected"
+    )
+    before, after = (sum(column[name] for column in summary["columns"]) for name in ("nulls_before", "nulls_after"))
+    detail = f"{summary['values_changed']:,} values listed as changed; {before:,} missing before, {after:,} after"
+    parts: list[RenderableType] = [plain(f"{summary['table']}: {balance}", "bold"), plain(detail)]
+    typed = [column for column in summary["columns"] if column["type"] != "text"]
+    if typed:
+        shown = typed if whole else typed[:MOST_FINDINGS]
+        more = f", and {len(typed) - len(shown)} more" * (len(shown) < len(typed))
+        parts.append(
+            _section("Types", "green", plain(", ".join(f"{one['name']}: {one['type']}" for one in shown) + more))
+        )
+    parts += _findings(summary["findings"], whole)
+    places = {**summary["tables"], "plan": summary["plan"], "report": summary["report"]}
+    if written := [(plain(name), plain(path)) for name, path in places.items() if path]:
+        parts.append(_section("Written", "green", _grid(written)))
+    elif summary["status"] == "checked":
+        parts.append(Text("\nThe check passed. Nothing was written.", "green"))
+    return Group(*parts)
+
+
+def _findings(findings: Sequence[Mapping[str, Any]], whole: bool) -> Iterable[RenderableType]:
+    tidied: Counter[str] = Counter()
+    listed = []
+    for one in findings:
+        if one["rule"] in _TIDYINGS and not whole:
+            tidied[_TIDYINGS[one["rule"]]] += one["count"]
+        else:
+            listed.append(one)
+    shown = listed if whole else listed[:MOST_FINDINGS]
+    for level, (title, colour) in _SECTIONS.items():
+        rows = [_finding_row(one, whole) for one in shown if one["level"] == level]
+        if level == "info" and tidied:
+            rows.append(
+                (
+                    plain("values"),
+                    plain(f"{tidied.total():,}"),
+                    plain(", ".join(f"{n:,} {what}" for what, n in tidied.items())),
+                )
+            )
+        if rows:
+            yield _section(title, colour, _grid(rows, numbers=1))
+    if len(shown) < len(listed):
+        yield Text(f"  and {len(listed) - len(shown)} more findings: see the report, or use --json", "dim")
+
+
+def _finding_row(finding: Mapping[str, Any], whole: bool) -> tuple[Text, Text, Text]:
+    examples = [
+        text if whole or len(text) <= 40 else text[:39] + "…" for text in finding["examples"][: None if whole else 2]
+    ]
+    quoted = plain("  " + ", ".join(f'"{text}"' for text in examples) if examples else "", "dim")
+    return plain(finding["column"] or "rows"), plain(f"{finding['count']:,}"), plain(finding["message"]) + quoted
+
+
+def profile_screen(profile: Profile) -> RenderableType:
+    size = f"{profile.rows:,} rows"
+    if profile.sampled_from:
+        size = f"a random sample of {profile.rows:,} of its {profile.sampled_from:,} rows; every figure is the sample's"
+    columns = _table(
+        ["column", "role", "type", "null", "empty", "spaces", "distinct", "commonest"],
+        map(_column_row, profile.columns),
+        range(3, 7),
+    )
+    parts = [
+        plain(f"{profile.name}: {size}, {len(profile.columns)} columns", "bold"),
+        _section("Columns", "green", columns),
+    ]
+    figures = ("count", "min", "q1", "median", "mean", "q3", "max", "std")
+    if measured := [
+        [one.name, *(_figure(one.statistics.get(name)) for name in figures)]
+        for one in profile.columns
+        if one.statistics
+    ]:
+        parts.append(_section("Statistics", "green", _table(["column", *figures], measured, range(1, 9))))
+    if profile.sample:
+        turned = [
+            [name, *(_short(row[name]) for row in profile.sample[:3])]
+            for name in [*profile.sample[0]][:MOST_SAMPLE_COLUMNS]
+        ]
+        parts.append(_section("First rows", "green", _table(["column", *map(str, range(1, len(turned[0])))], turned)))
+    return Group(*parts, *_findings([asdict(one) for one in profile.findings if one.rule != "parsed"], whole=True))
+
+
+def _column_row(column: ColumnProfile) -> list[str]:
+    repeated = [one for one in column.commonest[:3] if one.count > 1]
+    common = ", ".join(f"{_short(one.value)} {one.share:.0%}" for one in repeated)
+    counts = (column.nulls, column.empty, column.whitespace, column.distinct)
+    return [column.name, column.role, column.type, *map(_figure, counts), common]
+
+
+def _figure(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}" if 1 <= abs(value) < 1e15 else f"{value:.4g}"
+    return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _short(text: str | None) -> str:
+    return "" if text is None else text if len(text) <= 24 else text[:23] + "…"
+
+
+def _section(title: str, colour: str, body: RenderableType) -> RenderableType:
+    return Group(Text(f"\n{title}", f"bold {colour}"), Padding(body, (0, 0, 0, 2), expand=False))
+
+
+def _grid(rows: Sequence[Sequence[Text]], numbers: int | None = None) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    for position in range(len(rows[0])):
+        grid.add_column(justify="right" if position == numbers else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], numbers: range = range(0)) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for position, header in enumerate(headers):
+        table.add_column(header, justify="right" if position in numbers else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    return table

@@ -1,0 +1,44 @@
+"""White space, invisible characters, and the markers that people write for a missing value."""
+
+import re
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+
+# Control characters, soft hyphens, zero-width spaces, direction marks and byte-order marks. Joiners stay: emoji need them.
+_INVISIBLE = r"\x00-\x08\x0E-\x1A\x1C-\x1F\x7F\x{AD}\x{200B}\x{200E}\x{200F}\x{202A}-\x{202E}\x{2060}\x{FEFF}"
+_WIDE_SPACES = r"\x{A0}\x{2000}-\x{200A}\x{202F}\x{205F}"
+
+CERTAIN_MARKERS = r"#?[Nn]/[Aa]|#N/D|NULL|null|\((?:null|NULL)\)|<(?:null|NULL|NA)>|\\N"
+"""These are no real value of any column."""
+SHORT_MARKERS = r"[–—-]+|\?+|NA|NaN|nan|[Nn]/[Dd]|[Nn]\.[AaDd]\.|[Ss]/[Dd]"
+"""These are real only among other short codes."""
+TYPED_MARKERS = (
+    r"[.]+|0+[/-]0+[/-]0+(?: 0+:00(?::00)?)?|NaT"
+    r"|(?iu:na|nd|nan|null|nulo|none|nil|empty|blank|missing|unknown|vac[ií]o|desconocido|sin datos?|no consta|ns/nc)"
+)
+"""These are real only in text."""
+ANY_MARKER = f"{CERTAIN_MARKERS}|{SHORT_MARKERS}|{TYPED_MARKERS}"
+
+
+def tidy(raw: Expr) -> Expr:
+    """Trimmed, with plain spaces and nothing invisible, and null if nothing is left."""
+    trimmed = ex.trim(raw)
+    visible = ex.trim(ex.substitute(ex.substitute(raw, f"[{_INVISIBLE}]", ""), f"[{_WIDE_SPACES}]", " "))
+    text = ex.when(ex.contains(raw, f"[{_INVISIBLE}{_WIDE_SPACES}]"), visible, trimmed)
+    return ex.when(ex.ne(text, ""), text)
+
+
+def is_marker(text: str) -> bool:
+    return bool(re.fullmatch(ANY_MARKER, text))
+
+
+def tidied(raw: str) -> str:
+    """For a sample's values: near enough to `tidy`."""
+    return raw.replace("\xa0", " ").strip()
+
+
+def markers_for(found: list[str], *, typed: bool, short_codes: bool) -> list[str]:
+    """Which of the markers found cannot be a real value of the column."""
+    pattern = CERTAIN_MARKERS if short_codes else f"{CERTAIN_MARKERS}|{SHORT_MARKERS}"
+    return sorted(marker for marker in found if typed or re.fullmatch(pattern, marker))

@@ -1,0 +1,48 @@
+"""Repeated rows. Which one survives never depends on the order of the input."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Each is true of the rows after the first, among those that are alike in that way."""
+
+    exact: Expr
+    same_key: Expr
+    """Rows that share a key but differ."""
+    tied: Expr
+    """Of those, the ones that the order could not tell from the first."""
+
+
+def repeats(
+    *,
+    key: Sequence[Expr],
+    identity: Sequence[Expr],
+    originals: Sequence[Expr],
+    order: Sequence[Expr] = (),
+    latest: bool = False,
+    eligible: Expr,
+    number: Expr,
+) -> Repeats:
+    """`identity` is what makes two rows the same. Ties go to the smallest `originals`.
+
+    A row that is not `eligible` matches nothing, since its `number` then joins its key.
+    """
+    apart = ex.when(~eligible, number)
+    group = [*map(comparable, key or identity), *([] if ex.is_nothing(apart) else [apart])]
+    ties = [*map(comparable, originals), number]
+    exact = ex.gt(ex.place(group, ties, within=[*map(comparable, identity)] if key else []), 1)
+    if not key:
+        return Repeats(exact, ex.FALSE, ex.FALSE)
+    descending = len(order) * latest
+    same_key = ex.gt(ex.place(group, [*order, *ties], descending=descending), 1)
+    level = ex.eq(ex.place(group, order, descending=descending, shared=True), 1) if order else ex.TRUE
+    return Repeats(exact, same_key & ~exact, same_key & ~exact & level)
+
+
+def comparable(value: Expr) -> Expr:
+    return ex.to_text(value) if value.type.opaque else value

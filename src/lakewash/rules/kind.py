@@ -1,0 +1,115 @@
+"""What a kind of value must provide: how to recognise it and how to read it."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+from lakewash.findings import Level
+from lakewash.rules.locales import Locale
+
+
+class Settings(Protocol):
+    """The lines of a plan's column that say how to read it."""
+
+    @property
+    def type(self) -> str | None: ...
+    @property
+    def decimal(self) -> str | None: ...
+    @property
+    def unit(self) -> str | None: ...
+    @property
+    def formats(self) -> Sequence[str] | None: ...
+    @property
+    def assumed(self) -> bool: ...
+    @property
+    def latest_year(self) -> int | None: ...
+    @property
+    def country(self) -> str | None: ...
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Rows worth reporting, provided that `shown`, a fact about the whole table, is true."""
+
+    rule: str
+    rows: Expr
+    message: str
+    level: Level = "info"
+    shown: Expr = ex.TRUE
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """Rows that suggest the plan no longer fits the data.
+
+    They stop any run where `certain` is true, and a run that watches for drift where `likely` is.
+    """
+
+    rows: Expr
+    cause: str
+    certain: Expr = ex.FALSE
+    likely: Expr = ex.TRUE
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A kind that is only checked, such as an ID, has `valid`. The others leave `value` null where it is unreadable."""
+
+    value: Expr
+    valid: Expr | None = None
+    reason: Expr | None = None
+    rewrites: Sequence[Remark] = ()
+    remarks: Sequence[Remark] = ()
+    misfits: Sequence[Misfit] = ()
+
+
+@dataclass(frozen=True)
+class Context:
+    """What may settle a column that its own values do not. `table` holds what the other columns agree on."""
+
+    name: str
+    locale: Locale | None = None
+    table: Mapping[str, str] = field(default_factory=dict)
+    stated: Settings | None = None
+    """The plan already gives the column this kind, so only the way it is written is in question."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`settings` are the column's lines in the plan, `note` their evidence, and `shows` what it proves for others."""
+
+    role: str
+    settings: dict[str, Any]
+    note: str = ""
+    invalid: int = 0
+    shows: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`likely` gives, for a column's name, a loose pattern that nominates it from a sample.
+
+    `evidence` is then tallied over all rows, and `decide` judges the counts.
+    """
+
+    types: tuple[str, ...]
+    precedence: int
+    likely: Callable[[str], str]
+    evidence: Callable[[Expr], Expr]
+    decide: Callable[[Counter[str], Context], Verdict | None]
+    read: Callable[[Expr, Settings], Reading]
+    flag: str = "valid"
+    personal: bool = False
+    ambiguities: Callable[[Expr], Sequence[Remark]] = lambda text: ()
+
+
+def unsettled(what: str, note: str) -> Verdict:
+    return Verdict("text", {"type": "text", "ambiguous": what}, note)
+
+
+def shape(text: Expr) -> Expr:
+    """The text with every digit as 9."""
+    return ex.translate(text, dict.fromkeys("012345678", "9"))

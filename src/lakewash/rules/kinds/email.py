@@ -1,0 +1,18 @@
+"""Email addresses. Only the form is checked."""
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+from lakewash.rules.checked import INVALID_FORMAT, VALID, checked_kind
+
+PATTERN = r"[a-zA-Z0-9._%+-]+@[a-zA-Z0-9.-]+\.[a-zA-Z]{2,}"
+
+
+def normalise(text: Expr) -> Expr:
+    return ex.when(ex.matches(text, PATTERN), ex.lower(text))
+
+
+def check(address: Expr) -> Expr:
+    return ex.when(ex.present(address), VALID, INVALID_FORMAT)
+
+
+KIND = checked_kind("email", "email e_mail correo mail", check, normalise, looks="[^ @]+@[^@]+", flag="valid_email")

@@ -1,0 +1,91 @@
+"""Phone numbers. One without a prefix is checked as Spanish unless the plan gives a country, and only then gains one."""
+
+from collections import Counter
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+from lakewash.rules.checked import INVALID_FORMAT, VALID, reading
+from lakewash.rules.hints import hints, names_identifier, names_measure
+from lakewash.rules.kind import Context, Kind, Reading, Settings, Verdict
+from lakewash.rules.locales import NUMBERINGS
+
+VOCABULARY = "phone telephone tel telf tlf tfno movil mobile telefono telefone telemovel celular fax whatsapp"
+HOME = "ES"
+_KNOWN = "|".join(one.prefix for one in NUMBERINGS.values())
+_INTERNATIONAL = "|".join(f"{one.prefix}{one.national}" for one in NUMBERINGS.values())
+
+
+def _dialled(text: Expr) -> Expr:
+    """Without separators or a bracketed trunk zero, and with + for 00."""
+    bare = ex.substitute(text, r"\(0\)|[ .()–-]", "")
+    return ex.when(ex.matches(text, "[1-9][0-9]*"), text, ex.substitute(bare, "^00", "+"))
+
+
+def _international(number: Expr) -> Expr:
+    elsewhere = ex.matches(number, r"\+[1-9][0-9]{6,14}") & ~ex.contains(number, rf"^\+(?:{_KNOWN})")
+    return ex.matches(number, rf"\+(?:{_INTERNATIONAL})") | elsewhere
+
+
+def _national(number: Expr, country: str) -> Expr:
+    return ex.matches(number, NUMBERINGS[country].at_home)
+
+
+def read(text: Expr, settings: Settings) -> Reading:
+    number = normal = _dialled(text)
+    national = _national(number, settings.country or HOME)
+    if settings.country:
+        numbering = NUMBERINGS[settings.country]
+        bare = ex.substitute(number, f"^{numbering.trunk}", "") if numbering.trunk else number
+        normal = ex.when(national, ex.concat(f"+{numbering.prefix}", bare), number)
+    return reading(text, normal, ex.case([(national, VALID), (_international(number), VALID)], INVALID_FORMAT))
+
+
+def evidence(text: Expr) -> Expr:
+    """`+ES` for a Spanish prefix, `+` for an unknown one, and otherwise the countries where the number could be."""
+    number = _dialled(text)
+    prefixed = [(ex.matches(number, rf"\+{one.prefix}{one.national}"), f"+{code}") for code, one in NUMBERINGS.items()]
+    abroad = ex.case([*prefixed, (_international(number), "+")], "")
+    at_home = ex.join(" ", *(ex.when(_national(number, code), code) for code in NUMBERINGS))
+    return ex.case([(ex.eq(ex.substring(number, 0, 1), "+"), abroad), (ex.present(number), at_home)])
+
+
+def decide(counts: Counter[str], context: Context) -> Verdict | None:
+    total = counts.total()
+    prefixed = sum(n for key, n in counts.items() if key.startswith("+"))
+    fits = {code: sum(n for key, n in counts.items() if code in key.split()) for code in NUMBERINGS}
+    country = context.locale.country if context.locale else _shown_country(counts, fits)
+    valid = prefixed + fits[country or HOME]
+    if hints(context.name, VOCABULARY):
+        enough = valid >= total / 4
+    else:
+        otherwise_named = names_identifier(context.name) or names_measure(context.name)
+        unmistakable = prefixed >= total / 5 or ((country or HOME) == HOME and total >= 20)
+        enough = valid >= 0.8 * total and unmistakable and not otherwise_named
+    if not enough:
+        return None
+    note = f"{total - valid:,} invalid" if valid < total else ""
+    return Verdict("phone", {"type": "phone", "country": country}, note, total - valid)
+
+
+def _shown_country(counts: Counter[str], fits: dict[str, int]) -> str | None:
+    """The one country that has half of the prefixes and suits the numbers that have none.
+
+    A prefix is often written only on foreign numbers, so numbers that could be Spanish are given no other.
+    """
+    prefixed = sum(n for key, n in counts.items() if key.startswith("+"))
+    shown = [code for code in NUMBERINGS if counts[f"+{code}"] >= max(prefixed / 2, 1)]
+    suited = [code for code in shown if fits[code] >= 0.9 * max(fits.values())]
+    chosen = [code for code in suited if code == HOME or fits[code] > fits[HOME]]
+    return chosen[0] if len(chosen) == 1 else None
+
+
+KIND = Kind(
+    ("phone",),
+    3,
+    lambda _: r"[(+]*(?:[0-9][ .()–-]*){9,17}",
+    evidence,
+    decide,
+    read,
+    "valid_phone",
+    personal=True,
+)

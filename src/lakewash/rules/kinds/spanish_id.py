@@ -1,0 +1,49 @@
+"""Spanish tax numbers: the DNI of citizens, the NIE of foreigners, the K, L and M numbers, and the CIF of companies."""
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+from lakewash.rules.checked import INVALID_FORMAT, checked_kind, weighted_sum
+
+LETTERS = "TRWAGMYFPDXBNJZSQVHLCKE"
+COMPANY_LETTERS = "JABCDEFGHI"
+
+
+def check(code: Expr) -> Expr:
+    person = ex.when(ex.matches(code, "[0-9XYZKLM][0-9]{7}[A-Z]"), code)
+    first = ex.substring(person, 0, 1)
+    number = ex.coalesce(
+        ex.whole(ex.substring(person, 0, 8)),
+        ex.add(
+            ex.whole(ex.substring(person, 1, 7)),
+            ex.case([(ex.eq(first, "Y"), 10**7), (ex.eq(first, "Z"), 2 * 10**7)], 0),
+        ),
+    )
+    letter = ex.character(LETTERS, ex.modulo(number, 23))
+    right = ex.eq(ex.substring(person, 8), letter)
+
+    def reason(document: str) -> Expr:
+        return ex.when(right, f"valid_{document}", ex.concat(f"{document}_bad_letter_expected_", letter))
+
+    return ex.case(
+        [(ex.le(first, "9"), reason("dni")), (ex.ge(first, "X"), reason("nie")), (ex.present(person), reason("nif"))],
+        _company(code),
+    )
+
+
+def _company(code: Expr) -> Expr:
+    """A Luhn digit, written as itself or as a letter."""
+    doubled = weighted_sum(
+        ex.translate(code, dict(zip("0123456789", "0246813579", strict=True))), [0, 1, 0, 1, 0, 1, 0, 1]
+    )
+    control = ex.modulo(ex.subtract(0, ex.add(doubled, weighted_sum(code, [0, 0, 1, 0, 1, 0, 1]))), 10)
+    written = ex.translate(ex.substring(code, 8), dict(zip(COMPANY_LETTERS, "0123456789", strict=True)))
+    shaped = ex.matches(code, "[ABCDEFGHJNPQRSUVW][0-9]{7}[0-9A-J]")
+    return ex.when(shaped, ex.when(ex.eq(ex.whole(written), control), "valid_cif", "cif_bad_control"), INVALID_FORMAT)
+
+
+KIND = checked_kind(
+    "spanish_id",
+    "dni nie nif cif documento identidad id_personal",
+    check,
+    looks="(?:[A-Za-z][ .-]*)?(?:[0-9][ .-]*){7,8}[A-Za-z]|[A-Za-z][ .-]*(?:[0-9][ .-]*){8}",
+)

@@ -1,0 +1,27 @@
+"""Names that Delta, Spark and Fabric all accept."""
+
+import re
+from collections.abc import Iterable
+
+from lakewash.rules.hints import plain
+
+REFUSED = r"[\s,;{}()=\x00-\x1f]"
+
+
+def column_name(name: str, style: str = "keep") -> str:
+    if style == "keep":
+        return "_".join(filter(None, re.split(f"{REFUSED}+", name))) or "column"
+    parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", plain(name)))
+    return ("_".join(parts).lower() if style == "snake" else "".join(parts)) or "column"
+
+
+def table_name(name: str) -> str:
+    """Lowercase ASCII, and not all digits."""
+    result = "_".join(re.findall("[a-z0-9]+", plain(name).lower()))[:200] or "table"
+    return f"table_{result}" if result.isdigit() else result
+
+
+def unused(name: str, taken: Iterable[str]) -> str:
+    """The name, numbered if Spark would take it for one of those."""
+    used = {one.lower() for one in taken}
+    return next(one for n in range(1, len(used) + 2) if (one := name if n == 1 else f"{name}_{n}").lower() not in used)

@@ -1,0 +1,43 @@
+"""The bounds outside which a value is an outlier. With fewer than four values there are none."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+
+FEWEST = 4
+
+
+def bounds(value: Expr, method: str, k: Expr) -> tuple[Expr, Expr]:
+    value = ex.finite(value)
+    if method == "iqr":
+        low, high = ex.quantile(value, Fraction(1, 4)), ex.quantile(value, Fraction(3, 4))
+        reach = ex.multiply(ex.subtract(high, low), k)
+    else:
+        low = high = ex.mean(value)
+        reach = ex.multiply(ex.deviation(value), k)
+    enough = ex.ge(ex.count(ex.present(value)), FEWEST)
+    return ex.when(enough, ex.subtract(low, reach)), ex.when(enough, ex.add(high, reach))
+
+
+def outside(value: Expr, low: Expr, high: Expr) -> Expr:
+    """False for a missing value and for NaN."""
+    number = ex.le(value, float("inf")) if value.type.family == "double" else ex.TRUE
+    return ex.holds(number & (ex.lt(value, low) | ex.gt(value, high)))
+
+
+def capped(value: Expr, low: Expr, high: Expr) -> Expr:
+    """Moved to the nearest value of its own type within the bounds."""
+    return ex.case(
+        [(ex.lt(value, low), _inward(low, value.type, 1)), (outside(value, low, high), _inward(high, value.type, -1))],
+        value,
+    )
+
+
+def _inward(bound: Expr, to: ex.Type, direction: int) -> Expr:
+    if not to.exact:
+        return bound
+    near = ex.round_to(bound, to.scale)
+    beyond = ex.lt(near, bound) if direction > 0 else ex.gt(near, bound)
+    return ex.convert(ex.when(beyond, ex.add(near, Decimal(direction).scaleb(-to.scale)), near), to)

@@ -1,0 +1,1 @@
+"""A run from end to end: open the source, settle the plan, clean, and commit."""

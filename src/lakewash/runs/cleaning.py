@@ -1,0 +1,123 @@
+"""Clean a source, and commit the result."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lakewash import expr as ex
+from lakewash.errors import UsageError
+from lakewash.pipeline.appending import Earlier
+from lakewash.pipeline.running import run
+from lakewash.plan import Plan
+from lakewash.reserved import SOURCE_FILE
+from lakewash.rules import names
+from lakewash.runs.committing import commit, files_of
+from lakewash.runs.guards import Existing, Mode
+from lakewash.runs.opening import Opened, opened
+from lakewash.runs.planning import Options, plan_to_use, with_options
+from lakewash.runs.summary import Summary, summarise
+from lakewash.storage.lakehouse import OUTPUTS, target_for
+from lakewash.storage.record import Record
+
+Reporter = Callable[[Summary], str]
+
+
+@dataclass(frozen=True)
+class Result:
+    """The three tables of this run, as the same kind of frame as the source; for a path, as Polars DataFrames."""
+
+    summary: Summary
+    plan: Plan
+    _frame: Callable[[str], Any]
+
+    @cached_property
+    def data(self) -> Any:
+        return self._frame("cleaned")
+
+    @cached_property
+    def rejects(self) -> Any:
+        return self._frame("rejects")
+
+    @cached_property
+    def changes(self) -> Any:
+        return self._frame("changes")
+
+
+@dataclass(frozen=True)
+class Destination:
+    """With no `out`, the source's own lakehouse, or else `./lakehouse`."""
+
+    out: Path | None = None
+    mode: Mode | None = None
+    purge: bool = False
+    write: bool = True
+
+
+def clean_in_memory(location: object, plan: Plan | None, options: Options) -> Result:
+    start = with_options(plan, options)
+    with opened(location, start.read) as source:
+        used = plan_to_use(source, start, plan is not None)
+        outcome = run(source.table, used)
+    outcome.stop_if_broken()
+    summary = summarise("done", used.table or names.table_name(source.source.name), source.source, outcome)
+    return Result(summary, used, lambda output: source.give(outcome.frames[output]))
+
+
+def clean(location: object, plan: Plan | None, options: Options, to: Destination, report: Reporter) -> Result:
+    start, given = with_options(plan, options), plan is not None
+    with opened(location, start.read, staged=True) as source:
+        name = start.table or names.table_name(source.source.name)
+        store = source.store(target_for(source.source.paths, to.out, name))
+        existing = Existing(store, store.states())
+        mode = existing.mode(to.mode or start.load_mode or (None if to.write else "overwrite"), source.source)
+        earlier = existing.record if mode == "append" else None
+        if earlier:
+            if to.purge:
+                raise UsageError("--purge deletes the earlier loads, so it cannot go with an append. Add --replace.")
+            if set(source.source.parts.values()) <= set(earlier.files):
+                summary = summarise("unchanged", name, source.source, None)
+                return Result(summary, start, lambda output: source.give(store.rows(output).limit(0)))
+            source = _new_files(source, earlier)
+            source.table.earlier = store.rows("cleaned")
+            if not given and (text := store.read_text(earlier.run, "plan.yaml")):
+                start, given = with_options(Plan.parse(text, f"the plan of run {earlier.run}"), options), True
+
+        used = plan_to_use(source, start, given)
+        outcome = run(source.table, used, _earlier(earlier, source) if earlier else None, counts_only=not to.write)
+        outcome.stop_if_broken()
+        if earlier:
+            existing.check_same_columns(source.table, outcome.types)
+        else:
+            existing.check_not_emptied(source.table, outcome.counts["rows_out"])
+        if not to.purge:
+            existing.check_nothing_lingers(outcome.program)
+        summary = summarise("done" if to.write else "checked", name, source.source, outcome)
+        frames: dict[str, Any] = {}
+        if to.write:
+            record, frames = commit(existing, source, outcome, earlier, to.purge)
+            summary["run"], summary["tables"] = (
+                record.run,
+                {output: store.where(output) for output in reversed(OUTPUTS)},
+            )
+            summary["plan"] = store.write_text(record.run, "plan.yaml", used.to_yaml())
+            summary["report"] = store.write_text(record.run, "report.html", report(summary))
+            store.write_text(record.run, "summary.json", json.dumps(summary, indent=2, ensure_ascii=False))
+    return Result(summary, used, lambda output: source.give(frames[output]))
+
+
+def _earlier(record: Record, source: Opened) -> Earlier:
+    changed = any(part not in record.files and file in record.files.values() for part, file in files_of(source).items())
+    return Earlier(record.statistics, len(record.sources), bool(record.key), changed)
+
+
+def _new_files(source: Opened, record: Record) -> Opened:
+    """A glob or folder may hold files that the table already has."""
+    loaded = [name for name, part in source.source.parts.items() if part in record.files]
+    return (
+        replace(source, table=source.table.where(~ex.is_in(source.table.columns[SOURCE_FILE], loaded)))
+        if loaded
+        else source
+    )

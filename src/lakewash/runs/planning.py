@@ -1,0 +1,62 @@
+"""Settle which plan a run uses."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from lakewash.errors import UsageError
+from lakewash.plan import Duplicates, Plan
+from lakewash.plan.explain import explain
+from lakewash.profiling.completing import complete
+from lakewash.profiling.proposing import Proposal, propose
+from lakewash.rules import names
+from lakewash.runs.opening import Opened
+
+PlanSource = Plan | str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the caller said beside the plan. Each overrides the plan's own line."""
+
+    table: str | None = None
+    key: Sequence[str] = ()
+    locale: str | None = None
+
+
+def given_plan(plan: PlanSource) -> Plan | None:
+    return plan if plan is None or isinstance(plan, Plan) else Plan.load(plan)
+
+
+def with_options(plan: Plan | None, options: Options) -> Plan:
+    """A checked copy of the plan, or an empty one, with the options in it."""
+    try:
+        plan = plan.checked_copy() if plan else Plan(version=1)
+        plan.table = options.table.lower() if options.table else plan.table
+        plan.locale = options.locale or plan.locale
+    except ValidationError as error:
+        address, problem = explain(error, Plan)
+        raise UsageError(f"The {'.'.join(map(str, address))} {problem}") from None
+    if options.key:
+        plan.duplicates = plan.duplicates or Duplicates(keep="distinct")
+        plan.duplicates.keep = "distinct" if plan.duplicates.keep == "all" else plan.duplicates.keep
+        plan.duplicates.key = [*options.key]
+    return plan
+
+
+def proposal(source: Opened, start: Plan) -> Proposal:
+    """`start` is an empty plan with the options in it."""
+    known = Plan(
+        version=1,
+        table=start.table or names.table_name(source.source.name),
+        locale=start.locale,
+        read=source.source.read,
+    )
+    doubted = {one.column for one in source.source.findings if one.rule == "ambiguous_text_number" and one.column}
+    return propose(source.table, known, start.duplicates.key if start.duplicates else (), doubted)
+
+
+def plan_to_use(source: Opened, start: Plan, given: bool) -> Plan:
+    return complete(source.table, start) if given else proposal(source, start).plan

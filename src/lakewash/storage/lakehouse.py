@@ -1,0 +1,54 @@
+"""Where a run's tables and files go."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lakewash.errors import UsageError
+from lakewash.storage.sources.delta import is_delta
+
+OUTPUTS = ("rejects", "changes", "cleaned")
+"""In the order of their commits."""
+DEFAULT_SCHEMA = "dbo"
+
+
+@dataclass(frozen=True)
+class Target:
+    lakehouse: Path
+    schema: str | None
+    name: str
+
+    def table(self, output: str) -> Path:
+        return self.lakehouse / "Tables" / (self.schema or "") / f"{self.name}_{output}"
+
+    @property
+    def runs(self) -> Path:
+        """Tables of one name in two schemas keep their runs apart."""
+        qualified = self.name if self.schema in (None, DEFAULT_SCHEMA) else f"{self.schema}.{self.name}"
+        return self.lakehouse / "Files" / "lakewash" / qualified
+
+
+def target_for(paths: list[Path], out: Path | None, name: str) -> Target:
+    """`paths` are the source's files or its table. A target that would touch them is refused."""
+    home, schema = _home_of(paths[0]) if paths else (None, None)
+    lakehouse = out or home or Path("lakehouse")
+    if lakehouse.exists() and not lakehouse.is_dir():
+        raise UsageError(f"{lakehouse} is a file. --out takes the folder of a lakehouse.")
+    default = lakehouse / "Tables" / DEFAULT_SCHEMA
+    has_schemas = (default.is_dir() and not is_delta(default)) or (schema and lakehouse.resolve() == home)
+    target = Target(lakehouse, (schema or DEFAULT_SCHEMA) if has_schemas else None, name)
+    for written in [target.runs.resolve(), *(target.table(output).resolve() for output in OUTPUTS)]:
+        for path in paths:
+            if path.is_relative_to(written) or written.is_relative_to(path):
+                raise UsageError(
+                    f"The target {written} is the source, or overlaps it. Choose another --table or --out."
+                )
+    return target
+
+
+def _home_of(path: Path) -> tuple[Path | None, str | None]:
+    """The lakehouse and schema of a source that lies under `Tables/`."""
+    if path.parent.name == "Tables":
+        return path.parent.parent, None
+    if path.parent.parent.name == "Tables":
+        return path.parents[2], path.parent.name if is_delta(path) else None
+    return None, None
