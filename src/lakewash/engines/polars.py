@@ -1,22 +1,32 @@
-"""The embedded engine. Every pass streams, and reads only the columns that it needs."""
+"""The embedded engine. Every pass streams batches of only the columns that it needs, one batch to a core."""
 
+import math
 import random
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import polars as pl
 
 from lakewash import expr as ex
+from lakewash.engines.batch import Batch
+from lakewash.engines.staging import Answers
 from lakewash.engines.table import NUMBER, Query, Selection, Table, expressions
 from lakewash.expr import Expr
-from lakewash.expr.stages import Stages
+from lakewash.expr.aggregates import Merge
+from lakewash.expr.leaves import polars_column
+from lakewash.expr.node import Reference
+from lakewash.expr.stages import walk
 from lakewash.expr.types import Type
 from lakewash.expr.windows import Window
 
-# Without this, Spark 3 refuses dates before 1582 and timestamps before 1900, unsure of which calendar they use.
-_PROLEPTIC_CALENDAR = {"org.apache.spark.version": "3.5.0"}
+BATCH_ROWS, BATCH_CELLS = 260_000, 6_000_000
+CACHED_CELLS = 16_000_000
+"""A table of up to this many values is decoded once and held in memory."""
+WORKERS = min(pl.thread_pool_size(), 8)
+Result = TypeVar("Result")
 
 
 def type_of(dtype: pl.DataType) -> Type:
@@ -34,49 +44,96 @@ class PolarsTable(Table[pl.LazyFrame]):
     """`rows` must come in the same order on every scan. With a `scratch` folder, answers go there as Parquet."""
 
     def __init__(self, rows: pl.LazyFrame, scratch: Path | None = None) -> None:
-        super().__init__({name: type_of(dtype) for name, dtype in rows.collect_schema().items()})
-        self._source = rows
-        self._rows = rows.with_row_index(NUMBER, 1).with_columns(pl.col(NUMBER).cast(pl.Int64))
-        self._scratch = scratch
+        self._schema = rows.collect_schema()
+        super().__init__({name: type_of(dtype) for name, dtype in self._schema.items()})
+        self._rows, self._scratch = rows, scratch
+        self._height: int = rows.select(pl.len()).collect().item()
+        self._held: list[Batch] = []
+        self._attached: dict[str, pl.Series] = {}
+
+    def count(self) -> int:
+        return self._height
 
     def holding(self, rows: pl.LazyFrame) -> Self:
         return type(self)(rows, self._scratch)
 
     def where(self, condition: Expr) -> Self:
-        return self.holding(self._source.filter(Stages([], {}).polars(condition)))
+        return self._kept(pl.concat(self._each([condition], lambda batch: batch.series(condition))))
 
     def sample(self, rows: int) -> Self:
-        total = self.count()
-        chosen = random.Random(0).sample(range(1, total + 1), min(rows, total))
-        drawn = self._rows.filter(pl.col(NUMBER).is_in(chosen)).drop(NUMBER)
-        return type(self)(drawn.collect(engine="streaming").lazy())
+        chosen = random.Random(0).sample(range(self._height), min(rows, self._height))
+        return self._kept(pl.repeat(False, self._height, eager=True).scatter(sorted(chosen), True))
+
+    def _kept(self, mask: pl.Series) -> Self:
+        beside = pl.concat([self._rows, mask.to_frame(NUMBER).lazy()], how="horizontal")
+        return self.holding(beside.filter(NUMBER).drop(NUMBER))
 
     def rows(self, selection: Selection, limit: int) -> list[dict[str, Any]]:
-        frame, stages = self._staged(self._rows, expressions([[selection]]))
-        return _select(frame, stages, selection).head(limit).collect().to_dicts()
+        found: list[dict[str, Any]] = []
+        for part in self._each(expressions([[selection]]), lambda batch: _select(batch, selection).head(limit)):
+            if len(found := found + part.to_dicts()) >= limit:
+                break
+        return found[:limit]
 
-    def _staged(
-        self, frame: pl.LazyFrame, roots: Iterable[Expr], keep: Iterable[Expr] = ()
-    ) -> tuple[pl.LazyFrame, Stages]:
-        stages = Stages(roots, self._known, keep, self.columns)
-        for stage in stages.stages:
-            frame = frame.with_columns(stages.polars(node, defining=True).alias(stages.names[node]) for node in stage)
-        return frame, stages
+    def _batches(self, read: set[str]) -> Iterable[Batch]:
+        if self._height * len(self.columns) > CACHED_CELLS:
+            names = [name for name in self.columns if name in read] or [*self.columns][:1]
+            size = min(BATCH_ROWS, BATCH_CELLS // len(names))
+            return self._numbered(self._rows.select(map(polars_column, names)).collect_batches(chunk_size=size))
+        if not self._held:
+            whole = self._rows.collect(engine="streaming")
+            rounds = math.ceil(self._height / WORKERS / min(BATCH_ROWS, BATCH_CELLS // len(self.columns)))
+            small = self._height * len(self.columns) < BATCH_CELLS / 20
+            self._held = [
+                *self._numbered([whole] if small else whole.iter_slices(math.ceil(self._height / WORKERS / rounds)))
+            ]
+        return self._held
+
+    def _numbered(self, frames: Iterable[pl.DataFrame]) -> Iterator[Batch]:
+        start = 0
+        for frame in frames:
+            yield self._batch(frame, start)
+            start += frame.height
+
+    def _each(self, roots: Iterable[Expr], work: Callable[[Batch], Result]) -> Iterator[Result]:
+        """One pass. The results come in the order of the rows."""
+        read = {node.detail.name for node in walk(roots, self._known) if isinstance(node.detail, Reference)}
+        running: deque[Future[Result]] = deque()
+        with ThreadPoolExecutor(WORKERS) as pool:
+            for batch in self._batches(read):
+                running.append(pool.submit(_released, work, batch))
+                if len(running) > WORKERS:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+
+    def _batch(self, frame: pl.DataFrame, start: int) -> Batch:
+        def column(name: str) -> pl.Series:
+            if name == NUMBER:
+                return pl.int_range(start + 1, start + frame.height + 1, eager=True)
+            if name in self._attached:
+                part = self._attached[name].slice(start, frame.height)
+                return part.cast(pl.Int64) if part.dtype.is_integer() else part
+            return frame.get_column(name).rechunk()
+
+        return Batch(frame.height, column, self._known)
 
     def _constants(self, constants: Sequence[Expr]) -> Sequence[Any]:
-        frame, stages = self._staged(pl.LazyFrame({NUMBER: [0]}), constants)
-        return _numbered(frame, stages, constants).collect().row(0)
+        batch = self._batch(pl.DataFrame(height=1), 0)
+        return [batch.value(one)[0] for one in constants]
 
     def _aggregate(self, aggregates: Sequence[Expr]) -> Sequence[Any]:
-        return _numbered(*self._staged(self._rows, aggregates), aggregates).collect(engine="streaming").row(0)
+        return self._run({}, aggregates)[1]
 
     def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]:
-        def counts(text: Expr) -> pl.LazyFrame:
-            frame, stages = self._staged(self._rows, [text])
-            counted = frame.with_columns(value=stages.polars(text)).select("value").drop_nulls().group_by("value").len()
-            return counted if top is None else counted.top_k(top, by=["len", "value"], reverse=[False, True])
+        def count(batch: Batch) -> list[pl.DataFrame]:
+            return [batch.present(text).rename("value").value_counts(name="rows") for text in texts]
 
-        return [counts(text).collect(engine="streaming").rows() for text in texts]
+        def merged(parts: Sequence[pl.DataFrame]) -> list[tuple[str, int]]:
+            counts = pl.concat(parts).group_by("value").agg(pl.sum("rows"))
+            return (counts if top is None else counts.top_k(top, by=["rows", "value"], reverse=[False, True])).rows()
+
+        return [merged(parts) for parts in zip(*self._each(texts, count), strict=True)]
 
     def _attach(self, names: Mapping[Expr, str]) -> None:
         by_key: dict[tuple[Expr, ...], list[Expr]] = defaultdict(list)
@@ -84,74 +141,78 @@ class PolarsTable(Table[pl.LazyFrame]):
             if isinstance(node.detail, Window):
                 by_key[node.detail.key].append(node)
             else:
-                frame, stages = self._staged(self._rows, node.args)
-                found = node.polars(self.earlier, *map(stages.polars, node.args)).alias(name)
-                self._beside(frame.select(found).collect(engine="streaming"))
+                self._attached[name] = self._across(node, self._collected(node.args), self.earlier)
         for key, windows in by_key.items():
-            self._beside(self._windows(key, {names[node]: node for node in windows}))
+            self._attached |= zip((names[node] for node in windows), self._windows(key, windows), strict=True)
 
-    def _beside(self, columns: pl.DataFrame) -> None:
-        self._rows = pl.concat([self._rows, columns.lazy()], how="horizontal")
+    def _collected(self, nodes: Sequence[Expr], where: Expr = ex.TRUE) -> dict[Expr, pl.Series]:
+        selection = Selection({str(i): node for i, node in enumerate(dict.fromkeys(nodes))}, where)
+        frame = pl.concat(self._each(expressions([[selection]]), lambda batch: _select(batch, selection)), rechunk=True)
+        return dict(zip(selection.columns.values(), frame, strict=True))
 
-    def _windows(self, key: Sequence[Expr], windows: Mapping[str, Expr]) -> pl.DataFrame:
+    def _across(self, node: Expr, values: Mapping[Expr, pl.Series], *context: object) -> pl.Series:
+        frame = pl.DataFrame({str(i): values[arg] for i, arg in enumerate(node.args)})
+        return frame.select(node.polars(*context, *map(pl.col, frame.columns))).to_series()
+
+    def _windows(self, key: Sequence[Expr], windows: Sequence[Expr]) -> list[pl.Series]:
         """Only the rows whose key's hash repeats are compared in full; the rest are alone, and get 1."""
-        frame, stages = self._staged(self._rows, key)
-        hashed = pl.struct(stages.polars(part).alias(str(i)) for i, part in enumerate(key)).hash()
-        hashes = frame.select(hashed).collect(engine="streaming").to_series()
-        repeated = hashes.is_duplicated().rename("__lakewash_repeated")
-        ones = {name: pl.ones(len(hashes), pl.Int64, eager=True) for name in windows}
+        keys = Selection({str(i): part for i, part in enumerate(key)})
+        repeated = pl.concat(self._each(key, lambda batch: _select(batch, keys).hash_rows())).is_duplicated()
+        ones = [pl.ones(self._height, pl.UInt32, eager=True) for _ in windows]
         if not repeated.any():
-            return pl.DataFrame(ones)
-        candidates = pl.concat([self._rows, repeated.to_frame().lazy()], how="horizontal").filter(repeated.name)
-        args = [arg for node in windows.values() for arg in node.args]
-        frame, stages = self._staged(candidates, [], keep=args)
-        places = frame.select(stages.polars(node).alias(name) for name, node in windows.items()).collect()
-        return pl.DataFrame({name: ones[name].scatter(repeated.arg_true(), places[name]) for name in windows})
+            return ones
+        self._attached["__lakewash_repeated"] = repeated
+        candidates = self._collected(
+            [arg for node in windows for arg in node.args], ex.column("__lakewash_repeated", ex.BOOLEAN)
+        )
+        return [
+            one.scatter(repeated.arg_true(), self._across(node, candidates))
+            for one, node in zip(ones, windows, strict=True)
+        ]
 
     def _run(
         self, queries: Mapping[str, Query], aggregates: Sequence[Expr]
     ) -> tuple[dict[str, pl.LazyFrame], Sequence[Any]]:
-        wanted = [*expressions(queries.values()), *(arg for node in aggregates for arg in node.args)]
-        frame, stages = self._staged(self._rows, [], keep=wanted)
-        frame = frame.cache()
-        answers = {name: _answer(frame, stages, query) for name, query in queries.items()}
-        files = {name: staged_file(self._scratch, name) for name in answers} if self._scratch else {}
-        jobs = [sink(answer, files[name]) if files else answer for name, answer in answers.items()]
-        totals = _numbered(frame, stages, aggregates or [ex.TRUE])
-        *frames, figures = pl.collect_all([*jobs, totals], engine="streaming")
-        results = [*map(scan, files.values())] or [one.lazy() for one in frames]
-        return dict(zip(answers, results, strict=True)), figures.row(0)[: len(aggregates)]
+        partials: list[list[pl.Series]] = []
+
+        def work(batch: Batch) -> tuple[list[pl.DataFrame], list[pl.Series]]:
+            answers = [pl.concat([_select(batch, part) for part in query]) for query in queries.values()]
+            return answers, [_partial(batch, node) for node in aggregates]
+
+        def answers() -> Iterator[list[pl.DataFrame]]:
+            for frames, partial in self._each([*expressions(queries.values()), *aggregates], work):
+                partials.append(partial)
+                yield frames
+
+        frames = Answers([*queries], self._scratch).gather(answers())
+        return frames, [
+            _whole(node, parts) for node, parts in zip(aggregates, zip(*partials, strict=True), strict=True)
+        ]
 
 
-def scan(file: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(file.resolve(), glob=False, hive_partitioning=False)
+def _released(work: Callable[[Batch], Result], batch: Batch) -> Result:
+    result = work(batch)
+    batch.release()
+    return result
 
 
-def staged_file(scratch: Path, query: str) -> Path:
-    return scratch / f"{query}.parquet"
+def _select(batch: Batch, selection: Selection) -> pl.DataFrame:
+    """When most rows are wanted, they share the work done for the whole batch."""
+    wanted = batch.series(selection.where)
+    if wanted.sum() > batch.height / 2:
+        return pl.DataFrame({name: batch.series(node) for name, node in selection.columns.items()}).filter(wanted)
+    chosen = batch.where(selection.where)
+    return pl.DataFrame({name: chosen.series(node) for name, node in selection.columns.items()})
 
 
-def sink(rows: pl.LazyFrame, file: Path) -> pl.LazyFrame:
-    return rows.sink_parquet(file, compression="snappy", metadata=_PROLEPTIC_CALENDAR, lazy=True)
+def _partial(batch: Batch, node: Expr) -> pl.Series:
+    """An aggregate's result for one batch if such results can be merged, and otherwise the values that it needs."""
+    if not isinstance(node.detail, Merge):
+        return batch.present(node.args[0])
+    values = batch.series(node.args[0]) if node.args[0].type == ex.BOOLEAN else batch.present(node.args[0])
+    return pl.select(node.polars(pl.lit(values))).to_series()
 
 
-def _numbered(frame: pl.LazyFrame, stages: Stages, exprs: Sequence[Expr]) -> pl.LazyFrame:
-    return frame.select(stages.polars(one).alias(str(i)) for i, one in enumerate(exprs))
-
-
-def _select(frame: pl.LazyFrame, stages: Stages, selection: Selection) -> pl.LazyFrame:
-    columns = [stages.polars(one).alias(name) for name, one in selection.columns.items()]
-    return frame.filter(stages.polars(selection.where)).select(NUMBER, *columns).drop(NUMBER)
-
-
-def _answer(frame: pl.LazyFrame, stages: Stages, query: Query) -> pl.LazyFrame:
-    if len(query) == 1:
-        return _select(frame, stages, query[0])
-    # One branch of the shared scan serves any number of selections: each row becomes a list of its entries.
-    entries = [
-        pl.when(stages.polars(part.where)).then(pl.struct(stages.polars(v).alias(k) for k, v in part.columns.items()))
-        for part in query
-    ]
-    chosen = frame.filter(pl.any_horizontal(stages.polars(part.where) for part in query))
-    listed = chosen.select(entry=pl.concat_list(entries)).explode("entry", empty_as_null=False)
-    return listed.drop_nulls().unnest("entry")
+def _whole(node: Expr, parts: Sequence[pl.Series]) -> Any:
+    finish = node.detail.polars if isinstance(node.detail, Merge) else node.polars
+    return pl.concat(parts).to_frame("all").select(finish(pl.col("all"))).item()

@@ -1,5 +1,7 @@
 """Figures about the whole table. Used inside a row's expression, one is computed first and stands as a constant."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from fractions import Fraction
 
 import polars as pl
@@ -13,25 +15,31 @@ from lakewash.expr.types import DOUBLE, INTEGER, MAX_PRECISION, TEXT, decimal
 _DIGITS = 10  # Sums of doubles differ in their last digits with the order of the rows, so those digits are dropped.
 
 
+@dataclass(frozen=True)
+class Merge:
+    """Marks an aggregate whose results for parts of a table can be merged, and says how."""
+
+    polars: Callable[[pl.Expr], pl.Expr]
+
+
+_SUM = Merge(pl.Expr.sum)
+
+
 def count(condition: Expr) -> Expr:
     """The number of rows where the condition is true."""
     if condition is FALSE:
         return lit(0)
     return operation(
-        INTEGER,
-        (condition,),
-        lambda c: (c.sum() if c.meta.root_names() else c.fill_null(False) * pl.len()).cast(pl.Int64),
-        lambda c: f"count_if({c})",
-        "aggregate",
+        INTEGER, (condition,), lambda c: c.sum().cast(pl.Int64), lambda c: f"count_if({c})", "aggregate", _SUM
     )
 
 
 def minimum(value: Expr) -> Expr:
-    return operation(value.type, (value,), pl.Expr.min, lambda x: f"min({x})", "aggregate")
+    return operation(value.type, (value,), pl.Expr.min, lambda x: f"min({x})", "aggregate", Merge(pl.Expr.min))
 
 
 def maximum(value: Expr) -> Expr:
-    return operation(value.type, (value,), pl.Expr.max, lambda x: f"max({x})", "aggregate")
+    return operation(value.type, (value,), pl.Expr.max, lambda x: f"max({x})", "aggregate", Merge(pl.Expr.max))
 
 
 def distinct(value: Expr) -> Expr:
@@ -48,7 +56,9 @@ def distinct(value: Expr) -> Expr:
 def mean(value: Expr) -> Expr:
     if value.type.exact and value.type.precision <= MAX_PRECISION - 10:
         wide = decimal(MAX_PRECISION, value.type.scale)
-        total = operation(wide, (widen(value, wide),), pl.Expr.sum, lambda x: f"coalesce(sum({x}), 0)", "aggregate")
+        total = operation(
+            wide, (widen(value, wide),), pl.Expr.sum, lambda x: f"coalesce(sum({x}), 0)", "aggregate", _SUM
+        )
         return divide(widen(total, DOUBLE), count(present(value)))
     return _steady(value, "avg", "mean")
 
@@ -76,7 +86,11 @@ def quantile(value: Expr, share: Fraction, upper: bool = False) -> Expr:
     lift = d if upper else d - 1
 
     def polars(x: pl.Expr) -> pl.Expr:
-        return x.drop_nulls().sort().get((x.count().cast(pl.Int64) * n + lift) // d - 1, null_on_oob=True)
+        """Doubles find the place without a sort; only the values that share that double are then sorted."""
+        rough = x.to_physical().cast(pl.Float64)
+        near = rough.quantile(float(share), "higher" if upper else "equiprobable")
+        rank = (x.count().cast(pl.Int64) * n + lift) // d - (rough < near).sum()
+        return x.filter(rough == near).sort().get(rank - 1, null_on_oob=True)
 
     def sql(x: str) -> str:
         rank = f"greatest(CAST((count({x}) * {n} + {lift}) DIV {d} AS INT), 1)"

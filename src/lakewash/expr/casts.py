@@ -116,7 +116,7 @@ def to_text(value: Expr) -> Expr:
         return operation(
             TEXT,
             (value,),
-            lambda x: pl.struct(v=x).struct.json_encode(),
+            lambda x: pl.struct(v=x.pipe_with_dtype(_jsonable)).struct.json_encode(),
             lambda x: f"to_json(named_struct('v', {x}), map('ignoreNullFields', 'false'))",
         )
     if of.scale > 6:  # Spark's cast would write an exponent.
@@ -124,6 +124,19 @@ def to_text(value: Expr) -> Expr:
             TEXT, (value,), lambda x: x.cast(pl.String), lambda x: f"replace(format_number({x}, {of.scale}), ',', '')"
         )
     return operation(TEXT, (value,), lambda x: x.cast(pl.String), lambda x: f"CAST({x} AS STRING)")
+
+
+def _jsonable(value: pl.Expr, dtype: object) -> pl.Expr:
+    """Polars writes neither binary values nor most maps as JSON."""
+    match dtype:
+        case pl.Map():
+            return _jsonable(value.map.entries(), pl.List(pl.Struct({"key": dtype.key, "value": dtype.value})))
+        case pl.List():
+            return value.list.eval(_jsonable(pl.element(), dtype.inner))
+        case pl.Struct():
+            fields = (_jsonable(value.struct[i], field.dtype).alias(field.name) for i, field in enumerate(dtype.fields))
+            return pl.when(value.is_not_null()).then(pl.struct(fields))
+    return value.bin.encode("base64") if dtype == pl.Binary else value
 
 
 def _double_sql(x: str) -> str:

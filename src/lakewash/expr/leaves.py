@@ -1,21 +1,15 @@
 """Columns and literal values."""
 
 import datetime as dt
-from dataclasses import dataclass
 from decimal import Decimal
 
 import polars as pl
 
-from lakewash.expr.node import FALSE, TRUE, Expr, operation
+from lakewash.expr.node import FALSE, TRUE, Expr, Reference, operation
 from lakewash.expr.types import BOOLEAN, DATE, DOUBLE, INTEGER, TEXT, TIMESTAMP, Type, decimal
 
 Value = str | bool | int | float | Decimal | dt.date | dt.datetime
 Operand = Expr | Value
-
-
-@dataclass(frozen=True)
-class Reference:
-    name: str
 
 
 def quote_name(name: str) -> str:

@@ -7,7 +7,7 @@ from decimal import Decimal
 import polars as pl
 
 from lakewash.expr.leaves import Operand, Value, is_literal, is_nothing, lit, null
-from lakewash.expr.node import FALSE, TRUE, Expr, any_of, operation
+from lakewash.expr.node import FALSE, TRUE, Choice, Expr, any_of, operation
 from lakewash.expr.types import BOOLEAN, DOUBLE, INTEGER, TIMESTAMP, MismatchError, Type, decimal
 
 DAY = 86_400_000_000  # microseconds
@@ -115,7 +115,9 @@ def coalesce(*operands: Operand) -> Expr:
     kept = tuple(one for one in values if not is_nothing(one)) or values[:1]
     if len(kept) == 1:
         return kept[0]
-    return operation(kept[0].type, kept, pl.coalesce, lambda *parts: f"coalesce({', '.join(parts)})")
+    return operation(
+        kept[0].type, kept, pl.coalesce, lambda *parts: f"coalesce({', '.join(parts)})", detail=Choice.FIRST
+    )
 
 
 def when(condition: Expr, then: Operand, otherwise: Operand | None = None) -> Expr:
@@ -147,7 +149,7 @@ def case(branches: Iterable[tuple[Expr, Operand]], otherwise: Operand | None = N
         arms = " ".join(f"WHEN {c} THEN {v}" for c, v in zip(parts[:-1:2], parts[1::2], strict=True))
         return f"CASE {arms} END" if ends_in_null else f"CASE {arms} ELSE {parts[-1]} END"
 
-    return operation(last.type, (*args, last), polars, sql)
+    return operation(last.type, (*args, last), polars, sql, detail=Choice.CASE)
 
 
 def lookup(key: Expr, table: Mapping[str, Value]) -> Expr:

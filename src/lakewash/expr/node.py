@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Literal
 from weakref import WeakValueDictionary
 
@@ -11,6 +12,19 @@ from lakewash.expr.types import BOOLEAN, MismatchError, Type
 
 Scope = Literal["row", "aggregate", "window", "lookup"]
 """What an operation sees: its own row, the whole table, the rows that share its key, or the earlier loads."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Marks a column."""
+
+    name: str
+
+
+class Choice(Enum):
+    """Marks an operation that needs each argument only for the rows that those before it leave open."""
+
+    ALL, ANY, FIRST, CASE = "and", "or", "coalesce", "case"
 
 
 @dataclass(eq=False, repr=False)
@@ -25,6 +39,18 @@ class Expr:
     scope: Scope = "row"
     detail: object = None
     label: str | None = field(default=None, init=False)
+    source: "Expr | None" = field(default=None, init=False)
+    """The one column that it depends on, row by row, if there is just one."""
+    varies: bool = field(default=False, init=False)
+    """Whether it can differ between rows."""
+
+    def __post_init__(self) -> None:
+        sources = {arg.source for arg in self.args if arg.varies}
+        self.varies = self.scope != "aggregate" and (bool(sources) or isinstance(self.detail, Reference))
+        if self.scope == "row" and len(sources) == 1:
+            self.source = sources.pop()
+        elif isinstance(self.detail, Reference):
+            self.source = self
 
     def __repr__(self) -> str:
         return self.sql(*map(repr, self.args))
@@ -70,7 +96,9 @@ def operation(
 ) -> Expr:
     """Define an operation by its two forms. They must mean the same, and neither may raise on any value."""
     template = sql(*map(_slot, range(len(args))))
-    return _made.setdefault((template, result, args, scope), Expr(result, args, polars, sql, template, scope, detail))
+    if (made := _made.get(key := (template, result, args, scope))) is None:
+        made = _made[key] = Expr(result, args, polars, sql, template, scope, detail)
+    return made
 
 
 TRUE = operation(BOOLEAN, (), lambda: pl.lit(True), lambda: "true", detail=True)
@@ -78,20 +106,22 @@ FALSE = operation(BOOLEAN, (), lambda: pl.lit(False), lambda: "false", detail=Fa
 
 
 def all_of(*conditions: Expr) -> Expr:
-    return _connective(conditions, TRUE, pl.all_horizontal, " AND ")
+    return _connective(conditions, TRUE, pl.all_horizontal, Choice.ALL)
 
 
 def any_of(*conditions: Expr) -> Expr:
-    return _connective(conditions, FALSE, pl.any_horizontal, " OR ")
+    return _connective(conditions, FALSE, pl.any_horizontal, Choice.ANY)
 
 
-def _connective(conditions: tuple[Expr, ...], neutral: Expr, polars: Callable[..., pl.Expr], word: str) -> Expr:
+def _connective(conditions: tuple[Expr, ...], neutral: Expr, polars: Callable[..., pl.Expr], choice: Choice) -> Expr:
     kept = _conditions(*dict.fromkeys(one for one in conditions if one is not neutral))
     if ~neutral in kept:
         return ~neutral
     if len(kept) < 2:
         return kept[0] if kept else neutral
-    return operation(BOOLEAN, kept, polars, lambda *parts: f"({word.join(parts)})")
+    return operation(
+        BOOLEAN, kept, polars, lambda *parts: f"({f' {choice.value.upper()} '.join(parts)})", detail=choice
+    )
 
 
 def _conditions(*args: Expr) -> tuple[Expr, ...]:

@@ -2,16 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Mapping
 
-import polars as pl
-
-from lakewash.expr.leaves import polars_column, quote_name
+from lakewash.expr.leaves import quote_name
 from lakewash.expr.node import Expr
 from lakewash.expr.types import BOOLEAN
 
-Form = TypeVar("Form")
 Known = Mapping[Expr, Expr]
 """Aggregates and windows that have been worked out, each with the literal or column that now stands for it."""
 
@@ -43,7 +39,7 @@ def pending(roots: Iterable[Expr], known: Known) -> list[Expr]:
 
 
 class Stages:
-    """`stages` compute what is shared, and what is named in `keep`; `polars` and `sql` then refer to those columns."""
+    """`stages` compute what is shared, and what is named in `keep`; `sql` then refers to those columns."""
 
     def __init__(self, roots: Iterable[Expr], known: Known, keep: Iterable[Expr] = (), taken: Iterable[str] = ()):
         self.known = known
@@ -71,19 +67,11 @@ class Stages:
         simple = all(not arg.args or arg in self.names or arg in self.known for arg in node.args)
         return simple and node.type == BOOLEAN and len(node.template) <= 20
 
-    def polars(self, node: Expr, defining: bool = False) -> pl.Expr:
-        return self._render(node, lambda one: one.polars, polars_column, defining)
-
     def sql(self, node: Expr, defining: bool = False) -> str:
-        return self._render(node, lambda one: one.sql, quote_name, defining)
-
-    def _render(
-        self, node: Expr, form: Callable[[Expr], Callable[..., Form]], refer: Callable[[str], Form], defining: bool
-    ) -> Form:
         node = self.known.get(node, node)
         if node in self.names and not defining:
-            return refer(self.names[node])
-        return form(node)(*(self._render(arg, form, refer, False) for arg in node.args))
+            return quote_name(self.names[node])
+        return node.sql(*map(self.sql, node.args))
 
 
 def _fresh_name(node: Expr, used: set[str]) -> str:

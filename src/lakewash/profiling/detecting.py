@@ -1,7 +1,8 @@
 """Work out what each text column holds, and how it is written."""
 
+import itertools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from lakewash import expr as ex
 from lakewash.engines.table import Table
 from lakewash.pipeline.reading import prepare
 from lakewash.plan import Column
-from lakewash.profiling.sampling import nominees
+from lakewash.profiling.sampling import Survey, nominees
 from lakewash.rules import blanks, mojibake
 from lakewash.rules.hints import names_label
 from lakewash.rules.kind import Context, Kind, Verdict
@@ -17,19 +18,16 @@ from lakewash.rules.locales import Locale
 
 MOST_SHAPES = 100_000
 """A column with more shapes than this is free text."""
-MOST_ODDITIES = 20_000
 SHORT_CODE = 3
 
 
-def detect(table: Table[Any], samples: Mapping[str, list[str]], locale: Locale | None) -> dict[str, Verdict]:
-    """`samples` names the columns. The verdicts' settings include missing markers and repairs."""
-    odd = rf"^[{ex.SPACES}]*(?:{blanks.ANY_MARKER})[{ex.SPACES}]*\z|{mojibake.SUSPECT}"
-    raws = {name: table.columns[name] for name in samples}
-    oddities = table.tally({name: ex.when(ex.contains(raw, odd), raw) for name, raw in raws.items()}, MOST_ODDITIES)
-    specs = {name: _preparation(found) for name, found in oddities.items()}
+def detect(table: Table[Any], found: Survey, names: Iterable[str], locale: Locale | None) -> dict[str, Verdict]:
+    """The verdicts' settings include missing markers and repairs."""
+    raws, samples = table.columns, {name: found.samples[name] for name in names}
+    specs = {name: _preparation(found.oddities[name]) for name in samples}
     texts = {name: prepare(name, raws[name], specs[name]).value for name in samples}
-    candidates = {name: nominees(name, values) for name, values in samples.items()}
-    verdicts = judge(table, texts, candidates, {name: Context(name, locale) for name in samples})
+    contexts = {name: Context(name, locale) for name in samples}
+    verdicts = judge(table, texts, {name: nominees(samples[name], contexts[name]) for name in samples}, contexts)
 
     def completed(name: str) -> Verdict:
         plain = "code" if names_label(name) and any(map(str.isdigit, samples[name])) else "text"
@@ -57,23 +55,21 @@ def judge(
     candidates: Mapping[str, list[Kind]],
     contexts: Mapping[str, Context],
 ) -> dict[str, Verdict]:
-    """The first verdict that a column's candidates give. Columns are judged again with what the others agree on."""
-    asked = {
-        (name, i): kind.evidence(texts[name]) for name, kinds in candidates.items() for i, kind in enumerate(kinds)
-    }
-    evidence = table.tally(asked, MOST_SHAPES)
+    """A column's candidates are tried in turn. Columns are then judged again with what the others agree on."""
+    found: dict[str, tuple[Kind, Counter[str], Verdict]] = {}
+    for turn in itertools.count():
+        trying = {name: kinds[turn] for name, kinds in candidates.items() if name not in found and turn < len(kinds)}
+        if not trying:
+            break
+        evidence = table.tally({name: kind.evidence(texts[name]) for name, kind in trying.items()}, MOST_SHAPES)
+        for name, counts in evidence.items():
+            if 0 < len(counts) < MOST_SHAPES and (verdict := trying[name].decide(counts, contexts[name])):
+                found[name] = trying[name], counts, verdict
 
-    def verdicts(agreed: Mapping[str, str]) -> dict[str, Verdict]:
-        found: dict[str, Verdict] = {}
-        for (name, i), counts in evidence.items():
-            if name not in found and 0 < len(counts) < MOST_SHAPES:
-                context = replace(contexts[name], table=agreed)
-                if verdict := candidates[name][i].decide(counts, context):
-                    found[name] = verdict
-        return found
-
-    alone = verdicts({})
-    shown = {pair for verdict in alone.values() for pair in verdict.shows.items()}
+    shown = {pair for _, _, verdict in found.values() for pair in verdict.shows.items()}
     subjects = Counter(subject for subject, _ in shown)
     agreed = {subject: answer for subject, answer in shown if subjects[subject] == 1 and answer != "either"}
-    return verdicts(agreed) if agreed else alone
+    return {
+        name: (agreed and not verdict.shows and kind.decide(counts, replace(contexts[name], table=agreed))) or verdict
+        for name, (kind, counts, verdict) in found.items()
+    }

@@ -13,7 +13,7 @@ from lakewash.plan import Column, Limits, Outliers, Plan
 from lakewash.plan.fields import nearest
 from lakewash.profiling.detecting import detect
 from lakewash.profiling.keys import find_key
-from lakewash.profiling.sampling import FEW, sample_values
+from lakewash.profiling.sampling import FEW, survey
 from lakewash.reserved import ROW, SOURCE_FILE, UNPARSED
 from lakewash.rules import names
 from lakewash.rules.hints import names_label
@@ -35,9 +35,9 @@ def propose(table: Table[Any], start: Plan, key: Sequence[str] = (), doubted: Co
     """
     plan = start.model_copy(deep=True)
     columns = {name: one for name, one in table.columns.items() if name not in (UNPARSED, SOURCE_FILE, ROW)}
-    samples = sample_values(table)
-    texts = {name: samples[name] for name, one in columns.items() if one.type == ex.TEXT}
-    detected = detect(table, texts, LOCALES.get(plan.locale or ""))
+    seen = survey(table)
+    samples, texts = seen.samples, [name for name, one in columns.items() if one.type == ex.TEXT]
+    detected = detect(table, seen, texts, LOCALES.get(plan.locale or ""))
     detected |= {name: unsettled("decimal", "typed text beside real numbers") for name in doubted}
     verdicts = {name: detected.get(name) or _typed(name, one.type) for name, one in columns.items()}
     for name, verdict in verdicts.items():

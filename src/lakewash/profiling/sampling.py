@@ -1,36 +1,66 @@
-"""A look at a few values of each column. It only nominates: every decision is then made on all the rows."""
+"""A first look at each column. It only nominates: every decision is then made on all the rows."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
 from lakewash import expr as ex
-from lakewash.engines.table import Selection, Table
-from lakewash.rules import blanks
-from lakewash.rules.kind import Kind
+from lakewash.engines.polars import PolarsTable
+from lakewash.engines.table import ROW_NUMBER, Table
+from lakewash.rules import blanks, mojibake
+from lakewash.rules.kind import Context, Kind
 from lakewash.rules.kinds import KINDS
 
 SAMPLE_ROWS = 400
 FEW = 20
+MOST_ODDITIES = 20_000
 NOMINATING_SHARE = 0.1
+_ODD = rf"^[{ex.SPACES}]*(?:{blanks.ANY_MARKER})[{ex.SPACES}]*\z"
 
 
-def sample_values(table: Table[Any]) -> dict[str, list[str]]:
-    """As text, without missing values. A column that the sample says little of gives its commonest values."""
+@dataclass(frozen=True)
+class Survey:
+    samples: dict[str, list[str]]
+    """Values from all through each column, as text and without the missing ones."""
+    oddities: dict[str, Counter[str]]
+    """Every marker and every suspect of mojibake in each text column."""
+
+
+def survey(table: Table[Any]) -> Survey:
+    """A column that the sample says little of gives its commonest values instead."""
     texts = {name: ex.to_text(column) for name, column in table.columns.items() if not column.type.opaque}
-    rows = table.sample(SAMPLE_ROWS).rows(Selection(texts), 2 * SAMPLE_ROWS) if texts else []
-    values = {name: _real([row[name] for row in rows]) for name in texts}
-    sparse = {name: texts[name] for name in texts if len(values[name]) < FEW and len(rows) > SAMPLE_ROWS / 2}
-    return values | {name: _real([*counts]) for name, counts in table.tally(sparse, SAMPLE_ROWS).items()}
+    stride = table.count() // SAMPLE_ROWS | 1
+    drawn = ex.eq(ex.modulo(ROW_NUMBER, stride), 0)
+    asked = {("sample", name): ex.when(drawn, text) for name, text in texts.items()}
+    for name, raw in table.columns.items():
+        if raw.type == ex.TEXT:
+            asked["odd", name] = ex.when(ex.contains(raw, f"{_ODD}|{mojibake.SUSPECT}"), raw)
+    found = table.tally(asked, MOST_ODDITIES)
+    samples = {name: _real(found["sample", name].elements()) for name in texts}
+    sparse = {name: text for name, text in texts.items() if len(samples[name]) < FEW and stride > 1}
+    samples |= {name: _real(counts) for name, counts in table.tally(sparse, SAMPLE_ROWS).items()}
+    return Survey(samples, {name: counts for (what, name), counts in found.items() if what == "odd"})
 
 
-def _real(values: list[str | None]) -> list[str]:
-    tidied = (blanks.tidied(value) for value in values if value is not None)
-    return [value for value in tidied if value and not blanks.is_marker(value)]
+def _real(values: Iterable[str]) -> list[str]:
+    return [value for value in map(blanks.tidied, values) if value and not blanks.is_marker(value)]
 
 
-def nominees(name: str, values: list[str]) -> list[Kind]:
+def nominees(values: list[str], context: Context) -> list[Kind]:
+    """The kinds that some of the values look like. Those that the sample alone would adopt come first."""
+    counts = Counter(values)
+
     def share(kind: Kind) -> float:
-        fits = re.compile(kind.likely(name), re.IGNORECASE).fullmatch
-        return sum(len(value) < 100 and fits(value) is not None for value in values) / len(values)
+        fits = re.compile(kind.likely(context.name), re.IGNORECASE).fullmatch
+        return sum(n for value, n in counts.items() if len(value) < 100 and fits(value)) / len(values)
 
-    return [kind for kind in KINDS if values and share(kind) >= NOMINATING_SHARE]
+    kinds = [kind for kind in KINDS if values and share(kind) >= NOMINATING_SHARE]
+    if len(kinds) < 2:
+        return kinds
+    sample = PolarsTable(pl.LazyFrame({"value": values}))
+    evidence = sample.tally({i: kind.evidence(sample.columns["value"]) for i, kind in enumerate(kinds)})
+    return sorted(kinds, key=lambda kind: kind.decide(evidence[kinds.index(kind)], context) is None)

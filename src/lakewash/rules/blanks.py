@@ -23,10 +23,10 @@ ANY_MARKER = f"{CERTAIN_MARKERS}|{SHORT_MARKERS}|{TYPED_MARKERS}"
 
 def tidy(raw: Expr) -> Expr:
     """Trimmed, with plain spaces and nothing invisible, and null if nothing is left."""
-    trimmed = ex.trim(raw)
     visible = ex.trim(ex.substitute(ex.substitute(raw, f"[{_INVISIBLE}]", ""), f"[{_WIDE_SPACES}]", " "))
-    text = ex.when(ex.contains(raw, f"[{_INVISIBLE}{_WIDE_SPACES}]"), visible, trimmed)
-    return ex.when(ex.ne(text, ""), text)
+    plain = f"[^{_INVISIBLE}{ex.SPACES}]"
+    sound = ex.matches(raw, f"{plain}(?:[^{_INVISIBLE}{_WIDE_SPACES}]*{plain})?")
+    return ex.when(sound, raw, ex.when(ex.ne(visible, ""), visible))
 
 
 def is_marker(text: str) -> bool:

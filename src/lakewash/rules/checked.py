@@ -55,11 +55,11 @@ def checked_kind(
     """
 
     def read(text: Expr, settings: object = None) -> Reading:
-        normal = normalise(text)
-        return reading(text, normal, check(normal))
+        normal = normalise(text).named("normal")
+        return reading(text, normal, check(normal).named("check"))
 
     def evidence(text: Expr) -> Expr:
-        return ex.when(ex.present(text), check(normalise(text)))
+        return ex.when(ex.present(text), check(normalise(text).named("normal")).named("check"))
 
     def decide(reasons: Counter[str], context: Context) -> Verdict | None:
         total = reasons.total()

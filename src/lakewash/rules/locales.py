@@ -25,6 +25,7 @@ class Numbering:
 
     prefix: str
     national: str
+    fewest_digits: int
     trunk: str = ""
     trunk_optional: bool = False
 
@@ -34,9 +35,9 @@ class Numbering:
 
 
 NUMBERINGS = {
-    "ES": Numbering("34", "[6-9][0-9]{8}"),
-    "PT": Numbering("351", "[23789][0-9]{8}"),
-    "BR": Numbering("55", "[1-9]{2}(?:9[0-9]{8}|[2-5][0-9]{7})", trunk="0", trunk_optional=True),
-    "GB": Numbering("44", "[1-9][0-9]{8,9}", trunk="0"),
-    "US": Numbering("1", "[2-9][0-9]{2}[2-9][0-9]{6}", trunk="1", trunk_optional=True),
+    "ES": Numbering("34", "[6-9][0-9]{8}", 9),
+    "PT": Numbering("351", "[23789][0-9]{8}", 9),
+    "BR": Numbering("55", "[1-9]{2}(?:9[0-9]{8}|[2-5][0-9]{7})", 10, trunk="0", trunk_optional=True),
+    "GB": Numbering("44", "[1-9][0-9]{8,9}", 10, trunk="0"),
+    "US": Numbering("1", "[2-9][0-9]{2}[2-9][0-9]{6}", 10, trunk="1", trunk_optional=True),
 }

@@ -15,7 +15,7 @@ from deltalake import CommitProperties, DeltaTable, Schema
 from deltalake.exceptions import DeltaError
 from deltalake.transaction import AddAction, create_table_with_add_actions
 
-from lakewash.engines.polars import scan, sink, staged_file
+from lakewash.engines.staging import scan, sink, staged_file
 from lakewash.errors import StorageError
 from lakewash.storage.lakehouse import OUTPUTS, Target
 from lakewash.storage.record import KEY, Record
@@ -82,9 +82,7 @@ class DeltaStore(Store[pl.LazyFrame]):
                 both = pl.concat([after.head(0), rows.head(0)], how="diagonal_relaxed").collect_schema()
                 files = [self.scratch / f"{output}-{part}.parquet" for part in ("earlier", "now")]
                 for part, file in zip((after, rows), files, strict=True):
-                    sink(pl.concat([pl.LazyFrame(schema=both), part], how="diagonal_relaxed"), file).collect(
-                        engine="streaming"
-                    )
+                    sink(pl.concat([pl.LazyFrame(schema=both), part], how="diagonal_relaxed"), file)
             path.mkdir(parents=True, exist_ok=True)
             placed = [Path(shutil.move(file, path / f"part-{uuid.uuid4()}.snappy.parquet")) for file in files]
             written = scan(placed[-1])

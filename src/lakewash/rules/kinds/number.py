@@ -29,7 +29,9 @@ def _plain(text: Expr, mark: str, unit: str | None) -> Expr:
     simple, full = (
         ex.matches(text, pattern) for pattern in (forms.plain_pattern(mark), forms.full_pattern(mark, unit))
     )
-    return ex.translate(ex.case([(simple, text), (full, dressed)]), bare)
+    ungrouped = ex.matches(text, f"-?[0-9]+(?:[{mark}][0-9]+)?")
+    quick = ex.replace(text, ",", ".") if mark == "," else text
+    return ex.when(ungrouped, quick, ex.translate(ex.case([(simple, text), (full, dressed)]), bare))
 
 
 def canonical(text: Expr, mark: str | None, unit: str | None) -> Expr:
@@ -141,8 +143,7 @@ def _is_code(found: NumberEvidence, name: str) -> bool:
     exponents = [text for text in found.numbers if re.search(_EXPONENT, text)]
     whole = len(integers) + len(exponents) == len(found.numbers)
     return (
-        names_postcode(name)
-        or (names_identifier(name) and (len(integers) < len(found.numbers) or bool(found.leftovers)))
+        (names_identifier(name) and (len(integers) < len(found.numbers) or bool(found.leftovers)))
         or any(re.fullmatch(_LEADING_ZERO, text) for text in found.numbers)
         or any(text.isalnum() for text in exponents)
         or (whole and bool(exponents) and any(len(text) > 10 for text in integers))
@@ -183,4 +184,12 @@ def ambiguities(text: Expr) -> Sequence[Remark]:
     ]
 
 
-KIND = Kind(("integer", "decimal", "double"), 6, lambda _: _ANY_NUMBER, evidence, decide, read, ambiguities=ambiguities)
+KIND = Kind(
+    ("integer", "decimal", "double"),
+    6,
+    lambda name: "" if names_postcode(name) else _ANY_NUMBER,
+    evidence,
+    decide,
+    read,
+    ambiguities=ambiguities,
+)

@@ -17,8 +17,14 @@ _INTERNATIONAL = "|".join(f"{one.prefix}{one.national}" for one in NUMBERINGS.va
 
 def _dialled(text: Expr) -> Expr:
     """Without separators or a bracketed trunk zero, and with + for 00."""
-    bare = ex.substitute(text, r"\(0\)|[ .()–-]", "")
-    return ex.when(ex.matches(text, "[1-9][0-9]*"), text, ex.substitute(bare, "^00", "+"))
+    bare = ex.substitute(ex.substitute(text, r"\(0\)|[ .()–-]", ""), "^00", "+")
+    return ex.case(
+        [
+            (ex.matches(text, r"\+?[1-9][0-9]*"), text),
+            (ex.matches(text, r"\+?[1-9][0-9 ]*"), ex.replace(text, " ", "")),
+        ],
+        bare,
+    ).named("dialled")
 
 
 def _international(number: Expr) -> Expr:
@@ -27,7 +33,10 @@ def _international(number: Expr) -> Expr:
 
 
 def _national(number: Expr, country: str) -> Expr:
-    return ex.matches(number, NUMBERINGS[country].at_home)
+    numbering = NUMBERINGS[country]
+    return (ex.ge(ex.length(number), numbering.fewest_digits) & ex.matches(number, numbering.at_home)).named(
+        f"in_{country}"
+    )
 
 
 def read(text: Expr, settings: Settings) -> Reading:

@@ -5,6 +5,7 @@ import polars as pl
 from lakewash.errors import UsageError
 from lakewash.findings import Finding
 from lakewash.plan.read import Read
+from lakewash.rules.names import column_name, unused
 from lakewash.storage.sources.names import rename, unique_names
 from lakewash.storage.sources.source import Table
 
@@ -82,7 +83,11 @@ def _conformed(value: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
         case pl.Struct():
             fields = {f.name: _conformed(value.struct[i], instance(f.dtype)) for i, f in enumerate(dtype.fields)}
             changed = [field.alias(name) for name, field in fields.items() if field is not None]
-            return value.struct.with_fields(changed) if changed else None
+            value = value.struct.with_fields(changed) if changed else value
+            accepted: list[str] = []
+            for name in fields:  # Delta refuses in a field's name what it refuses in a column's.
+                accepted.append(unused(column_name(name), accepted))
+            return value.struct.rename_fields(accepted) if accepted != [*fields] else value if changed else None
         case pl.Time():
             return value.dt.to_string("%H:%M:%S%.f")
         case pl.Duration():
