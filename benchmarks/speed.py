@@ -23,7 +23,9 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYT
 def timed(command: list[object]) -> tuple[float, float]:
     """Seconds, and peak memory in GB."""
     start = time.perf_counter()
-    process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, env=ENVIRONMENT)
+    process = subprocess.Popen(
+        [*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=ENVIRONMENT
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")

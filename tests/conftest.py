@@ -48,3 +48,10 @@ def engine(request, tmp_path):
     spark = request.getfixturevalue("spark")
     spark.conf.set("spark.sql.ansi.enabled", request.param == "spark-ansi")
     return Spark(spark, tmp_path)
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

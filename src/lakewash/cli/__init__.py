@@ -27,7 +27,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    atexit.register(gc.freeze)  # Nothing needs collecting on the way out, and looking takes a tenth of a second.
+    gc.set_threshold(100_000)  # A run makes few cycles, and looking for them takes a tenth of a second,
+    atexit.register(gc.freeze)  # and as long again on the way out.
     try:
         app()
     except LakewashError as error:

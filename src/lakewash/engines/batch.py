@@ -12,7 +12,7 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.expr.node import Choice, Reference
 
-REPETITIVE = 0.25
+REPETITIVE = 0.5
 """The share of distinct values below which working on those alone pays."""
 FEW_ROWS = 2_000
 """Below this, the bookkeeping for that would cost more than it saves."""
@@ -30,11 +30,15 @@ class Batch:
 
     def release(self) -> None:
         """End a pass. Only columns and their named values are worth keeping for another."""
-        kept = (node for node in self._values if node.source is not None and (node.label or not node.args))
-        self._values = {node: self._values[node] for node in kept}
+        self._values = {node: value for node, value in self._values.items() if self._worth_keeping(node)}
         subsets, self._subsets = self._subsets, {}
         for subset in subsets.values():
             subset.release()
+
+    def _worth_keeping(self, node: Expr) -> bool:
+        return node.source is node or bool(
+            node.label and node.source is not None and not self._dictionaries.get(node.source)
+        )
 
     def series(self, node: Expr) -> pl.Series:
         """A value for each row."""
@@ -43,14 +47,23 @@ class Batch:
 
     def where(self, condition: Expr) -> "Batch":
         if condition not in self._subsets:
-            self._subsets[condition] = self._subset(self.value(condition))
+            mask = self.value(condition)
+            self._subsets[condition] = self if mask.all(ignore_nulls=False) else self._subset(mask.arg_true())
         return self._subsets[condition]
 
     def present(self, node: Expr) -> pl.Series:
         """The values that are not null."""
-        if node.detail is Choice.CASE and len(node.args) == 3 and ex.is_nothing(node.args[2]):
+        coded = node.source is not None and self._dictionary(node.source)
+        if not coded and node.detail is Choice.CASE and len(node.args) == 3 and ex.is_nothing(node.args[2]):
             return self.where(node.args[0]).present(node.args[1])
         return self.series(node).drop_nulls()
+
+    def tally(self, node: Expr) -> pl.DataFrame:
+        """A `value` and its number of `rows`, with a value perhaps listed more than once."""
+        if node.source is None or not (dictionary := self._dictionary(node.source)):
+            return self.present(node).rename("value").value_counts(name="rows")
+        codes, rows = dictionary[1].rename("code").value_counts(name="rows")
+        return pl.DataFrame({"value": dictionary[0].series(node).gather(codes), "rows": rows}).drop_nulls()
 
     def value(self, node: Expr) -> pl.Series:
         node = self._known.get(node, node)
@@ -71,13 +84,10 @@ class Batch:
         if node.source is not None and (dictionary := self._dictionary(node.source)):
             return _gathered(dictionary[0].value(node), dictionary[1])
         if isinstance(node.detail, Choice):
-            return self._chosen(node, node.detail)
+            return self._case(node) if node.detail is Choice.CASE else self._first_to_settle(node, node.detail)
         return _apply(node, [self.value(arg) for arg in node.args])
 
-    def _subset(self, mask: pl.Series) -> "Batch":
-        if mask.all(ignore_nulls=False):
-            return self
-        rows = mask.arg_true()
+    def _subset(self, rows: pl.Series) -> "Batch":
         subset = Batch(len(rows), lambda name: self._column(name).gather(rows), self._known)
         subset._parent = self, rows
         return subset
@@ -85,49 +95,63 @@ class Batch:
     def _dictionary(self, column: Expr) -> "tuple[Batch, pl.Series] | None":
         """The column's distinct values as a batch of their own, and each row's position in it."""
         if column not in self._dictionaries:
-            self._dictionaries[column] = None
-            if column.type == ex.TEXT and self.height > FEW_ROWS:
-                values = self.value(column)
-                if values.approx_n_unique() < REPETITIVE * self.height:  # type: ignore[operator]
-                    categories = pl.Categories.random()
-                    codes = values.cast(pl.Categorical(categories)).to_physical()
-                    distinct = categories.to_series().extend_constant(None, 1)
-                    batch = Batch(len(distinct), lambda _: distinct, self._known)
-                    self._dictionaries[column] = batch, codes.fill_null(len(distinct) - 1)
+            inherited = self._parent[0]._dictionaries.get(column) if self._parent else None
+            if self._parent and inherited and self.height > inherited[0].height:
+                self._dictionaries[column] = inherited[0], inherited[1].gather(self._parent[1])
+            else:
+                self._dictionaries[column] = self._encoded(column)
         return self._dictionaries[column]
 
-    def _chosen(self, node: Expr, choice: Choice) -> pl.Series:
-        """Each argument is computed only for the rows that those before it leave open."""
-        values: list[pl.Series] = []
-        left = pl.Series([True])
-        for position, arg in enumerate(node.args):
-            if choice is Choice.CASE and position % 2:
-                taken = left & values[-1].fill_null(False)
-                values.append(self._within(taken, arg))
-                if taken.all() and self.height:
-                    return values[-1]
-                left = left & ~taken
-                continue
+    def _encoded(self, column: Expr) -> "tuple[Batch, pl.Series] | None":
+        if column.type != ex.TEXT or self.height < FEW_ROWS:
+            return None
+        values = self.value(column)
+        if len(values) == 1 or values.approx_n_unique() > REPETITIVE * self.height:  # type: ignore[operator]
+            return None
+        codes = (values.cast(pl.Categorical(pl.Categories.random())).to_physical() + 1).fill_null(0)
+        rows = pl.int_range(self.height, dtype=pl.UInt32, eager=True)
+        size: int = codes.max() + 1  # type: ignore[operator, assignment]
+        distinct = values.gather(rows.head(1).new_from_index(0, size).scatter(codes, rows))
+        batch = Batch(len(distinct), lambda _: distinct, self._known)
+        batch._dictionaries[column] = None
+        return batch, codes
+
+    def _case(self, node: Expr) -> pl.Series:
+        """The branch that most rows take is the ground, and the others are written over it."""
+        arms, left = [], pl.Series([True])
+        for condition, value in zip(node.args[:-1:2], node.args[1::2], strict=True):
+            taken = left & self._within(left, condition).eq_missing(True)
+            arms.append((taken, value))
+            left = left & ~taken
+        (mask, value), *others = sorted([*arms, (left, node.args[-1])], key=lambda arm: -self._size(arm[0]))
+        result = self._within(mask, value)
+        for mask, value in others:
+            result = self._overwritten(result, mask, value) if self._size(mask) else result
+        return result
+
+    def _first_to_settle(self, node: Expr, choice: Choice) -> pl.Series:
+        values, left = [], pl.Series([True])
+        for arg in node.args:
             values.append(value := self._within(left, arg))
-            if choice is Choice.FIRST:
-                left = left & value.is_null()
-            elif choice is not Choice.CASE:
-                left = left & value.ne_missing(choice is Choice.ANY)
-        if choice is Choice.CASE and left.all():
-            return values[-1]
+            left = left & (value.is_null() if choice is Choice.FIRST else value.ne_missing(choice is Choice.ANY))
         return _apply(node, values)
+
+    def _size(self, mask: pl.Series) -> int:
+        return int(mask.sum()) * (self.height if len(mask) == 1 else 1)
 
     def _within(self, mask: pl.Series, node: Expr) -> pl.Series:
         """Right for the rows of the mask, and anything for the others."""
-        wanted = mask.sum() * (self.height if len(mask) == 1 else 1)
-        if not wanted:
-            return pl.Series([None], dtype=node.type.polars)
-        node = self._known.get(node, node)
-        at_hand = not node.args or self._recalled(node) is not None or self._dictionaries.get(node.source)  # type: ignore[arg-type]
-        if at_hand or wanted > self.height / 2:
+        node, size = self._known.get(node, node), self._size(mask)
+        if size > self.height / 2 or not node.args or self._recalled(node) is not None:
             return self.value(node)
-        positions = (mask.cum_sum() - 1).zip_with(mask, pl.Series([None], dtype=pl.UInt32))
-        return _gathered(self._subset(mask).value(node), positions)
+        nothing = pl.Series([None], dtype=node.type.polars)
+        return self._overwritten(nothing, mask, node) if size else nothing
+
+    def _overwritten(self, ground: pl.Series, mask: pl.Series, node: Expr) -> pl.Series:
+        rows = mask.arg_true()
+        values = self._subset(rows).series(node).cast(node.type.polars)
+        whole = ground.new_from_index(0, self.height) if len(ground) == 1 else ground.clone()
+        return whole.cast(values.dtype).scatter(rows, values)
 
 
 def _apply(node: Expr, values: list[pl.Series]) -> pl.Series:

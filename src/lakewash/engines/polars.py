@@ -81,12 +81,14 @@ class PolarsTable(Table[pl.LazyFrame]):
             size = min(BATCH_ROWS, BATCH_CELLS // len(names))
             return self._numbered(self._rows.select(map(polars_column, names)).collect_batches(chunk_size=size))
         if not self._held:
-            whole = self._rows.collect(engine="streaming")
-            rounds = math.ceil(self._height / WORKERS / min(BATCH_ROWS, BATCH_CELLS // len(self.columns)))
             small = self._height * len(self.columns) < BATCH_CELLS / 20
-            self._held = [
-                *self._numbered([whole] if small else whole.iter_slices(math.ceil(self._height / WORKERS / rounds)))
-            ]
+            pieces = WORKERS * math.ceil(self._height / WORKERS / min(BATCH_ROWS, BATCH_CELLS // len(self.columns)))
+            stream = (
+                self._rows.collect_batches(chunk_size=math.ceil(self._height / pieces))
+                if not small
+                else [self._rows.collect()]
+            )
+            self._held = [*self._numbered(frame.rechunk() for frame in stream)]
         return self._held
 
     def _numbered(self, frames: Iterable[pl.DataFrame]) -> Iterator[Batch]:
@@ -114,7 +116,7 @@ class PolarsTable(Table[pl.LazyFrame]):
             if name in self._attached:
                 part = self._attached[name].slice(start, frame.height)
                 return part.cast(pl.Int64) if part.dtype.is_integer() else part
-            return frame.get_column(name).rechunk()
+            return frame.get_column(name).rechunk().rename("")  # Polars takes some names for patterns.
 
         return Batch(frame.height, column, self._known)
 
@@ -127,7 +129,7 @@ class PolarsTable(Table[pl.LazyFrame]):
 
     def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]:
         def count(batch: Batch) -> list[pl.DataFrame]:
-            return [batch.present(text).rename("value").value_counts(name="rows") for text in texts]
+            return [batch.tally(text) for text in texts]
 
         def merged(parts: Sequence[pl.DataFrame]) -> list[tuple[str, int]]:
             counts = pl.concat(parts).group_by("value").agg(pl.sum("rows"))
@@ -161,10 +163,9 @@ class PolarsTable(Table[pl.LazyFrame]):
         ones = [pl.ones(self._height, pl.UInt32, eager=True) for _ in windows]
         if not repeated.any():
             return ones
-        self._attached["__lakewash_repeated"] = repeated
-        candidates = self._collected(
-            [arg for node in windows for arg in node.args], ex.column("__lakewash_repeated", ex.BOOLEAN)
-        )
+        name = f"__lakewash_repeated_{len(self._attached)}"
+        self._attached[name] = repeated
+        candidates = self._collected([arg for node in windows for arg in node.args], ex.column(name, ex.BOOLEAN))
         return [
             one.scatter(repeated.arg_true(), self._across(node, candidates))
             for one, node in zip(ones, windows, strict=True)
@@ -215,4 +216,4 @@ def _partial(batch: Batch, node: Expr) -> pl.Series:
 
 def _whole(node: Expr, parts: Sequence[pl.Series]) -> Any:
     finish = node.detail.polars if isinstance(node.detail, Merge) else node.polars
-    return pl.concat(parts).to_frame("all").select(finish(pl.col("all"))).item()
+    return pl.concat(parts, rechunk=True).to_frame("all").select(finish(pl.col("all"))).item()

@@ -27,7 +27,7 @@ def parse(sql: str) -> exp.Expr:
     for node in tree.walk():
         if type(node) not in _FORMS and not isinstance(node, exp.Identifier | exp.DataType | exp.DataTypeParam):
             name = node.meta.get("name") or re.split(r"[( ]", node.sql("spark"))[0]
-            what = f"the function {name}" if isinstance(node, exp.Func) else repr(node.sql("spark"))
+            what = f"the function {name.lower()}" if isinstance(node, exp.Func) else repr(node.sql("spark"))
             raise ValueError(f"uses {what}, which is not supported")
     return tree
 

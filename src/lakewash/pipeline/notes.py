@@ -29,7 +29,7 @@ class Note:
 
 
 def note(column: str | None, remark: Remark, among: Expr = ex.TRUE, example: Expr | None = None) -> Note:
-    rows = remark.rows & among
+    rows = ex.holds(remark.rows) & among
     shown = [] if example is None or rows is ex.FALSE else [f(ex.when(rows, example)) for f in (ex.minimum, ex.maximum)]
     return Note(column, remark.rule, remark.level, remark.message, ex.when(remark.shown, ex.count(rows), 0), shown)
 

@@ -84,7 +84,7 @@ def _changes(program: Program, lane: Lane, name: str, label: Expr) -> list[Selec
     if not steps:
         return []
     before, after = (ex.to_text(lane.shown(value)) for value in (lane.original, lane.value))
-    changed = ex.any_of(*(one.rows for one in steps))
+    changed = ex.holds(ex.any_of(*(one.rows for one in steps)))
     if program.plan.audit == "all":
         changed &= ex.differs(ex.to_text(lane.original), ex.to_text(lane.value))
     listed = (changed & program.surviving).named(f"{lane.source}_changed")

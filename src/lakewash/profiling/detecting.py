@@ -26,7 +26,7 @@ def detect(table: Table[Any], found: Survey, names: Iterable[str], locale: Local
     raws, samples = table.columns, {name: found.samples[name] for name in names}
     specs = {name: _preparation(found.oddities[name]) for name in samples}
     texts = {name: prepare(name, raws[name], specs[name]).value for name in samples}
-    contexts = {name: Context(name, locale) for name in samples}
+    contexts = {name: Context(name, locale, markers=specs[name].missing) for name in samples}
     verdicts = judge(table, texts, {name: nominees(samples[name], contexts[name]) for name in samples}, contexts)
 
     def completed(name: str) -> Verdict:

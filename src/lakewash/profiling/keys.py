@@ -43,6 +43,8 @@ def _identifier(table: Table[Any], program: Program, samples: Mapping[str, list[
     lanes = [
         lane for lane in program.compared if lane.value.type.family in ("text", "integer") and samples.get(lane.source)
     ]
+    if len(program.compared) < 2:  # A lone column is always unique without its repeats, which proves nothing.
+        return []
     named = [lane for lane in lanes if names_identifier(lane.source)]
     leading = [lane for lane in lanes[:1] if lane is program.lanes[0] and _is_serial(lane, samples[lane.source])]
     personal = [lane for lane in lanes if lane.kind and lane.kind.personal and lane.spec.type != "phone"]

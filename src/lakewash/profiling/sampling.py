@@ -16,6 +16,7 @@ from lakewash.rules.kind import Context, Kind
 from lakewash.rules.kinds import KINDS
 
 SAMPLE_ROWS = 400
+LOOKED_AT = 100
 FEW = 20
 MOST_ODDITIES = 20_000
 NOMINATING_SHARE = 0.1
@@ -38,7 +39,7 @@ def survey(table: Table[Any]) -> Survey:
     asked = {("sample", name): ex.when(drawn, text) for name, text in texts.items()}
     for name, raw in table.columns.items():
         if raw.type == ex.TEXT:
-            asked["odd", name] = ex.when(ex.contains(raw, f"{_ODD}|{mojibake.SUSPECT}"), raw)
+            asked["odd", name] = ex.when(~blanks.is_ordinary(raw) & ex.contains(raw, f"{_ODD}|{mojibake.SUSPECT}"), raw)
     found = table.tally(asked, MOST_ODDITIES)
     samples = {name: _real(found["sample", name].elements()) for name in texts}
     sparse = {name: text for name, text in texts.items() if len(samples[name]) < FEW and stride > 1}
@@ -52,11 +53,11 @@ def _real(values: Iterable[str]) -> list[str]:
 
 def nominees(values: list[str], context: Context) -> list[Kind]:
     """The kinds that some of the values look like. Those that the sample alone would adopt come first."""
-    counts = Counter(values)
+    counts = Counter(values[:: max(len(values) // LOOKED_AT, 1)])
 
     def share(kind: Kind) -> float:
         fits = re.compile(kind.likely(context.name), re.IGNORECASE).fullmatch
-        return sum(n for value, n in counts.items() if len(value) < 100 and fits(value)) / len(values)
+        return sum(n for value, n in counts.items() if len(value) < 100 and fits(value)) / counts.total()
 
     kinds = [kind for kind in KINDS if values and share(kind) >= NOMINATING_SHARE]
     if len(kinds) < 2:

@@ -21,12 +21,17 @@ TYPED_MARKERS = (
 ANY_MARKER = f"{CERTAIN_MARKERS}|{SHORT_MARKERS}|{TYPED_MARKERS}"
 
 
+def is_ordinary(raw: Expr) -> Expr:
+    """Plain ASCII around a digit or an @: no marker, and nothing to repair or trim. One quick test spares several."""
+    return ex.matches(raw, "(?:[!-~][ -~]*)?[1-9@](?:[ -~]*[!-~])?").named("ordinary")
+
+
 def tidy(raw: Expr) -> Expr:
     """Trimmed, with plain spaces and nothing invisible, and null if nothing is left."""
     visible = ex.trim(ex.substitute(ex.substitute(raw, f"[{_INVISIBLE}]", ""), f"[{_WIDE_SPACES}]", " "))
     plain = f"[^{_INVISIBLE}{ex.SPACES}]"
     sound = ex.matches(raw, f"{plain}(?:[^{_INVISIBLE}{_WIDE_SPACES}]*{plain})?")
-    return ex.when(sound, raw, ex.when(ex.ne(visible, ""), visible))
+    return ex.when(is_ordinary(raw) | sound, raw, ex.when(ex.ne(visible, ""), visible))
 
 
 def is_marker(text: str) -> bool:

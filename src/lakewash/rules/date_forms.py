@@ -127,11 +127,12 @@ def _time_format(match: re.Match[str]) -> str:
 
 @dataclass
 class DateEvidence:
-    """What the shapes of a column show. In a shape the leading digits are real, and the rest are 9."""
+    """What the shapes of a column show. In a shape the digits of the day and the month are real, and the rest are 9."""
 
     formats: Counter[str] = field(default_factory=Counter)
     orders: Counter[str] = field(default_factory=Counter)
-    """How many values prove `day`, `month` or `year` to come first, and how many are `impossible` in any order."""
+    """How many values prove `day`, `month` or `year` to come first, and how many leave it `unknown`."""
+    impossible: int = 0
     leftovers: Counter[str] = field(default_factory=Counter)
 
 
@@ -147,17 +148,23 @@ def weigh_dates(shapes: Counter[str]) -> DateEvidence:
             found.leftovers[nines] += count
             continue
         found.formats[spelled] += count
-        if swapped(spelled) != spelled:
-            first, second = map(int, re.findall("[0-9]+", shape)[:2])
-            found.orders[_order(first, second, "yyyy" not in spelled)] += count
+        numbers = [int(digits) for digits in re.findall("[0-9]+", shape)]
+        if swapped(spelled) != spelled and (order := _order(numbers[0], numbers[1], "yyyy" not in spelled)):
+            found.orders[order] += count
+        elif swapped(spelled) != spelled or (re.match("yyyy.MM.dd", spelled) and not _exists(numbers[2], numbers[1])):
+            found.impossible += count
     return found
 
 
-def _order(first: int, second: int, short_year: bool) -> str:
-    day_first, month_first = 1 <= first <= 31 and 1 <= second <= 12, 1 <= second <= 31 and 1 <= first <= 12
+def _exists(day: int, month: int) -> bool:
+    return 1 <= month <= 12 and 1 <= day <= (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)[month - 1]
+
+
+def _order(first: int, second: int, short_year: bool) -> str | None:
+    day_first, month_first = _exists(first, second), _exists(second, first)
     if day_first or month_first:
         return "unknown" if day_first and month_first else "day" if day_first else "month"
-    return "year" if short_year and first > 31 and 1 <= second <= 12 else "impossible"
+    return "year" if short_year and first > 31 and 1 <= second <= 12 else None
 
 
 def proven_orders(found: DateEvidence) -> list[str]:

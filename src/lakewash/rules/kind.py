@@ -73,6 +73,8 @@ class Context:
     name: str
     locale: Locale | None = None
     table: Mapping[str, str] = field(default_factory=dict)
+    markers: Sequence[str] = ()
+    """Missing markers that the column holds, which its evidence leaves out."""
     stated: Settings | None = None
     """The plan already gives the column this kind, so only the way it is written is in question."""
 

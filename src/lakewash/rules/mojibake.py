@@ -24,12 +24,18 @@ def repairs_for(values: Iterable[str]) -> dict[str, str]:
         mended = ftfy.fix_encoding(value)
         for sequence in re.findall(_UTF8_AS_CP1252, value):
             repair = _undone(sequence)
-            if repair and repair in mended and sequence not in mended:
+            if repair and repair in mended and sequence not in mended and not _closes_quotation(sequence, value):
                 repairs[sequence] = repair
             else:
                 sound.add(sequence)
         repairs |= {apart: unicodedata.normalize("NFC", apart) for apart in re.findall(_ACCENT_APART, value)}
     return {old: new for old, new in sorted(repairs.items()) if old != new and not any(old in one for one in sound)}
+
+
+def _closes_quotation(sequence: str, value: str) -> bool:
+    """In “AMANHÃ” the last two characters are also the bytes of Ô."""
+    opening = {"”": "“", "»": "«", "’": "‘"}.get(sequence[-1])
+    return opening is not None and opening in re.sub(_UTF8_AS_CP1252, "", value)
 
 
 def _undone(sequence: str) -> str | None:

@@ -148,15 +148,23 @@ def likely(name: str) -> str:
 
 
 def evidence(text: Expr) -> Expr:
+    """The shape, with the digits of the day and the month left in."""
+
     def keeping(size: int) -> Expr:
         return ex.concat(ex.substring(text, 0, size), shape(ex.substring(text, size, 60)))
 
-    return ex.lower(ex.when(ex.contains(text, "^[0-9]{8}"), keeping(8), keeping(5)))
+    year_first = ex.concat("9999", ex.substring(keeping(10), 4))
+    return ex.lower(
+        ex.case(
+            [(ex.contains(text, "^[0-9]{8}"), keeping(8)), (ex.contains(text, "^[0-9]{4}[/.-]"), year_first)],
+            keeping(5),
+        )
+    )
 
 
 def decide(shapes: Counter[str], context: Context) -> Verdict | None:
     found = forms.weigh_dates(shapes)
-    readable = found.formats.total() - found.orders["impossible"]
+    readable = found.formats.total() - found.impossible
     if not readable or not (context.stated or _are_dates(found, readable, context.name)):
         return None
     if not context.stated and not are_slips(found.leftovers, readable):
@@ -184,7 +192,7 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
 def _are_dates(found: DateEvidence, readable: int, name: str) -> bool:
     """Eight digits, five digits and `1.2.10` are often something else, so they need a hint or plainer dates beside them."""
     total = found.formats.total() + found.leftovers.total()
-    if readable < total / 2 or found.orders["impossible"] > max(1, 0.2 * total):
+    if readable < total / 2 or found.impossible > max(1, 0.2 * total):
         return False
     if set(found.formats) - {EXCEL, "yyyyMMdd", "dd.MM.yy"} or (
         hints(name, VOCABULARY) and not names_measure(name) and set(found.formats) != {EXCEL}
@@ -196,7 +204,7 @@ def _are_dates(found: DateEvidence, readable: int, name: str) -> bool:
         )
     numbers = any(text.isdigit() for text in found.leftovers)
     otherwise_named = names_identifier(name) or names_measure(name) or hints(name, "version release")
-    return not numbers and not found.orders["impossible"] and not otherwise_named
+    return not numbers and not found.impossible and not otherwise_named
 
 
 def ambiguities(text: Expr) -> Sequence[Remark]:

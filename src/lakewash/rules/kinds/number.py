@@ -24,8 +24,7 @@ def _plain(text: Expr, mark: str, unit: str | None) -> Expr:
     """As `-1234.56`, or null if the text is no number written with this mark."""
     bare = {**dict.fromkeys(f"{OTHER_MARK[mark]} '’", ""), mark: "."}
     sign = ex.when(ex.contains(text, "[(−–-]"), "-", "")
-    digits = ex.extract(text, f"((?:^[{mark}]|[^a-zA-Z][{mark}])?[0-9](?:[0-9.,'’ ]*[0-9])?)")
-    dressed = ex.concat(sign, ex.substitute(digits, "^[^0-9.,]", ""))
+    dressed = ex.concat(sign, ex.substitute(text, (f"{unit}|" if unit else "") + "[()+−–-]", ""))
     simple, full = (
         ex.matches(text, pattern) for pattern in (forms.plain_pattern(mark), forms.full_pattern(mark, unit))
     )
@@ -86,7 +85,7 @@ def evidence(text: Expr) -> Expr:
 
 
 def decide(shapes: Counter[str], context: Context) -> Verdict | None:
-    dashes = [text for text in shapes if re.fullmatch(_DASH, text)]
+    dashes = [text for text in (*shapes, *context.markers) if re.fullmatch(_DASH, text)]
     found = forms.weigh_numbers(shapes - Counter({text: shapes[text] for text in dashes}))
     if not found.numbers or (found.numbers.total() < found.leftovers.total() and not context.stated):
         return None
@@ -96,7 +95,7 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
         if not are_slips(found.leftovers, found.numbers.total()) or any(map(_is_quantity, found.leftovers)):
             return unsettled("number", f"{found.leftovers.total():,} values are not numbers")
     verdict = _typed(found, context)
-    accounting = any("(" in text for text in found.numbers) or any(len(text) > 1 for text in dashes)
+    accounting = any("(" in text for text in found.numbers) or any(text in shapes for text in dashes)
     if dashes and accounting and verdict.role != "text":  # In accounts, a dash is zero.
         zero = [{"map": dict.fromkeys(dashes, "0")}]
         return replace(verdict, settings={**verdict.settings, "replace": zero})

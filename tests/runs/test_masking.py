@@ -1,0 +1,75 @@
+"""A masked or dropped value appears nowhere."""
+
+import polars as pl
+import pytest
+from tools import lakewash, read_table, write
+
+SOURCE = """\
+Informe de SECRETO
+id;dni;sueldo;nota
+1;SECRETO-1234;91357;SECRETO
+2;12345678Z;91357;a
+2;12345678Z;91357;a
+3;12345678A;9135799;b
+4;x;SECRETO;c;SECRETO;extra
+5;12345678Z;SECRETO;d
+6;12345678Z;91357;e
+"""
+PLAN = """\
+version: 1
+columns:
+  dni: {type: spanish_id, mask: last4, on_invalid: clear, keep_original: true}
+  sueldo: {type: integer, mask: redact, fill: median, outliers: {}}
+  nota: {drop: true}
+duplicates: {key: dni, keep: distinct}
+audit: all
+"""
+SECRETS = ("SECRETO", "12345678", "91357")
+
+
+def everything_under(folder):
+    for path in filter(lambda one: one.is_file(), folder.rglob("*")):
+        yield pl.read_parquet(path).write_json() if path.suffix == ".parquet" else path.read_text(encoding="utf-8")
+
+
+def leaks(*texts):
+    return [secret for secret in SECRETS for text in texts if secret in text]
+
+
+@pytest.fixture
+def files(here):
+    return write(here / "staff.csv", SOURCE), write(here / "plan.yaml", PLAN)
+
+
+def test_hidden_values_appear_nowhere(here, files):
+    done = lakewash("clean", "staff.csv", "--plan", "plan.yaml")
+    profile = lakewash("profile", "staff.csv", "--plan", "plan.yaml", "--json")
+    assert (done.code, profile.code) == (0, 0)
+    assert leaks(done.out, profile.out, *everything_under(here / "lakehouse")) == []
+    assert read_table("lakehouse/Tables/staff_rejects").sort("_row").select("dni", "sueldo", "_unparsed").rows() == [
+        ("****678Z", "****", None),
+        (None, None, "****"),
+    ]
+
+
+def test_an_error_does_not_quote_them(here, files):
+    write(here / "plan.yaml", PLAN.replace("on_invalid: clear", "on_invalid: fail"))
+    done = lakewash("clean", "staff.csv", "--plan", "plan.yaml", "--json")
+    assert (done.code, leaks(done.out, done.err)) == (1, [])
+
+
+def test_earlier_versions_that_hold_them_stop_the_run_until_purged(here, files):
+    assert lakewash("clean", "staff.csv").code == 0
+    stopped = lakewash("clean", "staff.csv", "--plan", "plan.yaml")
+    assert stopped.code == 1
+    assert "dni, sueldo, nota" in stopped.err and "--purge" in stopped.err
+    assert lakewash("clean", "staff.csv", "--plan", "plan.yaml", "--purge").code == 0
+    assert leaks(*everything_under(here / "lakehouse")) == []
+    assert lakewash("clean", "staff.csv", "--plan", "plan.yaml").code == 0
+
+
+def test_another_programs_table_is_taken_to_hold_them(here, files):
+    pl.DataFrame({"documento": ["12345678Z"]}).write_delta("lakehouse/Tables/staff_cleaned")
+    assert lakewash("clean", "staff.csv", "--plan", "plan.yaml", "--replace").code == 1
+    assert lakewash("clean", "staff.csv", "--plan", "plan.yaml", "--replace", "--purge").code == 0
+    assert leaks(*everything_under(here / "lakehouse")) == []
