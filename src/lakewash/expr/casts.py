@@ -70,21 +70,25 @@ def _from_text(text: Expr, to: Type) -> Expr:
     zeros, lone = "0{0,20}", f"[0-9]{{1,{to.scale}}}" if to.scale else "0"
     exact = rf"[+-]?(?:[0-9]{{1,38}}(?:\.[0-9]{{0,{to.scale}}}{zeros})?|\.{lone}{zeros})"
     room = decimal(to.precision, to.scale)
-    scientific = operation(
-        room,
-        (text,),
-        lambda t: pl.when(
-            t.cast(room.polars, strict=False).cast(pl.String).cast(pl.Float64) == t.cast(pl.Float64, strict=False)
-        ).then(t.cast(room.polars, strict=False)),
-        lambda t: (
-            f"IF(CAST(try_cast({t} AS {room.sql}) AS DOUBLE) = try_cast({t} AS DOUBLE), try_cast({t} AS {room.sql}), NULL)"
-        ),
-    )
     branches = [
         (matches(text, exact), widen(_parse(text, room), to)),
-        (matches(text, _SCIENTIFIC), widen(scientific, to)),
+        (matches(text, _SCIENTIFIC), widen(_scientific(text, room), to)),
     ]
     return case([(matches(text, "-?[0-9]{1,18}"), _parse(text, to)), *branches] if to == INTEGER else branches)
+
+
+def _scientific(text: Expr, to: Type) -> Expr:
+    """Null unless rounding to the type loses nothing that a double would keep."""
+
+    def polars(t: pl.Expr) -> pl.Expr:
+        rounded = t.cast(to.polars, strict=False)
+        return pl.when(rounded.cast(pl.String).cast(pl.Float64) == t.cast(pl.Float64, strict=False)).then(rounded)
+
+    def sql(t: str) -> str:
+        rounded = f"try_cast({t} AS {to.sql})"
+        return f"IF(CAST({rounded} AS DOUBLE) = try_cast({t} AS DOUBLE), {rounded}, NULL)"
+
+    return operation(to, (text,), polars, sql)
 
 
 def whole(digits: Expr) -> Expr:

@@ -43,7 +43,7 @@ def compare_with_earlier(program: Program, earlier: Earlier) -> None:
             Remark("already_loaded", same, "rows like ones that the table has; kept, as they may be real", "warning")
         )
     if spec and spec.keep in ("first", "last"):
-        message = "keys that the table has with other values. To choose between them, clean all the files together with --replace"
+        message = "keys that the table has with other values. To choose, clean all the files together with --replace"
         program.report(Remark("duplicate_key", same_key, message, "stop"))
     else:
         program.report(Remark("duplicate_key", same_key, "keys that an earlier load already brought; kept", "warning"))

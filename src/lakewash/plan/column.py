@@ -52,7 +52,9 @@ class Outliers(Section):
     """A column's `outliers`. Bounds come from the rows that are kept, and need at least four values."""
 
     method: Literal["iqr", "std"] = "iqr"
-    """`iqr` measures from the nearest-rank quartiles, in interquartile ranges; `std` from the mean, in standard deviations."""
+    """`iqr` measures from the nearest-rank quartiles, in interquartile ranges; `std` from the mean, in standard
+    deviations.
+    """
     k: Annotated[float, Field(gt=0, le=1000)] | None = None
     """How far the bounds lie: by default 1.5 for `iqr` and 3 for `std`."""
     action: Literal["flag", "cap", "reject"] = "flag"
@@ -62,7 +64,10 @@ class Outliers(Section):
 
 
 class Column(Section):
-    """An entry under `columns`, keyed by the column's name in the source. Its text is trimmed, and blanks become null."""
+    """An entry under `columns`, keyed by the column's name in the source.
+
+    Its text is trimmed, and blanks become null.
+    """
 
     name: OutputName | None = None
     """Its name in the cleaned table."""
@@ -77,7 +82,10 @@ class Column(Section):
     replace: list[Replacement] = []
     """Replacements, made in order."""
     extract: Pattern | None = None
-    """Keep only the first group of this regular expression, or its whole match. A value that does not match is invalid."""
+    """Keep only the first group of this regular expression, or its whole match.
+
+    A value that does not match is invalid.
+    """
     case: Literal["lower", "upper", "title"] | None = None
     """Change the letter case."""
     split: Split | None = None
@@ -95,7 +103,10 @@ class Column(Section):
     country: Country | None = None
     """The country of phone numbers that have no prefix. They are given its prefix."""
     required: bool = False
-    """A missing value is invalid, unless `fill` supplies one. Its row is rejected unless `on_invalid` is flag, replace or fail."""
+    """A missing value is invalid, unless `fill` supplies one.
+
+    Its row is rejected unless `on_invalid` is flag, replace or fail.
+    """
     min: Scalar | None = None
     """The smallest valid number or date."""
     max: Scalar | None = None
@@ -111,11 +122,17 @@ class Column(Section):
     unique: bool = False
     """A value that different rows share is invalid in all of them."""
     on_invalid: Literal["flag", "clear", "replace", "cap", "reject", "fail"] | None = None
-    """By default an unreadable value is cleared, and any other invalid one is kept and flagged. `cap` moves it to `min` or `max`."""
+    """By default an unreadable value is cleared, and any other invalid one is kept and flagged.
+
+    `cap` moves it to `min` or `max`.
+    """
     replace_with: Scalar | None = None
     """The value that `on_invalid: replace` writes."""
     flag: bool | None = None
-    """Whether to add `COLUMN_valid`. By default IDs, emails and phones get it, and columns whose invalid values are flagged."""
+    """Whether to add `COLUMN_valid`.
+
+    By default IDs, emails and phones get it, and columns whose invalid values are flagged.
+    """
     reason: bool = False
     """Add `COLUMN_reason`, which says why each value is valid or not."""
     fill: Scalar | Fill | None = None

@@ -37,7 +37,10 @@ class Rule(Section):
 
 
 class Limits(Section):
-    """The plan's `stop_if` or `warn_if`. A limit is a number of rows or a share of those read, and is passed when exceeded."""
+    """The plan's `stop_if` or `warn_if`.
+
+    A limit is a number of rows or a share of those read, and is passed when exceeded.
+    """
 
     rejected: Limit | None = None
     """Rows removed, other than by `filter` or for being empty."""

@@ -5,7 +5,8 @@ import re
 from lakewash import expr as ex
 from lakewash.expr import Expr
 
-# Control characters, soft hyphens, zero-width spaces, direction marks and byte-order marks. Joiners stay: emoji need them.
+# Control characters, soft hyphens, zero-width spaces, direction marks and byte-order marks. Joiners stay: emoji need
+# them.
 _INVISIBLE = r"\x00-\x08\x0E-\x1A\x1C-\x1F\x7F\x{AD}\x{200B}\x{200E}\x{200F}\x{202A}-\x{202E}\x{2060}\x{FEFF}"
 _WIDE_SPACES = r"\x{A0}\x{2000}-\x{200A}\x{202F}\x{205F}"
 
@@ -14,7 +15,7 @@ CERTAIN_MARKERS = r"#?[Nn]/[Aa]|#N/D|NULL|null|\((?:null|NULL)\)|<(?:null|NULL|N
 SHORT_MARKERS = r"[–—-]+|\?+|NA|NaN|nan|[Nn]/[Dd]|[Nn]\.[AaDd]\.|[Ss]/[Dd]"
 """These are real only among other short codes."""
 TYPED_MARKERS = (
-    r"[.]+|0+[/-]0+[/-]0+(?: 0+:00(?::00)?)?|NaT"
+    r"[.]+|0+[/-]0+[/-]0+(?: 0+:00(?::00)?)?|NaT|#¡?(?:DIV/0|VALUE|VALOR|REF|NUM|NULL|NULO)!|#¿?(?:NAME|NOMBRE|NOME)\?"
     r"|(?iu:na|nd|nan|null|nulo|none|nil|empty|blank|missing|unknown|vac[ií]o|desconocido|sin datos?|no consta|ns/nc)"
 )
 """These are real only in text."""

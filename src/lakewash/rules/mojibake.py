@@ -19,16 +19,18 @@ def repairs_for(values: Iterable[str]) -> dict[str, str]:
     """Each damaged sequence and its repair. A sequence that is sound in any value is left alone in all."""
     import ftfy
 
-    repairs, sound = {}, set()
+    repairs: dict[str, str] = {}
+    sound = set()
     for value in values:
+        repairs |= {apart: unicodedata.normalize("NFC", apart) for apart in re.findall(_ACCENT_APART, value)}
+        written, value = value, unicodedata.normalize("NFC", value)
         mended = ftfy.fix_encoding(value)
         for sequence in re.findall(_UTF8_AS_CP1252, value):
             repair = _undone(sequence)
             if repair and repair in mended and sequence not in mended and not _closes_quotation(sequence, value):
-                repairs[sequence] = repair
+                repairs[sequence if sequence in written else unicodedata.normalize("NFD", sequence)] = repair
             else:
                 sound.add(sequence)
-        repairs |= {apart: unicodedata.normalize("NFC", apart) for apart in re.findall(_ACCENT_APART, value)}
     return {old: new for old, new in sorted(repairs.items()) if old != new and not any(old in one for one in sound)}
 
 

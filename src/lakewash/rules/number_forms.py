@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 UNITS = {
@@ -41,7 +42,10 @@ def twofold_pattern(marks: str) -> str:
 
 @dataclass
 class NumberEvidence:
-    """What the shapes of a column show. In a shape every digit is 9, but for a leading 0 and an exponent."""
+    """What the shapes of a column show.
+
+    In a shape every digit is 9, but for a leading 0, a final .0 and an exponent.
+    """
 
     numbers: Counter[str] = field(default_factory=Counter)
     leftovers: Counter[str] = field(default_factory=Counter)
@@ -85,7 +89,7 @@ def size_of(shape: str, mark: str) -> tuple[int, int]:
     return max(len(whole) + shift, 0), max(len(fraction) - shift, 0)
 
 
-def number_type(shapes: Counter[str], mark: str) -> str:
+def number_type(shapes: Iterable[str], mark: str) -> str:
     """The narrowest usual type that holds every value exactly, with room for larger ones to come."""
     whole, scale = (max(sizes) for sizes in zip(*(size_of(shape, mark) for shape in shapes), strict=True))
     if scale == 0 and whole <= 18:

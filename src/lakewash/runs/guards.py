@@ -38,7 +38,7 @@ class Existing:
             return "overwrite"
         if self.foreign:
             raise UsageError(
-                f"{self.foreign[0]} was written or changed by another program, so lakewash cannot account for its rows. "
+                f"{self.foreign[0]} was written or changed by another program, so its rows are not accounted for. "
                 "Use --replace to overwrite it, or --table for another name."
             )
         if not (record := self.record):
@@ -46,14 +46,15 @@ class Existing:
         if asked or record.sources == [source.identity] or set(record.files) == set(source.parts.values()):
             return asked or "overwrite"
         raise UsageError(
-            f"{self.store.where('cleaned')} was made from {', '.join(record.sources[-3:])}, not from this source alone. "
+            f"{self.store.where('cleaned')} was made from {', '.join(record.sources[-3:])}, not just this source. "
             "Use --append to add to it, --replace to overwrite it, or --table for another name."
         )
 
     def check_not_emptied(self, like: Table[Any], rows_out: int) -> None:
         if not rows_out and "cleaned" in self.states and (rows := like.holding(self.store.rows("cleaned")).count()):
             raise DataError(
-                f"This load is empty, and would replace the {rows:,} rows of {self.store.where('cleaned')}.\nNothing was written."
+                f"This load is empty, and would replace the {rows:,} rows of {self.store.where('cleaned')}.\n"
+                "Nothing was written."
             )
 
     def exposed(self) -> dict[str, str]:
@@ -70,8 +71,8 @@ class Existing:
         ]
         if lingering:
             raise DataError(
-                f"The plan masks or drops {', '.join(lingering)}, but earlier versions of {self.store.where('cleaned')} and its "
-                "side tables still hold those values.\nNothing was written. "
+                f"The plan masks or drops {', '.join(lingering)}, but earlier versions of "
+                f"{self.store.where('cleaned')} and its side tables still hold those values.\nNothing was written. "
                 "Run again with --purge to delete all earlier versions, loads and reports of this table."
             )
 

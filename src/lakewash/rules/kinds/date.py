@@ -190,7 +190,9 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
 
 
 def _are_dates(found: DateEvidence, readable: int, name: str) -> bool:
-    """Eight digits, five digits and `1.2.10` are often something else, so they need a hint or plainer dates beside them."""
+    """Eight digits, five digits and `1.2.10` are often something else, so they need a hint or plainer dates beside
+    them.
+    """
     total = found.formats.total() + found.leftovers.total()
     if readable < total / 2 or found.impossible > max(1, 0.2 * total):
         return False

@@ -15,6 +15,7 @@ from lakewash.rules.number_forms import ANY_UNIT, OTHER_MARK, NumberEvidence
 
 _LEADING_ZERO = "[+-]?0[0-9]+(?:[.][0-9]+)?"
 _EXPONENT = "[0-9][eE][+-]?[0-9]+"
+_ZERO_FRACTION = "[.,]00?"
 _DASH = f" *(?:{ANY_UNIT})? *[–—-] *(?:{ANY_UNIT})?"
 _ANY_NUMBER = "|".join(forms.full_pattern(mark, ANY_UNIT) for mark in ",.")
 _CODE = Verdict("code", {"type": "text"})
@@ -75,13 +76,13 @@ def _flips(text: Expr, unread: Expr, mark: str, to: ex.Type) -> list[Misfit]:
 
 
 def evidence(text: Expr) -> Expr:
-    nines = shape(text)
-    exponent = ex.concat(ex.substitute(nines, r"[eE][+-]?9+\z", ""), ex.extract(text, r"([eE][+-]?[0-9]+)\z"))
-    special = ex.case(
-        [(ex.gt(ex.length(text), 60), "long text"), (ex.contains(text, rf"{_EXPONENT}\z"), exponent)],
-        ex.substitute(nines, "^([^9]*)9", "$10"),
+    """The shape, keeping a leading zero, an exponent, and a fraction that is only zeros."""
+    ending = rf"[eE][+-]?[0-9]+\z|{_ZERO_FRACTION}\z"
+    digits = ex.concat(shape(ex.substitute(text, ending, "")), ex.coalesce(ex.extract(text, ending, 0), ""))
+    special = ex.when(ex.contains(text, "^[^0-9]*0"), ex.substitute(digits, "^([^0-9]*)9", "$10"), digits)
+    return ex.case(
+        [(ex.gt(ex.length(text), 60), "long text"), (ex.contains(text, f"^[^0-9]*0|{ending}"), special)], shape(text)
     )
-    return ex.when(ex.contains(text, rf"^[^0-9]*0|{_EXPONENT}\z|^[^\n]{{61}}"), special, nines)
 
 
 def decide(shapes: Counter[str], context: Context) -> Verdict | None:
@@ -95,6 +96,8 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
         if not are_slips(found.leftovers, found.numbers.total()) or any(map(_is_quantity, found.leftovers)):
             return unsettled("number", f"{found.leftovers.total():,} values are not numbers")
     verdict = _typed(found, context)
+    if names_identifier(context.name) and not context.stated and verdict.role == "number":
+        return _CODE
     accounting = any("(" in text for text in found.numbers) or any(text in shapes for text in dashes)
     if dashes and accounting and verdict.role != "text":  # In accounts, a dash is zero.
         zero = [{"map": dict.fromkeys(dashes, "0")}]
@@ -113,7 +116,14 @@ def _typed(found: NumberEvidence, context: Context) -> Verdict:
     )
     if mark is None:
         return unsettled("decimal", f"{found.twofold:,} values such as 1.234 can be read two ways")
-    type_name = forms.number_type(found.numbers, mark)
+    # A spreadsheet or pandas writes the identifier 1001 as 1001.0.
+    numbers = (
+        {re.sub(f"{_ZERO_FRACTION}$", "", text) for text in found.numbers}
+        if names_label(context.name)
+        else found.numbers
+    )
+    type_name = forms.number_type(numbers, mark)
+    type_name = type_name if type_name == "integer" else forms.number_type(found.numbers, mark)
     lengths = {len(text) for text in found.numbers}
     serial = len(lengths) == 1 and min(lengths) >= 8 and not names_measure(context.name) and not found.marks
     label = type_name == "integer" and not units and (names_label(context.name) or serial)
@@ -142,7 +152,7 @@ def _is_code(found: NumberEvidence, name: str) -> bool:
     exponents = [text for text in found.numbers if re.search(_EXPONENT, text)]
     whole = len(integers) + len(exponents) == len(found.numbers)
     return (
-        (names_identifier(name) and (len(integers) < len(found.numbers) or bool(found.leftovers)))
+        (names_identifier(name) and bool(found.leftovers or exponents))
         or any(re.fullmatch(_LEADING_ZERO, text) for text in found.numbers)
         or any(text.isalnum() for text in exponents)
         or (whole and bool(exponents) and any(len(text) > 10 for text in integers))

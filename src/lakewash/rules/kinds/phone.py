@@ -1,4 +1,7 @@
-"""Phone numbers. One without a prefix is checked as Spanish unless the plan gives a country, and only then gains one."""
+"""Phone numbers.
+
+One without a prefix is checked as Spanish unless the plan gives a country, and only then gains one.
+"""
 
 from collections import Counter
 

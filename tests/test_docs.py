@@ -1,0 +1,80 @@
+"""The docs' examples run as written, and their generated pages are current."""
+
+import re
+import shlex
+import shutil
+
+import jsonschema
+import polars as pl
+import pytest
+from deltalake import DeltaTable
+from ruamel.yaml import YAML
+from tools import EXAMPLES, ROOT, lakewash, read_table, write
+
+import lakewash as lw
+from lakewash.cli import app
+from lakewash.plan import reference
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(
+    r"(?:^`(?P<name>[\w./]+)`(?:, at version (?P<version>\d+))?:\n\n)?(?:```(?P<language>\w*)\n(?P<code>.*?)```|(?P<table>(?:^\|[^\n]*\n)+))",
+    re.M | re.S,
+)
+
+
+def squeezed(text):
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def run_console(session):
+    for step in re.split(r"^\$ ", session, flags=re.M)[1:]:
+        command, *expected = squeezed(step)
+        done = lakewash(*shlex.split(command, comments=True)[1:])
+        assert done.code == int(command.partition("exits with")[2] or 0), done.err
+        assert [line for line in expected if line != "..." and line not in squeezed(done.out + done.err)] == [], (
+            done.out
+        )
+
+
+def check_table(name, version, text):
+    header, _, *rows = ([cell.strip() for cell in line.strip().split("|")[1:-1]] for line in text.splitlines())
+    path = f"lakehouse/Tables/{name}"
+    assert sorted(map(list, read_table(path).select(pl.col(header).cast(str).fill_null("")).rows())) == sorted(rows)
+    assert version is None or DeltaTable(path).version() == int(version)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page(page, here):
+    shutil.copytree(EXAMPLES, "examples")
+    text = page.read_text(encoding="utf-8")
+    for block in BLOCK.finditer(text):
+        if block["table"] and block["name"]:
+            check_table(block["name"], block["version"], block["table"])
+        elif block["name"]:
+            write(here / block["name"], block["code"])
+        elif block["language"] == "console":
+            run_console(block["code"])
+        elif block["language"] == "python":
+            exec(block["code"], {})
+        elif block["language"] == "yaml" and block["code"].startswith("version"):
+            jsonschema.validate(YAML(typ="safe").load(block["code"]), reference.schema())
+            assert lw.clean("examples/clientes.csv", lw.Plan.parse(block["code"])).summary["rows_out"]
+    for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
+        assert (page.parent / target).exists()
+
+
+def test_the_generated_pages_are_current():
+    assert reference.files() == {name: (ROOT / "docs" / name).read_text(encoding="utf-8") for name in reference.files()}
+
+
+def test_the_schema_accepts_a_proposed_plan_and_refuses_a_misspelt_key():
+    jsonschema.validate(YAML(typ="safe").load(lw.propose(EXAMPLES / "clientes.csv").to_yaml()), reference.schema())
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"version": 1, "columns": {"a": {"tipe": "text"}}}, reference.schema())
+
+
+def test_every_command_is_documented():
+    text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    assert [
+        one.callback.__name__ for one in app.registered_commands if f"`lakewash {one.callback.__name__}" not in text
+    ] == []
