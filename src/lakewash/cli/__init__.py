@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import typer
 
-from lakewash.cli import cleaning, looking
+from lakewash.cli import cleaning, fabric, looking
 from lakewash.cli.output import print_json, say
 from lakewash.errors import DataError, LakewashError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for command in (cleaning.clean, looking.profile, looking.plan, cleaning.check):
     app.command()(command)
+app.add_typer(fabric.app, name="fabric")
 
 
 def main() -> None:

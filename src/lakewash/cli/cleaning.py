@@ -1,12 +1,27 @@
 """The commands that run a plan."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lakewash.cli.options import Append, Json, Key, Locale, Out, PlanFile, Purge, Replace, Source, TableName
+from lakewash.cli.options import (
+    Append,
+    EngineName,
+    Json,
+    Key,
+    Locale,
+    Master,
+    Out,
+    PlanFile,
+    Purge,
+    Replace,
+    Source,
+    TableName,
+)
 from lakewash.cli.output import print_json, show
 
 if TYPE_CHECKING:
-    from lakewash.runs.summary import Summary
+    from lakewash.runs.cleaning import Destination
+    from lakewash.runs.planning import Options
 
 
 def clean(
@@ -19,13 +34,21 @@ def clean(
     replace: Replace = False,
     append: Append = False,
     purge: Purge = False,
+    engine: EngineName = None,
+    master: Master = None,
     as_json: Json = False,
 ) -> None:
     """Write NAME_cleaned, NAME_rejects and NAME_changes."""
-    from lakewash import api
+    from lakewash.runs.cleaning import Destination
+    from lakewash.runs.planning import Options
 
-    to = api.destination(out, replace, append, purge)
-    _tell(api.write(source, plan, to, table=table, key=key, locale=locale).summary, as_json)
+    _run(
+        source,
+        plan,
+        Options.of(table, key, locale, engine, master),
+        Destination.of(out, replace, append, purge),
+        as_json,
+    )
 
 
 def check(
@@ -37,18 +60,30 @@ def check(
     locale: Locale = None,
     replace: Replace = False,
     append: Append = False,
+    engine: EngineName = None,
+    master: Master = None,
     as_json: Json = False,
 ) -> None:
     """A clean that writes nothing. Exits with 1 if the clean would stop."""
-    from lakewash import api
+    from lakewash.runs.cleaning import Destination
+    from lakewash.runs.planning import Options
 
-    to = api.destination(out, replace, append, purge=False, write=False)
-    _tell(api.write(source, plan, to, table=table, key=key, locale=locale).summary, as_json)
+    _run(
+        source,
+        plan,
+        Options.of(table, key, locale, engine, master),
+        Destination.of(out, replace, append, purge=False, write=False),
+        as_json,
+    )
 
 
-def _tell(summary: "Summary", as_json: bool) -> None:
+def _run(source: str, plan: Path | None, options: "Options", to: "Destination", as_json: bool) -> None:
+    from lakewash.report import run_report
     from lakewash.report.screens import summary_screen
+    from lakewash.runs import cleaning
+    from lakewash.runs.planning import given_plan
 
+    summary = cleaning.clean(source, given_plan(plan), options, to, run_report).summary
     if as_json:
         print_json(summary)
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from lakewash.cli.options import Json, Key, Locale, PlanFile, Source, TableName
+from lakewash.cli.options import EngineName, Json, Key, Locale, PlanFile, Source, TableName
 from lakewash.cli.output import print_json, say, show
 from lakewash.errors import UsageError
 
@@ -17,13 +17,14 @@ def profile(
     key: Key = "",
     locale: Locale = None,
     sample: Annotated[str | None, Option(metavar="N", help="Look at N random rows, or at a share such as 5%.")] = None,
+    engine: EngineName = None,
     as_json: Json = False,
 ) -> None:
     """Describe each column, and say what a clean would find."""
     from lakewash import api
     from lakewash.report.screens import profile_screen
 
-    found = api.profile(source, plan, key=key, locale=locale, sample=sample)
+    found = api.profile(source, plan, key=key, locale=locale, sample=sample, engine=engine)
     if as_json:
         print_json(found.to_dict())
     else:
@@ -42,6 +43,7 @@ def plan(
     table: TableName = None,
     key: Key = "",
     locale: Locale = None,
+    engine: EngineName = None,
 ) -> None:
     """Propose a plan to review and keep."""
     from lakewash import api
@@ -52,7 +54,7 @@ def plan(
         proposed, told = api.update(source, update)
         say("\n".join(told) or "The plan already covers this source.")
     else:
-        proposed = api.propose(source, table=table, key=key, locale=locale)
+        proposed = api.propose(source, table=table, key=key, locale=locale, engine=engine)
     if (
         output
         and output != update

@@ -20,3 +20,7 @@ Replace = Annotated[bool, Option("--replace", help="Overwrite a table that came 
 Append = Annotated[bool, Option("--append", help="Add to the table. A source that it already has adds nothing.")]
 Purge = Annotated[bool, Option("--purge", help="Delete every earlier version, load and report of the table.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+EngineName = Annotated[str | None, Option("--engine", metavar="polars|spark", help="Polars by default.")]
+Master = Annotated[
+    str | None, Option("--master", metavar="URL", help="A Spark master, or sc://HOST for Spark Connect.")
+]

@@ -1,11 +1,11 @@
 """Clean a source, and commit the result."""
 
 import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from lakewash import expr as ex
 from lakewash.errors import UsageError
@@ -16,10 +16,11 @@ from lakewash.reserved import SOURCE_FILE
 from lakewash.rules import names
 from lakewash.runs.committing import commit, files_of
 from lakewash.runs.guards import Existing, Mode
-from lakewash.runs.opening import Opened, opened
+from lakewash.runs.opened import Opened
+from lakewash.runs.opening import opened
 from lakewash.runs.planning import Options, plan_to_use, with_options
 from lakewash.runs.summary import Summary, summarise
-from lakewash.storage.lakehouse import OUTPUTS, target_for
+from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.record import Record
 
 Reporter = Callable[[Summary], str]
@@ -50,15 +51,24 @@ class Result:
 class Destination:
     """With no `out`, the source's own lakehouse, or else `./lakehouse`."""
 
-    out: Path | None = None
+    out: str | None = None
     mode: Mode | None = None
     purge: bool = False
     write: bool = True
 
+    @classmethod
+    def of(
+        cls, out: str | os.PathLike[str] | None, replace: bool, append: bool, purge: bool, write: bool = True
+    ) -> Self:
+        if replace and append:
+            raise UsageError("Choose either --replace or --append.")
+        mode: Mode | None = "overwrite" if replace else "append" if append else None
+        return cls(None if out is None else os.fspath(out), mode, purge, write)
+
 
 def clean_in_memory(location: object, plan: Plan | None, options: Options) -> Result:
     start = with_options(plan, options)
-    with opened(location, start.read) as source:
+    with opened(location, start.read, options.engine) as source:
         used = plan_to_use(source, start, plan is not None)
         outcome = run(source.table, used)
     outcome.stop_if_broken()
@@ -68,9 +78,9 @@ def clean_in_memory(location: object, plan: Plan | None, options: Options) -> Re
 
 def clean(location: object, plan: Plan | None, options: Options, to: Destination, report: Reporter) -> Result:
     start, given = with_options(plan, options), plan is not None
-    with opened(location, start.read, staged=True) as source:
+    with opened(location, start.read, options.engine, staged=True) as source:
         name = start.table or names.table_name(source.source.name)
-        store = source.store(target_for(source.source.paths, to.out, name))
+        store = source.store(to.out, name)
         existing = Existing(store, store.states())
         mode = existing.mode(to.mode or start.load_mode or (None if to.write else "overwrite"), source.source)
         earlier = existing.record if mode == "append" else None

@@ -12,7 +12,7 @@ from lakewash.pipeline.outputs import key_label
 from lakewash.pipeline.running import Outcome
 from lakewash.reserved import ROW
 from lakewash.runs.guards import UNKNOWN, Existing, exposure, widest
-from lakewash.runs.opening import Opened
+from lakewash.runs.opened import Opened
 from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.record import Record
 from lakewash.storage.store import Store

@@ -10,14 +10,14 @@ from lakewash.plan import Limits, Plan, Read
 from lakewash.profiling import updating
 from lakewash.profiling.completing import complete
 from lakewash.profiling.describing import Profile, describe, sample_rows
-from lakewash.runs.opening import opened
+from lakewash.runs.opening import Engine, opened
 from lakewash.runs.planning import Options, proposal, with_options
 from lakewash.runs.summary import all_findings
 
 
 def propose(location: object, options: Options) -> Plan:
     start = with_options(None, options)
-    with opened(location, start.read) as source:
+    with opened(location, start.read, options.engine) as source:
         return proposal(source, start).plan
 
 
@@ -25,16 +25,16 @@ def update(location: object, plan: Plan) -> tuple[Plan, list[str]]:
     """The file is read as the plan says or, if that no longer fits, as it is now saved."""
     start = Plan(version=1, locale=plan.locale)
     try:
-        with opened(location, plan.read) as source:
+        with opened(location, plan.read, Engine()) as source:
             return updating.update(plan, proposal(source, start).plan)
     except DataError:
-        with opened(location, Read()) as source:
+        with opened(location, Read(), Engine()) as source:
             return updating.update(plan, proposal(source, start).plan)
 
 
 def profile(location: object, plan: Plan | None, options: Options, sample: int | str | None) -> Profile:
     start = with_options(plan, options)
-    with opened(location, start.read) as source:
+    with opened(location, start.read, options.engine) as source:
         total = source.table.count()
         if (size := _sample_size(sample, total)) < total:
             source = replace(source, table=source.table.sample(size))

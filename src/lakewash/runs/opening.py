@@ -1,74 +1,45 @@
-"""Put a source on an engine."""
+"""Choose the engine for a source."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+import sys
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
-import polars as pl
-
-from lakewash.engines.polars import PolarsTable
-from lakewash.engines.table import Table
-from lakewash.errors import StorageError, UsageError
+from lakewash.errors import UsageError
 from lakewash.plan import Read
-from lakewash.storage.delta import DeltaStore
-from lakewash.storage.lakehouse import Target
-from lakewash.storage.sources import Source, from_frame, open_source
-from lakewash.storage.store import Store
+from lakewash.runs.on_polars import on_polars
+from lakewash.runs.opened import Opened
 
 
 @dataclass(frozen=True)
-class Opened:
-    table: Table[Any]
-    source: Source
-    give: Callable[[Any], Any]
-    """Turns the engine's frame into the kind that the caller gave."""
-    store: Callable[[Target], Store[Any]]
+class Engine:
+    """With no `name`, Spark for what is already Spark's, and otherwise Polars."""
+
+    name: str | None = None
+    master: str | None = None
 
 
-@contextmanager
-def opened(location: object, read: Read, *, staged: bool = False) -> Iterator[Opened]:
-    """With `staged`, results wait on disk and not in memory, and last only as long as the block."""
-    with ExitStack() as stack:
-        if isinstance(location, str | os.PathLike):
-            source = stack.enter_context(open_source(os.fspath(location), read))
-        else:
-            source = from_frame(location)
-            source = replace(source, identity=f"frame {source.parts['frame'][:12]}")
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="lakewash-")))
-        try:
-            yield Opened(
-                PolarsTable(source.rows, scratch if staged else None),
-                source,
-                _giver(location),
-                lambda target: DeltaStore(target, scratch),
-            )
-        except OSError as error:
-            raise StorageError(f"Reading or writing failed: {error.strerror or error}.") from error
-        except pl.exceptions.ComputeError as error:
-            if "parquet" not in str(error).lower():
-                raise
-            raise UsageError(f"Cannot read {source.identity}: one of its Parquet files is damaged.") from error
+def opened(location: object, read: Read, engine: Engine, *, staged: bool = False) -> AbstractContextManager[Opened]:
+    if engine.name not in (None, "polars", "spark"):
+        raise UsageError(f"The engine cannot be {engine.name}. Choose polars or spark.")
+    if engine.name == "polars" or not (engine.name or engine.master or _belongs_to_spark(location)):
+        return on_polars(location, read, staged)
+    try:
+        from lakewash.runs.on_spark import on_spark
+    except ImportError:
+        raise UsageError(
+            "The Spark engine needs its extra: in a clone of lakewash, run pip install '.[spark]'."
+        ) from None
+    return on_spark(location, read, engine.master)
 
 
-def _giver(location: object) -> Callable[[pl.LazyFrame], Any]:
-    if isinstance(location, pl.LazyFrame):
-        return lambda frame: frame
-    if type(location).__module__.startswith("pandas"):
-        return _to_pandas
-    return pl.LazyFrame.collect
+def _belongs_to_spark(location: object) -> bool:
+    """A Spark DataFrame, or a name that is no path but that the active session's catalog knows."""
+    if not isinstance(location, str | os.PathLike):
+        return type(location).__module__.startswith("pyspark")
+    if "pyspark.sql" not in sys.modules or Path(location).exists():
+        return False
+    from lakewash.engines.spark_session import in_active_catalog
 
-
-def _to_pandas(frame: pl.LazyFrame) -> Any:
-    """Through Python values, with nullable types, so that no integer or decimal becomes a float."""
-    import pandas as pd
-
-    def dtype(of: pl.DataType) -> object:
-        if of.is_numeric() and not of.is_decimal():
-            return str(of)
-        return {pl.String: "string", pl.Boolean: "boolean", pl.Datetime: "datetime64[us, UTC]"}.get(type(of), object)
-
-    return pd.DataFrame({one.name: pd.Series(one.to_list(), dtype=dtype(one.dtype)) for one in frame.collect()})
+    return in_active_catalog(str(location))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from pydantic import ValidationError
 
@@ -12,9 +13,11 @@ from lakewash.plan.explain import explain
 from lakewash.profiling.completing import complete
 from lakewash.profiling.proposing import Proposal, propose
 from lakewash.rules import names
-from lakewash.runs.opening import Opened
+from lakewash.runs.opened import Opened
+from lakewash.runs.opening import Engine
 
 PlanSource = Plan | str | os.PathLike[str] | None
+Key = str | Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,12 @@ class Options:
     table: str | None = None
     key: Sequence[str] = ()
     locale: str | None = None
+    engine: Engine = Engine()
+
+    @classmethod
+    def of(cls, table: str | None, key: Key, locale: str | None, engine: str | None, master: str | None = None) -> Self:
+        columns = [name.strip() for name in key.split(",") if name.strip()] if isinstance(key, str) else key
+        return cls(table, columns, locale, Engine(engine, master))
 
 
 def given_plan(plan: PlanSource) -> Plan | None:

@@ -4,46 +4,26 @@ import json
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import polars as pl
 from deltalake import CommitProperties, DeltaTable, Schema
-from deltalake.exceptions import DeltaError
 from deltalake.transaction import AddAction, create_table_with_add_actions
 
 from lakewash.engines.staging import scan, sink, staged_file
-from lakewash.errors import StorageError
-from lakewash.storage.lakehouse import OUTPUTS, Target
+from lakewash.storage.folder import FolderStore, storing
 from lakewash.storage.record import KEY, Record
 from lakewash.storage.sources.delta import delta_rows, is_delta
 from lakewash.storage.sources.scratch import Scratch
-from lakewash.storage.store import State, Store, last_record
-
-LOCK_SECONDS = 600
-
-
-@contextmanager
-def storing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, DeltaError, pl.exceptions.ComputeError) as error:
-        cause = getattr(error, "strerror", None) or str(error).strip().splitlines()[0].rstrip(".")
-        raise StorageError(f"Cannot use {path}: {cause}.") from error
+from lakewash.storage.store import State, last_record
 
 
 @dataclass
-class DeltaStore(Store[pl.LazyFrame]):
+class DeltaStore(FolderStore[pl.LazyFrame]):
     """`scratch` is the folder where the engine staged its answers."""
 
-    target: Target
     scratch: Path
-
-    def where(self, output: str) -> str:
-        return str(self.target.table(output))
 
     def _open(self, output: str, version: int | None = None) -> DeltaTable | None:
         path = self.target.table(output)
@@ -100,44 +80,6 @@ class DeltaStore(Store[pl.LazyFrame]):
                     str(path), schema, added, "overwrite" if table else "error", commit_properties=properties
                 )
         return written
-
-    def read_text(self, run: str, name: str) -> str | None:
-        path = self.target.runs / run / name
-        return path.read_text(encoding="utf-8") if path.is_file() else None
-
-    def write_text(self, run: str, name: str, text: str) -> str:
-        path = self.target.runs / run / name
-        with storing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8")
-        return str(path)
-
-    @contextmanager
-    def afresh(self) -> Iterator[Self]:
-        """The new tables are built aside, so the old ones stay readable until they are swapped."""
-        aside = self.target.runs / "purge"
-        fresh = replace(self, target=replace(self.target, lakehouse=aside))
-        shutil.rmtree(aside, ignore_errors=True)
-        yield fresh
-        with storing(self.target.lakehouse):
-            for output in OUTPUTS:
-                path = self.target.table(output)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                if path.exists():
-                    path.rename(aside / output)
-                fresh.target.table(output).rename(path)
-            for folder in filter(Path.is_dir, self.target.runs.iterdir()):
-                shutil.rmtree(folder)
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        from filelock import FileLock
-
-        with storing(self.target.runs):
-            self.target.runs.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.target.runs / ".lock").acquire(LOCK_SECONDS)
-        with lock:
-            yield
 
 
 def _added(file: Path) -> AddAction:

@@ -27,10 +27,10 @@ class Target:
         return self.lakehouse / "Files" / "lakewash" / qualified
 
 
-def target_for(paths: list[Path], out: Path | None, name: str) -> Target:
+def target_for(paths: list[Path], out: str | None, name: str) -> Target:
     """`paths` are the source's files or its table. A target that would touch them is refused."""
     home, schema = _home_of(paths[0]) if paths else (None, None)
-    lakehouse = out or home or Path("lakehouse")
+    lakehouse = Path(out).expanduser() if out else home or Path("lakehouse")
     if lakehouse.exists() and not lakehouse.is_dir():
         raise UsageError(f"{lakehouse} is a file. --out takes the folder of a lakehouse.")
     default = lakehouse / "Tables" / DEFAULT_SCHEMA

@@ -1,0 +1,1 @@
+"""Microsoft Fabric's REST API."""

@@ -1,0 +1,64 @@
+"""Put a source on the embedded engine."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+
+from lakewash.engines.polars import PolarsTable
+from lakewash.errors import StorageError, UsageError
+from lakewash.plan import Read
+from lakewash.runs.opened import Opened
+from lakewash.storage.delta import DeltaStore
+from lakewash.storage.lakehouse import target_for
+from lakewash.storage.sources import from_frame, open_source
+
+
+@contextmanager
+def on_polars(location: object, read: Read, staged: bool) -> Iterator[Opened]:
+    """With `staged`, results wait on disk and not in memory, and last only as long as the block."""
+    with ExitStack() as stack:
+        if isinstance(location, str | os.PathLike):
+            source = stack.enter_context(open_source(os.fspath(location), read))
+        else:
+            source = from_frame(location)
+            source = replace(source, identity=f"frame {source.parts['frame'][:12]}")
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="lakewash-")))
+        try:
+            yield Opened(
+                PolarsTable(source.rows, scratch if staged else None),
+                source,
+                _giver(location),
+                lambda out, name: DeltaStore(target_for(source.paths, out, name), scratch),
+            )
+        except OSError as error:
+            raise StorageError(f"Reading or writing failed: {error.strerror or error}.") from error
+        except pl.exceptions.ComputeError as error:
+            if "parquet" not in str(error).lower():
+                raise
+            raise UsageError(f"Cannot read {source.identity}: one of its Parquet files is damaged.") from error
+
+
+def _giver(location: object) -> Callable[[pl.LazyFrame], Any]:
+    if isinstance(location, pl.LazyFrame):
+        return lambda frame: frame
+    if type(location).__module__.startswith("pandas"):
+        return _to_pandas
+    return pl.LazyFrame.collect
+
+
+def _to_pandas(frame: pl.LazyFrame) -> Any:
+    """Through Python values, with nullable types, so that no integer or decimal becomes a float."""
+    import pandas as pd
+
+    def dtype(of: pl.DataType) -> object:
+        if of.is_numeric() and not of.is_decimal():
+            return str(of)
+        return {pl.String: "string", pl.Boolean: "boolean", pl.Datetime: "datetime64[us, UTC]"}.get(type(of), object)
+
+    return pd.DataFrame({one.name: pd.Series(one.to_list(), dtype=dtype(one.dtype)) for one in frame.collect()})
