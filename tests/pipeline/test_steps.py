@@ -251,3 +251,44 @@ def test_empty_rows():
 def test_a_repeat_that_is_removed_does_not_make_its_twin_not_unique():
     plan = lw.Plan(version=1, columns={"a": {"unique": True, "on_invalid": "reject"}}, duplicates={})
     assert lw.clean(texts(a=[*"xxyy"], b=[*"1112"]), plan).data["a"].to_list() == ["x"]
+
+
+def test_markers_and_maps_find_typed_values(engine):
+    frame = pl.DataFrame(
+        {"a": [-999.0, 1.5], "b": [D("-999.00"), D("1.50")], "c": [date(1900, 1, 1), None], "d": [612345678.0, None]}
+    )
+    body = "columns: {a: {missing: [-999]}, b: {missing: [-999], replace: [{map: {1.5: 2}}]}, c: {missing: [1900-01-01]}, d: {type: phone}}"
+    assert apply(engine, frame, body).data.select(*"abcd").rows() == [
+        (None, None, None, "612345678"),
+        (1.5, 2, None, None),
+    ]
+
+
+def test_a_placeholder_is_no_observation(engine):
+    frame = texts(k=[*"abccd"], v=["10", "12", "14", "x", None])
+    body = "columns: {v: {type: integer, on_invalid: replace, replace_with: 999, fill: mean}}\nduplicates: {key: k, keep: last, order_by: v}"
+    assert apply(engine, frame, body).data["v"].to_list() == [10, 12, 14, 12]
+
+
+def test_a_double_that_is_rounded_is_listed_and_a_product_keeps_its_places(engine):
+    frame = texts(a=["9007199254740993", "0.30000000000000004"], b=["1.2345", "0.0015"])
+    done = apply(engine, frame, 'columns: {a: {type: double}, b: {type: "decimal(18,4)"}}\nderive: {cube: b * b * b}')
+    assert done.changes.select("rule", "before").rows() == [("rounded", "9007199254740993")]
+    assert done.data["cube"].to_list() == [D("1.881365963625"), D("0.000000003375")]
+
+
+def test_the_first_format_that_reads_a_date_is_used():
+    plan = lw.Plan(version=1, columns={"f": {"type": "date", "formats": ["dd/MM/yyyy", "MM/dd/yyyy"]}})
+    assert lw.clean(texts(f=["02/13/2024", "02/14/2024", "01/02/2024"]), plan).data["f"].dt.day().to_list() == [
+        13,
+        14,
+        1,
+    ]
+
+
+@pytest.mark.parametrize("order", [["02/01/2024", "31/12/2023"], ["9", "10"]])
+def test_text_that_would_sort_wrongly_stops_the_run(order):
+    plan = lw.Plan(version=1, duplicates={"key": "k", "keep": "last", "order_by": "o"})
+    with pytest.raises(lw.DataError, match="would sort as text"):
+        lw.clean(texts(k=["1", "1"], o=order), plan)
+    assert lw.clean(texts(k=["1", "1"], o=["2024-01-02", "2023-12-31"]), plan).data["o"].to_list() == ["2024-01-02"]

@@ -47,6 +47,11 @@ CASES = [
     ("id", ["1 001", "#DIV/0!", "7"], [1001, None, 7], "missing_marker"),
     ("id", ["1.001", "1.002"], SAME, "ambiguous_decimal"),
     ("x", ["LogroA\u0303±o"], ["Logroño"], "mojibake"),
+    ("capitulo", ["1.1", "1.10"], SAME, None),
+    ("x", ["192.168.100.200", "10.100.100.100"], SAME, None),
+    ("YearToDate", ["35000", "40000"], [35000, 40000], None),
+    ("FECNAC", ["15/01/35"], [date(1935, 1, 15)], None),
+    ("fecha", ["24-01-15", "24-02-20"], [date(2015, 1, 24), date(2020, 2, 24)], "ambiguous_order_assumed"),
     ("codigo", ["1.10", "1.1"], SAME, None),
     ("alta", ["03/04/2023", "27/04/2023"], [date(2023, 4, 3), date(2023, 4, 27)], None),
     ("alta", ["03/04/2023", "04/27/2023"], [date(2023, 3, 4), date(2023, 4, 27)], None),
@@ -134,3 +139,15 @@ def test_names_that_delta_refuses_are_changed_and_no_others():
     assert result.data.row(0)[:7] == (1, 2, 3, 4, 5, "x", 6)
     assert result.data.columns[:7] == ["Año_fiscal_2", "Año_fiscal", "Imp._€", "*", "^a$", "_reason", "_row_2"]
     assert result.rejects.columns[-4:] == ["_reason_2", "_row_2", "_reason", "_row"]
+
+
+def test_a_mark_from_elsewhere_is_reported_and_coordinates_lend_none():
+    result = lw.clean(texts(lat=["40.4168"], ventas=["1.500"]), locale="es-ES")
+    assert result.data["ventas"].to_list() == [1500]
+    assert ("ventas", "assumed_decimal") in found(result.summary)
+
+
+def test_nan_is_a_missing_marker():
+    result = lw.clean(pl.DataFrame({"x": [1.5, float("nan")]}))
+    assert result.data["x"].to_list() == [1.5, None]
+    assert result.changes["before"].to_list() == ["NaN"]

@@ -73,3 +73,22 @@ def test_another_programs_table_is_taken_to_hold_them(here, files):
     assert lakewash("clean", "staff.csv", "--plan", "plan.yaml", "--replace").code == 1
     assert lakewash("clean", "staff.csv", "--plan", "plan.yaml", "--replace", "--purge").code == 0
     assert leaks(*everything_under(here / "lakehouse")) == []
+
+
+@pytest.mark.parametrize(("header", "options"), [("dni", ["--append"]), ("DNI", []), ("documento", [])])
+def test_a_new_mask_is_noticed_on_a_loaded_source_and_under_another_name(here, header, options):
+    lakewash("clean", write(here / "t.csv", "id;dni\n1;12345678Z\n"))
+    write(here / "t.csv", f"id;{header}\n1;12345678Z\n")
+    plan = write(here / "plan.yaml", f"version: 1\ncolumns: {{{header}: {{mask: redact}}}}")
+    assert "--purge" in lakewash("clean", "t.csv", "--plan", plan, *options).err
+
+
+def test_forgetting_the_plan_does_not_unmask_the_table(here, files):
+    lakewash("clean", "staff.csv", "--plan", "plan.yaml")
+    assert lakewash("clean", "staff.csv").code == 2
+    assert leaks(*everything_under(here / "lakehouse")) == []
+
+
+def test_a_piece_cannot_be_hidden_while_its_column_shows_it(here, files):
+    write(here / "plan.yaml", "version: 1\ncolumns: {dni: {split: {by: '-', into: [a, b]}}, a: {mask: redact}}")
+    assert "dni holds it too" in lakewash("clean", "staff.csv", "--plan", "plan.yaml").err

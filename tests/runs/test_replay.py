@@ -143,3 +143,22 @@ def test_a_folder_appends_only_its_new_files_and_a_file_that_grew_is_not_doubled
 def test_the_plan_can_say_to_append(here, lakehouse):
     write(here / "plan.yaml", (here / "plan.yaml").read_text() + "load: append\n")
     assert (load(here, HEADER + "5;13/02/2024;1;1\n").code, table().height) == (0, 5)
+
+
+def test_an_append_keeps_the_order_that_the_first_load_proved(here):
+    written = plan("table: t\nload: append\ncolumns: {f: {type: timestamp}}")
+    lw.clean(texts(f=["03/25/2024"]), written, out="lh")
+    assert lw.clean(texts(f=["04/05/2024"]), written, out="lh").data["f"].dt.month().to_list() == [4]
+    assert lw.clean(texts(f=["04/05/2024"]), written, out="lh").data.is_empty()
+
+
+def test_an_append_tells_masked_values_apart_and_reports_a_changed_file(here):
+    written = plan("load: append\ncolumns: {iban: {mask: last4}}\nduplicates: {key: id, keep: distinct}")
+    lw.clean(write(here / "a.csv", "id;iban\n1;ES001111\n"), written, out="lh")
+    summary = lw.clean(write(here / "a.csv", "id;iban\n1;ES009999\n"), written, out="lh").summary
+    assert (summary["rows_out"], set(found(summary))) == (1, {(None, "source_changed"), (None, "duplicate_key")})
+
+
+def test_percentages_that_lose_their_sign_stop_the_run():
+    with pytest.raises(lw.DataError, match="no value has the unit %"):
+        lw.clean(texts(a=["0,15"]), lw.propose(texts(a=["15,5%", "25,25%"])))

@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import typer
 
-from lakewash.cli import cleaning, fabric, looking
+from lakewash.cli import cleaning, fabric, looking, notebooks
 from lakewash.cli.output import print_json, say
 from lakewash.errors import DataError, LakewashError
 
@@ -19,7 +19,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (cleaning.clean, looking.profile, looking.plan, cleaning.check):
+for command in (
+    cleaning.clean,
+    looking.profile,
+    looking.plan,
+    cleaning.check,
+    notebooks.notebooks,
+    notebooks.validate,
+    notebooks.land,
+):
     app.command()(command)
 app.add_typer(fabric.app, name="fabric")
 

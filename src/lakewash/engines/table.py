@@ -13,6 +13,7 @@ from lakewash.expr.stages import pending
 Frame = TypeVar("Frame")
 Key = TypeVar("Key")
 NUMBER = "__lakewash_number"
+NUMBERING_SQL = "monotonically_increasing_id() + 1"
 ROW_NUMBER = ex.column(NUMBER, ex.INTEGER)
 """A number that no other row has."""
 
@@ -49,6 +50,10 @@ class Table(ABC, Generic[Frame]):
 
     def count(self) -> int:
         return int(self.measure({"rows": ex.count(ex.TRUE)})["rows"])
+
+    def detached(self, rows: Frame) -> Frame:
+        """Rows that can still be read once the run's temporary files have gone."""
+        return rows
 
     def tally(self, texts: Mapping[Key, Expr], top: int | None = None) -> dict[Key, Counter[str]]:
         """How many rows have each value, null aside: of all values, or of the `top` commonest."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 import polars as pl
 
@@ -20,6 +21,17 @@ class Merge:
     """Marks an aggregate whose results for parts of a table can be merged, and says how."""
 
     polars: Callable[[pl.Expr], pl.Expr]
+
+
+class Quantile(NamedTuple):
+    """Marks a quantile. SQL has no exact one that scales, so Spark finds it with `spark_kit.quantiles`."""
+
+    share: float
+    upper: bool
+
+
+class Mode:
+    """Marks a mode, which Spark finds with `spark_kit.modes`."""
 
 
 _SUM = Merge(pl.Expr.sum)
@@ -81,7 +93,7 @@ def _steady(value: Expr, sql: str, polars: str) -> Expr:
 
 
 def quantile(value: Expr, share: Fraction, upper: bool = False) -> Expr:
-    """The value at the nearest rank. `upper` takes the higher of two that tie, as half of a median."""
+    """The number at the nearest rank. `upper` takes the higher of two that tie, as half of a median."""
     n, d = share.numerator, share.denominator
     lift = d if upper else d - 1
 
@@ -92,18 +104,10 @@ def quantile(value: Expr, share: Fraction, upper: bool = False) -> Expr:
         rank = (x.count().cast(pl.Int64) * n + lift) // d - (rough < near).sum()
         return x.filter(rough == near).sort().get(rank - 1, null_on_oob=True)
 
-    def sql(x: str) -> str:
-        rank = f"greatest(CAST((count({x}) * {n} + {lift}) DIV {d} AS INT), 1)"
-        return f"try_element_at(sort_array(collect_list({x})), {rank})"
-
-    return operation(value.type, (value,), polars, sql, "aggregate", (share, upper))
+    marker = Quantile(float(share), upper)
+    return operation(value.type, (value,), polars, lambda x: f"quantile({x}, {share}, {upper})", "aggregate", marker)
 
 
 def commonest(text: Expr) -> Expr:
     """The commonest text; of several, the smallest."""
-
-    def sql(t: str) -> str:
-        times = f"size(filter(collect_list({t}), other -> other = one))"
-        return f"array_min(transform(collect_set({t}), one -> struct(-{times} AS times, one))).one"
-
-    return operation(TEXT, (text,), lambda t: t.drop_nulls().mode().min(), sql, "aggregate", "commonest")
+    return operation(TEXT, (text,), lambda t: t.drop_nulls().mode().min(), lambda t: f"mode({t})", "aggregate", Mode())

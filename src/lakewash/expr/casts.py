@@ -11,6 +11,7 @@ from lakewash.expr.text import concat, lower, matches, pad, piece, substitute, s
 from lakewash.expr.types import BOOLEAN, DATE, DOUBLE, INTEGER, TEXT, TIMESTAMP, MismatchError, Type, decimal
 
 SECOND = 1_000_000
+_JSON_OPTIONS = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
 _DAY_TEXT = r"(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-[0-9]{1,2}-[0-9]{1,2}"
 _CLOCK_TEXT = r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6}0{0,6})?"
 _MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
@@ -121,7 +122,7 @@ def to_text(value: Expr) -> Expr:
             TEXT,
             (value,),
             lambda x: pl.struct(v=x.pipe_with_dtype(_jsonable)).struct.json_encode(),
-            lambda x: f"to_json(named_struct('v', {x}), map('ignoreNullFields', 'false'))",
+            lambda x: f"to_json(named_struct('v', {x}), {_JSON_OPTIONS})",
         )
     if of.scale > 6:  # Spark's cast would write an exponent.
         return operation(

@@ -1,5 +1,6 @@
 """Dates and timestamps. A timestamp is always read in UTC, whatever the zone of the machine or of Spark."""
 
+import datetime as dt
 from typing import Literal
 
 import polars as pl
@@ -52,6 +53,11 @@ def date_part(moment: Expr, part: Literal["year", "quarter", "month", "day"]) ->
         lambda d: getattr(d.dt, part)().cast(pl.Int64),
         lambda d: f"CAST({part}({d}) AS BIGINT)",
     )
+
+
+def today() -> Expr:
+    """For findings only: no cleaned value may depend on the day of the run."""
+    return operation(DATE, (), lambda: pl.lit(dt.datetime.now(dt.UTC).date()), lambda: "current_date()")
 
 
 def _temporal(value: Expr) -> Expr:

@@ -44,20 +44,27 @@ def _sum(left: Operand, right: Operand, polars: _Binary, sign: str, lenient: str
 
 
 def multiply(left: Operand, right: Operand) -> Expr:
-    """A product keeps every decimal place, unless it could pass 38 digits: then it keeps at least six, as in Spark."""
+    """A product keeps every decimal place. One that does not fit 38 digits is null."""
     a, b = _operands(left, right)
     if a.type.family != "decimal":
         return _plain(a, b, operator.mul, "*", "try_multiply")
-    precision, scale = a.type.precision + b.type.precision + 1, a.type.scale + b.type.scale
-    if scale >= MAX_PRECISION - 1:
+    scale = a.type.scale + b.type.scale
+    room, wholes = MAX_PRECISION - 1 - scale, [one.type.precision - one.type.scale for one in (a, b)]
+    if room < 2:
         raise MismatchError("the product has too many decimal places; round one side first")
-    result = decimal(precision, min(scale, max(scale - max(precision - MAX_PRECISION, 0), QUOTIENT_SCALE)))
-    if precision > MAX_PRECISION:
-        a = when(lt(absolute(multiply(_rough(a), _rough(b))), 10.0 ** (MAX_PRECISION - 1 - scale)), a)
+    if sum(wholes) > room and scale > QUOTIENT_SCALE:  # Spark would drop places, so the sides share the room instead.
+        share = min(wholes[0], max(room - wholes[1], room // 2))
+        a, b = (
+            widen(one, decimal(whole + one.type.scale, one.type.scale))
+            for one, whole in ((a, share), (b, room - share))
+        )
+    elif sum(wholes) > room:
+        a = when(lt(absolute(multiply(_rough(a), _rough(b))), 10.0**room), a)
+    result = decimal(a.type.precision + b.type.precision + 1, scale)
     return operation(
         result,
         (a, b),
-        lambda x, y: _rounded(x.cast(pl.Decimal(MAX_PRECISION, scale), strict=False) * y, result),
+        lambda x, y: (x.cast(pl.Decimal(MAX_PRECISION, scale), strict=False) * y).cast(result.polars),
         lambda x, y: f"({x} * {y})",
     )
 

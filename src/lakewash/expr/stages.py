@@ -1,11 +1,12 @@
-"""Lay expressions out as stages of named columns, so that a program grows with the plan and not with its nesting."""
+"""Lay expressions out as named columns, so that a program grows with the plan and not with its nesting."""
 
+import itertools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from lakewash.expr.leaves import quote_name
-from lakewash.expr.node import Expr
+from lakewash.expr.node import Expr, Reference
 from lakewash.expr.types import BOOLEAN
 
 Known = Mapping[Expr, Expr]
@@ -39,12 +40,13 @@ def pending(roots: Iterable[Expr], known: Known) -> list[Expr]:
 
 
 class Stages:
-    """`stages` compute what is shared, and what is named in `keep`; `sql` then refers to those columns."""
+    """Names a column for each expression that is shared or is in `keep`. `sql` then refers to those columns."""
 
     def __init__(self, roots: Iterable[Expr], known: Known, keep: Iterable[Expr] = (), taken: Iterable[str] = ()):
         self.known = known
         self.names: dict[Expr, str] = {}
-        self.stages: list[list[Expr]] = []
+        """Each comes after those that it uses."""
+        self._taken = {name.lower() for name in taken}
         kept = dict.fromkeys(keep)
         roots = [*roots, *kept]
         nodes = [node for node in walk(roots, known) if node.args]
@@ -52,32 +54,38 @@ class Stages:
         for node in nodes:
             for position, arg in enumerate(node.args):
                 uses[arg] += node.uses(position)
-        used = {name.lower() for name in taken}
-        depth: dict[Expr, int] = {}
         for node in nodes:
-            depth[node] = max(depth.get(arg, 0) for arg in node.args)
             if node in kept or (uses[node] > 1 and not self._trivial(node)):
-                self.names[node] = _fresh_name(node, used)
-                if depth[node] == len(self.stages):
-                    self.stages.append([])
-                self.stages[depth[node]].append(node)
-                depth[node] += 1
+                self.names[node] = self._fresh_name(node)
 
     def _trivial(self, node: Expr) -> bool:
         simple = all(not arg.args or arg in self.names or arg in self.known for arg in node.args)
         return simple and node.type == BOOLEAN and len(node.template) <= 20
 
-    def sql(self, node: Expr, defining: bool = False) -> str:
+    def _fresh_name(self, node: Expr) -> str:
+        """After its column, and what it is or does."""
+        column = (
+            node.source.detail.name if node.source is not None and isinstance(node.source.detail, Reference) else ""
+        )
+        what = node.label or ("test" if node.type == BOOLEAN else node.type.family)
+        spelled = unicodedata.normalize("NFKD", what if what.startswith(column) else f"{column}_{what}")
+        base = name = "__" + "_".join(re.findall("[a-z0-9]+", spelled.encode("ascii", "ignore").decode().lower()))
+        for number in itertools.count(2):
+            if name not in self._taken:
+                break
+            name = f"{base}_{number}"
+        self._taken.add(name)
+        return name
+
+    def sql(self, node: Expr) -> str:
         node = self.known.get(node, node)
-        if node in self.names and not defining:
-            return quote_name(self.names[node])
+        return self.names.get(node) or self.definition(node)
+
+    def definition(self, node: Expr) -> str:
         return node.sql(*map(self.sql, node.args))
 
+    def definitions(self) -> dict[str, str]:
+        return {name: self.definition(node) for node, name in self.names.items()}
 
-def _fresh_name(node: Expr, used: set[str]) -> str:
-    base = "__" + re.sub(r"\W+", "_", node.label or "step")
-    name = base if node.label and base.lower() not in used else f"{base}_{len(used)}"
-    while name.lower() in used:
-        name += "_"
-    used.add(name.lower())
-    return name
+    def all_sql(self, columns: Mapping[str, Expr]) -> dict[str, str]:
+        return {name: self.sql(node) for name, node in columns.items()}

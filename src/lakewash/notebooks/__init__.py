@@ -1,0 +1,47 @@
+"""PySpark notebooks for Fabric that install nothing."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from lakewash.errors import StorageError
+from lakewash.expr import Type
+from lakewash.notebooks.document import Binding, to_json
+from lakewash.notebooks.source_types import expected_of, inferred
+from lakewash.notebooks.stepwise import configuration, step_notebooks, step_templates
+from lakewash.notebooks.validating import problems
+from lakewash.notebooks.whole_plan import clean_notebook
+from lakewash.plan import Plan
+
+__all__ = ["generate", "problems", "save", "step_templates", "to_json"]
+
+
+def generate(
+    plan: Plan, *, table: str, types: Mapping[str, Type] | None = None, lakehouse: str = "", bind: bool = False
+) -> dict[str, NotebookNode]:
+    """`clean`, and then the steps that apply, in their order. `types` are those of the source's columns, if known.
+
+    The steps write every column whole, so a plan that hides one gets none of them.
+    """
+    binding = Binding(lakehouse, bind)
+    used, expected = inferred(plan) if types is None else (plan, expected_of(types))
+    made = {"clean": clean_notebook(used, expected, table, binding, watchful=types is None)}
+    if any(spec.hidden for spec in plan.columns.values()):
+        return made
+    return made | step_notebooks(configuration(plan, table, lakehouse), binding)
+
+
+def save(notebooks: Mapping[str, NotebookNode], folder: Path, templates: bool = False) -> list[Path]:
+    """Each is validated first."""
+    texts = {folder / f"{name}.ipynb": to_json(made) for name, made in notebooks.items()}
+    for path, text in texts.items():
+        if wrong := problems(text, templates):
+            raise StorageError(f"lakewash made a faulty {path.name}, and wrote nothing: {wrong[0]}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, text in texts.items():
+            path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise StorageError(f"Cannot write to {folder}: {error.strerror}.") from None
+    return [*texts]

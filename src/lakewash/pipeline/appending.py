@@ -30,7 +30,7 @@ def compare_with_earlier(program: Program, earlier: Earlier) -> None:
     spec, key = program.plan.duplicates, program.key
     keyed = bool(key) and not any(lane.hidden for lane in key)
     same_key = _loaded(key) & ex.all_of(*(~lane.missing for lane in key)) if keyed else ex.FALSE
-    same = _loaded([lane for lane in program.compared if not lane.hidden]) & (same_key if keyed else ex.TRUE)
+    same = _loaded([lane for lane in program.compared if not lane.spec.drop]) & (same_key if keyed else ex.TRUE)
     certain = keyed or not any(lane.hidden for lane in program.compared)
     if spec and spec.keep != "all" and certain:
         program.report(Remark("duplicate", same, "rows that an earlier load already brought; rejected", "warning"))
@@ -42,6 +42,9 @@ def compare_with_earlier(program: Program, earlier: Earlier) -> None:
         program.report(
             Remark("already_loaded", same, "rows like ones that the table has; kept, as they may be real", "warning")
         )
+    if earlier.same_source:
+        message = "added from a path that an earlier load came from. If this file corrects that one, use --replace"
+        program.report(Remark("source_changed", ex.TRUE, message, "decide"))
     if spec and spec.keep in ("first", "last"):
         message = "keys that the table has with other values. To choose, clean all the files together with --replace"
         program.report(Remark("duplicate_key", same_key, message, "stop"))
@@ -52,5 +55,5 @@ def compare_with_earlier(program: Program, earlier: Earlier) -> None:
 
 
 def _loaded(lanes: list[Lane]) -> Expr:
-    values = {lane.name: lane.value for lane in lanes if not lane.value.type.opaque}
+    values = {lane.name: lane.shown(lane.value) for lane in lanes if not lane.value.type.opaque}
     return ex.loaded_before(values) if values else ex.FALSE

@@ -1,6 +1,6 @@
 """The one order in which a plan's steps run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
@@ -16,8 +16,13 @@ from lakewash.plan import Plan
 
 
 def compile_plan(
-    plan: Plan, columns: Mapping[str, Expr], earlier: Earlier | None = None, personal: bool = False
+    plan: Plan,
+    columns: Mapping[str, Expr],
+    earlier: Earlier | None = None,
+    personal: bool = False,
+    watched: Collection[str] = (),
 ) -> Program:
+    """`watched` columns stop the run on drift even if the plan does not say so."""
     program = Program(plan, columns, read_lanes(plan, columns), personal)
     removes_repeats = plan.duplicates and plan.duplicates.keep != "all"
     twins = [part for lane in program.compared for part in lane.identity] if removes_repeats else []
@@ -48,7 +53,7 @@ def compile_plan(
     program.notes += limit_notes(plan, "rejected", None, ex.count(malformed | (considered & ~kept)), "rejected rows")
     program.notes += (note(None, one, kept) for one in program.remarks)
     for lane in program.lanes:
-        program.notes += column_notes(plan, lane, considered, kept, personal)
+        program.notes += column_notes(plan, lane, considered, kept, personal, lane.source in watched)
     if plan.warn_if.drift:
         program.notes += (
             Note(name, "drift", "warning", "a new column, passed through", ROWS) for name in new_columns(plan, columns)

@@ -38,3 +38,16 @@ def _read(text: str, of: ex.Type, exact: bool) -> Expr:
         "boolean": lambda word: (WORDS | LETTERS)[word.lower()],
     }
     return ex.lit(readers[of.family](text))  # type: ignore[operator]
+
+
+def spelled(text: str, of: ex.Type) -> str:
+    """As `to_text` would write that value of a typed column, so that `-999` finds -999.0."""
+    try:
+        value = constant(text, of).detail
+    except ex.MismatchError:
+        return text
+    if isinstance(value, dt.datetime):
+        return value.replace(tzinfo=None).isoformat(" ").rstrip("0" * bool(value.microsecond))
+    if isinstance(value, float):
+        return repr(value).replace("nan", "NaN").replace("e-0", "e-")
+    return f"{value:f}" if isinstance(value, Decimal) else str(value).lower() if isinstance(value, bool) else str(value)

@@ -9,7 +9,7 @@ from lakewash.pipeline.lanes import find
 from lakewash.pipeline.notes import example_of, note
 from lakewash.pipeline.program import Program
 from lakewash.plan import Duplicates
-from lakewash.rules.duplicates import Repeats, repeats
+from lakewash.rules.duplicates import Repeats, repeats, sorts_wrongly
 from lakewash.rules.kind import Remark
 
 
@@ -23,7 +23,7 @@ def find_repeats(program: Program, spec: Duplicates) -> Repeats:
         if key or spec.keep != "all"
         else originals,
         originals=[*originals, *(lane.original for lane in program.lanes if lane not in program.compared)],
-        order=[lane.value for lane in order],
+        order=[ex.when(~lane.placeholder, lane.value) for lane in order],
         latest=spec.keep == "last",
         eligible=program.surviving & ex.all_of(*(~lane.missing for lane in key)),
         number=ROW_NUMBER,
@@ -44,6 +44,10 @@ def treat_duplicates(program: Program) -> None:
     def report(rule: str, rows: Expr, message: str, level: Level = "warning") -> None:
         program.notes.append(note(None, Remark(rule, rows, message, level), example=example))
 
+    for lane in _lanes(program, spec, "order_by"):
+        if lane.value.type == ex.TEXT and not lane.spec.type:
+            message = "numbers or dates that order_by would sort as text; give the column a type"
+            program.report(Remark("order_by", sorts_wrongly(lane.value), message, "stop"), lane.name)
     if spec.keep == "all":
         settle = "To remove them, write keep: distinct under duplicates"
         report("duplicate", found.exact, f"exact repeats; kept, as they may be real. {settle}", "decide")

@@ -16,7 +16,7 @@ from lakewash.rules.kind import Remark
 
 def finish(program: Program, lane: Lane, surviving: Expr, pinned: Mapping[str, str]) -> None:
     """Statistics come from the values that the `surviving` rows had before any fill, unless they are `pinned`."""
-    observed = ex.when(surviving, lane.value).named(f"{lane.source}_observed")
+    observed = ex.when(surviving & ~lane.placeholder, lane.value).named(f"{lane.source}_observed")
 
     def statistic(name: str, figure: Expr) -> Expr:
         lane.statistics[name] = constant(pinned[name], figure.type) if name in pinned else figure
@@ -40,9 +40,11 @@ def finish(program: Program, lane: Lane, surviving: Expr, pinned: Mapping[str, s
 
 
 def _treat_outliers(program: Program, lane: Lane, spec: Outliers, low: Expr, high: Expr) -> None:
-    outside = outliers.outside(lane.value, low, high)
+    outside = outliers.outside(lane.value, low, high) & ~lane.placeholder
     if spec.action == "cap":
-        lane.rewrite("outlier", outliers.capped(lane.value, low, high), "outliers; capped")
+        lane.rewrite(
+            "outlier", ex.when(outside, outliers.capped(lane.value, low, high), lane.value), "outliers; capped"
+        )
     elif spec.action == "reject":
         program.report(Remark("outlier", outside, "outliers; rejected", "warning"), lane.name, example_of(lane, False))
         program.reject(outside, f"{lane.name}: outlier")

@@ -24,6 +24,8 @@ class Lane:
     missing: Expr = ex.FALSE
     """Null, blank or a marker in the source."""
     invalid: Expr = ex.FALSE
+    placeholder: Expr = ex.FALSE
+    """Where the value is `replace_with`, which no statistic or order may take for data."""
     identity: list[Expr] = field(default_factory=list)
     """What must be equal for two rows to be duplicates."""
     tidyings: list[Remark] = field(default_factory=list)

@@ -41,6 +41,8 @@ def read_lanes(plan: Plan, columns: Mapping[str, Expr]) -> list[Lane]:
                 lane = prepare(source, original, plan.columns[source])
                 queue += _pieces(lane, [name for name, _, _ in queue])
                 parse(lane)
+            if parent and lane.hidden and not parent.hidden:
+                raise ValueError(f"is hidden, but {parent.source} holds it too; drop or mask that as well")
         lane.parent = parent
         lanes.append(lane)
     _name(plan, lanes)
@@ -69,7 +71,9 @@ def check_columns(plan: Plan, columns: Mapping[str, Expr]) -> None:
     new = new_columns(plan, columns)
     gone = [name for name in plan.columns if name not in columns and name not in pieces_of(plan)]
     problems = [f"The column {name} is in the plan but not in the source." + _renamed(name, new) for name in gone]
-    if plan.stop_if.drift:
+    if any(plan.columns[name].hidden for name in gone):  # The new names may be its values, if the header was lost.
+        problems = [f"The column {name} is in the plan but not in the source." for name in gone]
+    elif plan.stop_if.drift:
         problems += [f"The column {name} is new: it is in the source but not in the plan." for name in new]
     if problems:
         raise DataError(

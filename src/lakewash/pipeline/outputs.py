@@ -32,14 +32,18 @@ def key_label(parts: list[Expr]) -> Expr:
     return texts[0] if len(texts) == 1 else ex.join("|", *(ex.substitute(text, r"[\\|]", r"\$0") for text in texts))
 
 
-def outputs(program: Program, keyed: bool, load: int = 1) -> dict[str, Query]:
-    """`keyed` is the value of `labelled`. The row numbers of a later load begin with its number: `2:17`."""
+def outputs(program: Program, unique: Expr, load: int = 1) -> dict[str, Query]:
+    """`unique` is `labelled`, or its value; unless it is known to be true, `cleaned` ends in a `_row` of its own.
+
+    The row numbers of a later load begin with its number: `2:17`.
+    """
     number = ex.to_text(ROW_NUMBER) if load == 1 else ex.concat(f"{load}:", ex.to_text(ROW_NUMBER))
-    carried = carried_row(program)
-    label = number
-    if keyed:
+    carried, keyed, label = carried_row(program), unique is ex.TRUE, number
+    if unique is not ex.FALSE:
         parts = [lane.value for lane in ([carried] if carried else program.key)]
-        label = ex.when(ex.all_of(*map(ex.present, parts)), key_label(parts), ex.concat("row ", number))
+        label = ex.case(
+            [(~unique, number), (ex.all_of(*map(ex.present, parts)), key_label(parts))], ex.concat("row ", number)
+        )
     label = label.named("row")
 
     taken = [lane.name for lane in program.visible]

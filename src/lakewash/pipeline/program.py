@@ -58,6 +58,12 @@ class Program:
                 taken.add(name.lower())
         return flags
 
+    @property
+    def exposure(self) -> dict[str, str]:
+        """How much of each column the run writes."""
+        how = {None: "whole", "last4": "last4", "redact": "nothing"}
+        return {lane.source: "nothing" if lane.spec.drop else how[lane.mask] for lane in self.lanes}
+
     def report(self, remark: Remark, column: str | None = None, example: Expr | None = None) -> None:
         """Count it among the rows that have survived so far."""
         self.notes.append(note(column, remark, self.surviving, example))

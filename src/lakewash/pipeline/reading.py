@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.pipeline.constants import spelled
 from lakewash.pipeline.lane import Lane
 from lakewash.plan import Column, Replacement
 from lakewash.rules import blanks, mojibake
 from lakewash.rules.kind import Kind, Misfit, Remark
-from lakewash.rules.kinds import KINDS, date
+from lakewash.rules.kinds import KINDS, date, number
 
 _CASES = {"lower": ex.lower, "upper": ex.upper, "title": ex.title}
 
@@ -25,6 +26,11 @@ def prepare(source: str, original: Expr, spec: Column) -> Lane:
         return lane
     if original.type.opaque:
         raise ex.MismatchError(f"a {original.type} column has no text to change")
+    if original.type != ex.TEXT and not (spec.repair or spec.replace or spec.extract or spec.case):
+        marked = ex.is_in(ex.to_text(original), [spelled(one, original.type) for one in spec.missing])
+        lane.rewrite("missing_marker", ex.when(~marked, original), "missing markers made null")
+        lane.missing = ex.is_null(lane.value)
+        return lane
     lane.value = ex.to_text(original)
     if spec.repair:  # Before trimming, since the damage can include no-break spaces and soft hyphens.
         lane.rewrite("mojibake", mojibake.repair(lane.value, spec.repair), "wrongly decoded characters repaired")
@@ -35,11 +41,15 @@ def prepare(source: str, original: Expr, spec: Column) -> Lane:
     ]
     lane.value = text
     if spec.missing:
-        lane.rewrite("missing_marker", ex.when(~ex.is_in(text, spec.missing), text), "missing markers made null")
+        lane.rewrite(
+            "missing_marker",
+            ex.when(~ex.is_in(text, [spelled(one, original.type) for one in spec.missing]), text),
+            "missing markers made null",
+        )
     if spec.replace:
         replaced = lane.value
         for step in spec.replace:
-            replaced = _replaced(replaced, step)
+            replaced = _replaced(replaced, step, original.type)
         lane.rewrite("replace", blanks.tidy(replaced), "replaced as the plan says")
     lane.missing = ex.is_null(lane.value)
     if spec.extract:
@@ -51,9 +61,9 @@ def prepare(source: str, original: Expr, spec: Column) -> Lane:
     return lane
 
 
-def _replaced(text: Expr, step: Replacement) -> Expr:
+def _replaced(text: Expr, step: Replacement, of: ex.Type) -> Expr:
     if step.map:  # A cleared value is blank until the last replacement is made.
-        return ex.coalesce(ex.lookup(text, {old: new or "" for old, new in step.map.items()}), text)
+        return ex.coalesce(ex.lookup(text, {spelled(old, of): new or "" for old, new in step.map.items()}), text)
     if step.regex:
         return ex.substitute(text, ex.portable(step.regex), step.with_)
     return ex.replace(text, step.text or "", step.with_)
@@ -100,6 +110,8 @@ def _converted(lane: Lane) -> bool:
     with suppress(ex.MismatchError):
         ex.convert(lane.original, to)
         before, lane.value = lane.value, ex.convert(lane.value, to)
+        if lane.original.type.exact:
+            lane.rewrites += number.rounding(ex.to_text(before), lane.value)
         if lane.value is not before:
             lane.misfits.append(
                 Misfit(ex.present(before) & ex.is_null(lane.value), f"values that do not fit {to}; widen the type")
@@ -110,6 +122,8 @@ def _converted(lane: Lane) -> bool:
 
 def _read(lane: Lane, kind: Kind) -> None:
     text = lane.text = ex.convert(lane.value, ex.TEXT)
+    if lane.original.type.numeric:  # pandas holds the phone 612345678 as 612345678.0.
+        text = lane.text = ex.substitute(text, r"[.]0+\z", "")
     reading = kind.read(text, lane.spec)
     lane.value = reading.value
     lane.rewrites += [replace(one, rows=one.rows & ex.present(reading.value)) for one in reading.rewrites]

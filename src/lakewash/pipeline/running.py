@@ -53,7 +53,7 @@ def run(
     program = compile_plan(plan, table.columns, earlier, personal)
     figures = {f"{lane.name} {name}": one for lane in program.lanes for name, one in lane.statistics.items()}
     keyed = bool(table.measure({"keyed": labelled(program), **figures})["keyed"])
-    queries = outputs(program, keyed, earlier.loads + 1 if earlier else 1)
+    queries = outputs(program, ex.lit(keyed), earlier.loads + 1 if earlier else 1)
     kept, changes = program.surviving, queries["changes"]
 
     totals = {"rows_in": ROWS, "rows_out": ex.count(kept), "rows_rejected": ex.count(~kept)}

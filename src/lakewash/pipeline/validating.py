@@ -44,6 +44,7 @@ def validate(lane: Lane, twins: Sequence[Expr]) -> None:
     lane.rewrites += [replace(one, message="") for one, outcome in outcomes if outcome in ("clear", "replace", "cap")]
 
     if action == "replace":
+        lane.placeholder = lane.invalid
         lane.value = ex.when(lane.invalid, constant(str(spec.replace_with), value.type), value)
     elif action in ("clear", "cap"):
         limits = {"min": spec.min, "max": spec.max} if action == "cap" else {}

@@ -97,7 +97,7 @@ class Column(Section):
     formats: list[DateFormat] | None = None
     """A date's formats, such as `dd/MM/yyyy`; the first that fits is used. `excel` reads Excel's day numbers."""
     assumed: bool = False
-    """The order of day and month was assumed. Each run reports that, unless its own dates prove the order."""
+    """No value proved the order of day and month, or the decimal mark. Each run reports that, unless one now does."""
     latest_year: Annotated[int, Field(ge=1099, le=9999)] | None = None
     """The latest year that two digits can stand for."""
     country: Country | None = None

@@ -6,8 +6,9 @@ from lakewash.engines.table import Table
 from lakewash.pipeline.lanes import read_lanes
 from lakewash.plan import Column, Plan
 from lakewash.profiling.detecting import judge
-from lakewash.rules.kind import Context
+from lakewash.rules.date_forms import swapped
 from lakewash.rules.locales import LOCALES
+from lakewash.rules.verdicts import Context
 
 _SETTINGS = ("decimal", "unit", "formats", "latest_year", "assumed")
 _ADVICE = {
@@ -17,8 +18,8 @@ _ADVICE = {
 }
 
 
-def complete(table: Table[Any], plan: Plan) -> Plan:
-    """The plan as it will be used. What the data cannot settle either is an error."""
+def complete(table: Table[Any], plan: Plan, earlier: Plan | None = None) -> Plan:
+    """The plan as it will be used. What neither the data nor the `earlier` load's plan settles is an error."""
     if not any(_is_open(plan, spec) for spec in plan.columns.values()):
         return plan
     lanes = [lane for lane in read_lanes(plan, table.columns) if lane.text is not None and _is_open(plan, lane.spec)]
@@ -26,7 +27,7 @@ def complete(table: Table[Any], plan: Plan) -> Plan:
         table,
         {lane.source: lane.text for lane in lanes if lane.text is not None},
         {lane.source: [lane.kind] for lane in lanes if lane.kind},
-        {lane.source: Context(lane.source, LOCALES.get(plan.locale or ""), stated=lane.spec) for lane in lanes},
+        {lane.source: _context(plan, lane.source, earlier) for lane in lanes},
     )
     plan = plan.model_copy(deep=True)
     for name, verdict in verdicts.items():
@@ -36,6 +37,14 @@ def complete(table: Table[Any], plan: Plan) -> Plan:
             if verdict.settings.get(setting) and not getattr(plan.columns[name], setting):
                 setattr(plan.columns[name], setting, verdict.settings[setting])
     return plan
+
+
+def _context(plan: Plan, name: str, earlier: Plan | None) -> Context:
+    before = earlier.columns.get(name, Column()) if earlier else Column()
+    orders = ["day" if one[0] == "d" else "month" for one in before.formats or () if swapped(one) != one]
+    known = {"decimal": before.decimal if before.decimal != "either" else None, "order": next(iter(orders), None)}
+    settled = {} if before.assumed else {subject: answer for subject, answer in known.items() if answer}
+    return Context(name, LOCALES.get(plan.locale or ""), settled, stated=plan.columns[name].model_dump())
 
 
 def _is_open(plan: Plan, spec: Column) -> bool:

@@ -13,11 +13,10 @@ from lakewash.plan import Column
 from lakewash.profiling.sampling import Survey, nominees
 from lakewash.rules import blanks, mojibake
 from lakewash.rules.hints import names_label
-from lakewash.rules.kind import Context, Kind, Verdict
+from lakewash.rules.kind import Kind
 from lakewash.rules.locales import Locale
+from lakewash.rules.verdicts import MOST_SHAPES, Context, Verdict, settled_together
 
-MOST_SHAPES = 100_000
-"""A column with more shapes than this is free text."""
 SHORT_CODE = 3
 
 
@@ -66,10 +65,8 @@ def judge(
             if 0 < len(counts) < MOST_SHAPES and (verdict := trying[name].decide(counts, contexts[name])):
                 found[name] = trying[name], counts, verdict
 
-    shown = {pair for _, _, verdict in found.values() for pair in verdict.shows.items()}
-    subjects = Counter(subject for subject, _ in shown)
-    agreed = {subject: answer for subject, answer in shown if subjects[subject] == 1 and answer != "either"}
-    return {
-        name: (agreed and not verdict.shows and kind.decide(counts, replace(contexts[name], table=agreed))) or verdict
-        for name, (kind, counts, verdict) in found.items()
-    }
+    def again(name: str, agreed: Mapping[str, str]) -> Verdict | None:
+        kind, counts, _ = found[name]
+        return kind.decide(counts, replace(contexts[name], table={**agreed, **contexts[name].table}))
+
+    return settled_together({name: verdict for name, (_, _, verdict) in found.items()}, again)

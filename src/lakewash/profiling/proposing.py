@@ -17,9 +17,9 @@ from lakewash.profiling.sampling import FEW, survey
 from lakewash.reserved import ROW, SOURCE_FILE, UNPARSED
 from lakewash.rules import names
 from lakewash.rules.hints import names_label
-from lakewash.rules.kind import Verdict, unsettled
 from lakewash.rules.kinds import kind_of
 from lakewash.rules.locales import LOCALES
+from lakewash.rules.verdicts import Verdict, unsettled
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ def propose(table: Table[Any], start: Plan, key: Sequence[str] = (), doubted: Co
     samples, texts = seen.samples, [name for name, one in columns.items() if one.type == ex.TEXT]
     detected = detect(table, seen, texts, LOCALES.get(plan.locale or ""))
     detected |= {name: unsettled("decimal", "typed text beside real numbers") for name in doubted}
-    verdicts = {name: detected.get(name) or _typed(name, one.type) for name, one in columns.items()}
+    verdicts = {
+        name: detected.get(name) or _typed(name, one.type, [*seen.oddities.get(name, ())])
+        for name, one in columns.items()
+    }
     for name, verdict in verdicts.items():
         plan.columns[name] = Column(**verdict.settings)
         if verdict.note:
@@ -60,10 +63,10 @@ def propose(table: Table[Any], start: Plan, key: Sequence[str] = (), doubted: Co
     return Proposal(plan, roles)
 
 
-def _typed(name: str, of: ex.Type) -> Verdict:
+def _typed(name: str, of: ex.Type, markers: list[str]) -> Verdict:
     number = "code" if of.family == "integer" and names_label(name) else "number"
     role = number if of.numeric else "date" if of.temporal else of.family
-    return Verdict(role, {} if of.opaque or of.narrow else {"type": str(of)})
+    return Verdict(role, {"type": None if of.opaque or of.narrow else str(of), "missing": markers})
 
 
 def _column_named(name: str, plan: Plan) -> str:

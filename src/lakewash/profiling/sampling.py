@@ -12,8 +12,9 @@ from lakewash import expr as ex
 from lakewash.engines.polars import PolarsTable
 from lakewash.engines.table import ROW_NUMBER, Table
 from lakewash.rules import blanks, mojibake
-from lakewash.rules.kind import Context, Kind
+from lakewash.rules.kind import Kind
 from lakewash.rules.kinds import KINDS
+from lakewash.rules.verdicts import Context
 
 SAMPLE_ROWS = 400
 LOOKED_AT = 100
@@ -40,6 +41,8 @@ def survey(table: Table[Any]) -> Survey:
     for name, raw in table.columns.items():
         if raw.type == ex.TEXT:
             asked["odd", name] = ex.when(~blanks.is_ordinary(raw) & ex.contains(raw, f"{_ODD}|{mojibake.SUSPECT}"), raw)
+        elif raw.type.family == "double":
+            asked["odd", name] = ex.when(ex.gt(raw, float("inf")), "NaN")
     found = table.tally(asked, MOST_ODDITIES)
     samples = {name: _real(found["sample", name].elements()) for name in texts}
     sparse = {name: text for name, text in texts.items() if len(samples[name]) < FEW and stride > 1}

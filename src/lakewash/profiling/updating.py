@@ -31,6 +31,8 @@ def _take_in(spec: Column, found: Column) -> list[str]:
     """Only additions are made. What would change the meaning of earlier loads is left to the owner."""
     additions: dict[str, Any] = {"repair": found.repair | spec.repair}
     left = []
+    if found.ambiguous == "decimal" and kind_of(spec.type) and not spec.decimal:
+        left.append('values such as 1.234 can be read two ways; add decimal: "," or decimal: "."')
     if kind_of(spec.type) is kind_of(found.type):
         additions["missing"] = [*dict.fromkeys([*spec.missing, *found.missing])]
         additions |= {name: getattr(spec, name) or getattr(found, name) for name in ("decimal", "unit", "latest_year")}

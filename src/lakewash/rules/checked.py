@@ -7,7 +7,8 @@ from functools import reduce
 from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.rules.hints import hints
-from lakewash.rules.kind import Context, Kind, Reading, Verdict
+from lakewash.rules.kind import Kind, Reading
+from lakewash.rules.verdicts import Context, Verdict
 
 VALID, INVALID_FORMAT = "valid", "invalid_format"
 

@@ -80,13 +80,14 @@ def swapped(spelled: str) -> str:
 
 _NAME = "(?:" + "|".join(sorted(MONTHS, key=len, reverse=True)) + ")[.]?"
 _DAY = "[0-9]{1,2}(?:st|nd|rd|th|º)?"
+_YEAR = "([0-9]{4}|[0-9]{2})"
 _GAP = "( del? |, |[ /.-]?)"
 _LAYOUTS = {  # The groups are separators, then the year.
     "yyyy{0}MM{1}dd": "[0-9]{4}([/.-])[0-9]{1,2}([/.-])[0-9]{1,2}",
     "dd{0}MM{1}{year}": "[0-9]{1,2}([/.-])[0-9]{1,2}([/.-])([0-9]{4}|[0-9]{2})",
-    "dd{0}MMM{1}{year}": f"{_DAY}{_GAP}{_NAME}{_GAP}([0-9]{{4}}|[0-9]{{2}})",
-    "MMM{0}dd{1}{year}": f"{_NAME}([ /-]){_DAY}(, ?|[ /-])([0-9]{{4}}|[0-9]{{2}})",
-    "yyyy{0}MMM{1}dd": f"[0-9]{{4}}([ /-]){_NAME}([ /-])[0-9]{{1,2}}",
+    "dd{0}MMM{1}{year}": f"{_DAY}{_GAP}{_NAME}{_GAP}{_YEAR}",
+    "MMM{0}dd{1}{year}": f"{_NAME}([ /-]){_DAY}(, ?|[ /-]){_YEAR}",
+    "yyyy{0}MMM{1}dd": "[0-9]{4}([ /-])" + _NAME + "([ /-])[0-9]{1,2}",
     "yyyyMMdd": COMPACT,
 }
 _WEEKDAY = "(?:lun|mar|mi[eé]|jue|vie|s[aá]b|dom|seg|ter|qua|qui|sex|mon|tue|wed|thu|fri|sat|sun)[a-záéç-]{0,10}[.]?, "

@@ -46,3 +46,11 @@ def repeats(
 
 def comparable(value: Expr) -> Expr:
     return ex.to_text(value) if value.type.opaque else value
+
+
+def sorts_wrongly(text: Expr) -> Expr:
+    """As text, 9 comes after 10 and 31/12/2023 after 02/01/2024. Digits of one length, and ISO dates, sort rightly."""
+    digits = ex.when(ex.matches(text, "[0-9]+"), ex.length(text))
+    return ex.lt(digits, ex.maximum(digits)) | ex.contains(
+        text, "^(?:[0-9]{1,2}[/. -][0-9A-Za-z]|-[0-9]|[0-9]{1,3}[.,][0-9])"
+    )

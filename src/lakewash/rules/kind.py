@@ -1,14 +1,14 @@
 """What a kind of value must provide: how to recognise it and how to read it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.findings import Level
-from lakewash.rules.locales import Locale
+from lakewash.rules.verdicts import Context, Verdict
 
 
 class Settings(Protocol):
@@ -67,30 +67,6 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Context:
-    """What may settle a column that its own values do not. `table` holds what the other columns agree on."""
-
-    name: str
-    locale: Locale | None = None
-    table: Mapping[str, str] = field(default_factory=dict)
-    markers: Sequence[str] = ()
-    """Missing markers that the column holds, which its evidence leaves out."""
-    stated: Settings | None = None
-    """The plan already gives the column this kind, so only the way it is written is in question."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`settings` are the column's lines in the plan, `note` their evidence, and `shows` what it proves for others."""
-
-    role: str
-    settings: dict[str, Any]
-    note: str = ""
-    invalid: int = 0
-    shows: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Kind:
     """`likely` gives, for a column's name, a loose pattern that nominates it from a sample.
 
@@ -106,10 +82,6 @@ class Kind:
     flag: str = "valid"
     personal: bool = False
     ambiguities: Callable[[Expr], Sequence[Remark]] = lambda text: ()
-
-
-def unsettled(what: str, note: str) -> Verdict:
-    return Verdict("text", {"type": "text", "ambiguous": what}, note)
 
 
 def shape(text: Expr) -> Expr:

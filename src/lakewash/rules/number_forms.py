@@ -15,17 +15,18 @@ UNITS = {
     "%": "%",
 }
 ANY_UNIT = "|".join(UNITS.values())
+LEADING, THOUSAND, EXPONENT = "[1-9][0-9]{0,2}", "[0-9]{3}", "[eE][+-]?[0-9]{1,3}"
 OTHER_MARK = {",": ".", ".": ","}
 
 
 def digits_pattern(mark: str) -> str:
-    grouped = "|".join(f"(?:[{group}][0-9]{{3}})+" for group in (OTHER_MARK[mark], " ", "'’"))
-    return f"(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{grouped}))(?:[{mark}][0-9]+)?|[{mark}][0-9]+)"
+    grouped = "|".join(f"(?:[{group}]{THOUSAND})+" for group in (OTHER_MARK[mark], " ", "'’"))
+    return f"(?:(?:[0-9]+|{LEADING}(?:{grouped}))(?:[{mark}][0-9]+)?|[{mark}][0-9]+)"
 
 
 def plain_pattern(mark: str) -> str:
     """With no unit, and at most a leading sign."""
-    return f"[+-]?(?:{digits_pattern(mark)}|[0-9]+(?:[{mark}][0-9]+)?[eE][+-]?[0-9]{{1,3}})"
+    return f"[+-]?(?:{digits_pattern(mark)}|[0-9]+(?:[{mark}][0-9]+)?{EXPONENT})"
 
 
 def full_pattern(mark: str, unit: str | None) -> str:
@@ -37,7 +38,7 @@ def full_pattern(mark: str, unit: str | None) -> str:
 
 def twofold_pattern(marks: str) -> str:
     """1.234 and 1,234 are a thousand, or one and a bit."""
-    return f"[^0-9.,]*[1-9][0-9]{{0,2}}[{marks}][0-9]{{3}}[^0-9.,]*"
+    return f"[^0-9.,]*{LEADING}[{marks}]{THOUSAND}[^0-9.,]*"
 
 
 @dataclass

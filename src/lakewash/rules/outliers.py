@@ -13,12 +13,13 @@ def bounds(value: Expr, method: str, k: Expr) -> tuple[Expr, Expr]:
     value = ex.finite(value)
     if method == "iqr":
         low, high = ex.quantile(value, Fraction(1, 4)), ex.quantile(value, Fraction(3, 4))
-        reach = ex.multiply(ex.subtract(high, low), k)
-    else:
-        low = high = ex.mean(value)
-        reach = ex.multiply(ex.deviation(value), k)
-    enough = ex.ge(ex.count(ex.present(value)), FEWEST)
-    return ex.when(enough, ex.subtract(low, reach)), ex.when(enough, ex.add(high, reach))
+        return fences(low, high, ex.subtract(high, low), k, ex.count(ex.present(value)))
+    return fences(ex.mean(value), ex.mean(value), ex.deviation(value), k, ex.count(ex.present(value)))
+
+
+def fences(low: Expr, high: Expr, spread: Expr, k: Expr, count: Expr) -> tuple[Expr, Expr]:
+    reach = ex.when(ex.ge(count, FEWEST), ex.multiply(spread, k)).named("reach")
+    return ex.subtract(low, reach), ex.add(high, reach)
 
 
 def outside(value: Expr, low: Expr, high: Expr) -> Expr:

@@ -10,6 +10,7 @@ from typing import Any, Self
 from lakewash import expr as ex
 from lakewash.errors import UsageError
 from lakewash.pipeline.appending import Earlier
+from lakewash.pipeline.compile import compile_plan
 from lakewash.pipeline.running import run
 from lakewash.plan import Plan
 from lakewash.reserved import SOURCE_FILE
@@ -22,6 +23,7 @@ from lakewash.runs.planning import Options, plan_to_use, with_options
 from lakewash.runs.summary import Summary, summarise
 from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.record import Record
+from lakewash.storage.store import Store
 
 Reporter = Callable[[Summary], str]
 
@@ -84,18 +86,24 @@ def clean(location: object, plan: Plan | None, options: Options, to: Destination
         existing = Existing(store, store.states())
         mode = existing.mode(to.mode or start.load_mode or (None if to.write else "overwrite"), source.source)
         earlier = existing.record if mode == "append" else None
+        before = _plan_of(earlier, store)
+        if before and not given:
+            start, given = with_options(before, options), True
+        if not given and to.write and to.mode != "overwrite":
+            existing.check_nothing_is_unmasked()
         if earlier:
             if to.purge:
                 raise UsageError("--purge deletes the earlier loads, so it cannot go with an append. Add --replace.")
             if set(source.source.parts.values()) <= set(earlier.files):
-                summary = summarise("unchanged", name, source.source, None)
-                return Result(summary, start, lambda output: source.give(store.rows(output).limit(0)))
+                existing.check_nothing_lingers(compile_plan(start, source.table.columns))
+                frames = {output: source.table.detached(store.rows(output).limit(0)) for output in OUTPUTS}
+                return Result(
+                    summarise("unchanged", name, source.source, None), start, lambda one: source.give(frames[one])
+                )
             source = _new_files(source, earlier)
             source.table.earlier = store.rows("cleaned")
-            if not given and (text := store.read_text(earlier.run, "plan.yaml")):
-                start, given = with_options(Plan.parse(text, f"the plan of run {earlier.run}"), options), True
 
-        used = plan_to_use(source, start, given)
+        used = plan_to_use(source, start, given, before)
         outcome = run(source.table, used, _earlier(earlier, source) if earlier else None, counts_only=not to.write)
         outcome.stop_if_broken()
         if earlier:
@@ -105,7 +113,7 @@ def clean(location: object, plan: Plan | None, options: Options, to: Destination
         if not to.purge:
             existing.check_nothing_lingers(outcome.program)
         summary = summarise("done" if to.write else "checked", name, source.source, outcome)
-        frames: dict[str, Any] = {}
+        frames = {}
         if to.write:
             record, frames = commit(existing, source, outcome, earlier, to.purge)
             summary["run"], summary["tables"] = (
@@ -116,6 +124,11 @@ def clean(location: object, plan: Plan | None, options: Options, to: Destination
             summary["report"] = store.write_text(record.run, "report.html", report(summary))
             store.write_text(record.run, "summary.json", json.dumps(summary, indent=2, ensure_ascii=False))
     return Result(summary, used, lambda output: source.give(frames[output]))
+
+
+def _plan_of(record: Record | None, store: Store[Any]) -> Plan | None:
+    text = store.read_text(record.run, "plan.yaml") if record else None
+    return Plan.parse(text, f"the plan of run {record.run}") if record and text else None
 
 
 def _earlier(record: Record, source: Opened) -> Earlier:

@@ -1,7 +1,5 @@
 """Commit a run: the side tables first and `_cleaned` last, so that its commit can name their versions."""
 
-import datetime as dt
-import secrets
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
@@ -11,10 +9,10 @@ from lakewash.errors import StorageError
 from lakewash.pipeline.outputs import key_label
 from lakewash.pipeline.running import Outcome
 from lakewash.reserved import ROW
-from lakewash.runs.guards import UNKNOWN, Existing, exposure, widest
+from lakewash.runs.guards import Existing
 from lakewash.runs.opened import Opened
 from lakewash.storage.lakehouse import OUTPUTS
-from lakewash.storage.record import Record
+from lakewash.storage.record import Record, exposed_by, run_id, widest
 from lakewash.storage.store import Store
 
 
@@ -22,9 +20,8 @@ def commit(
     existing: Existing, source: Opened, outcome: Outcome[Any], earlier: Record | None, purge: bool
 ) -> tuple[Record, dict[str, Any]]:
     """`earlier` is the run that this one appends to. Returns its record, and the rows that it wrote."""
-    run = f"{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
-    lingering = {} if purge else existing.exposed() | (UNKNOWN if existing.foreign else {})
-    record = Record(run, exposed=widest(lingering, exposure(outcome.program)))
+    exposed = widest({} if purge else exposed_by(existing.states.values()), outcome.program.exposure)
+    record = Record(run_id(), exposed=exposed)
     frames: dict[str, Any] = {}
     versions: dict[str, int] = {}
     with existing.store.locked():
@@ -42,7 +39,9 @@ def commit(
                 else:
                     frames[output] = store.write(output, rows, record)
                 versions[output] = state.version if (state := store.state(output)) else 0
-    return record, {output: existing.store.rows(output) for output in OUTPUTS} if purge else frames
+    return record, {
+        output: source.table.detached(existing.store.rows(output)) for output in OUTPUTS
+    } if purge else frames
 
 
 def _completed(record: Record, before: Record, source: Opened, outcome: Outcome[Any]) -> Record:

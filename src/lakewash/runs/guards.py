@@ -7,14 +7,11 @@ from lakewash.engines.table import Table
 from lakewash.errors import DataError, UsageError
 from lakewash.pipeline.program import Program
 from lakewash.reserved import ROW, SOURCE_FILE
-from lakewash.storage.record import Record
+from lakewash.storage.record import Record, State, exposed_by, lingering
 from lakewash.storage.sources import Source
-from lakewash.storage.store import State, Store
+from lakewash.storage.store import Store
 
 Mode = Literal["overwrite", "append"]
-_EXPOSURE = (None, "last4", "whole")
-UNKNOWN = {"*": "whole"}
-"""What another program's versions of a table may hold."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ class Existing:
             )
         if not (record := self.record):
             return "overwrite"
-        if asked or record.sources == [source.identity] or set(record.files) == set(source.parts.values()):
+        if asked or record.is_made_from(source.identity, source.parts.values()):
             return asked or "overwrite"
         raise UsageError(
             f"{self.store.where('cleaned')} was made from {', '.join(record.sources[-3:])}, not just this source. "
@@ -57,21 +54,18 @@ class Existing:
                 "Nothing was written."
             )
 
-    def exposed(self) -> dict[str, str]:
-        records = [state.record for state in self.states.values() if state.record]
-        return widest(*(record.exposed for record in records))
+    def check_nothing_is_unmasked(self) -> None:
+        """For a run that was given no plan, and so would hide nothing."""
+        if hidden := [name for name, how in exposed_by(self.states.values()).items() if how != "whole"]:
+            raise UsageError(
+                f"{self.store.where('cleaned')} was made by a plan that hides {', '.join(hidden)}. "
+                "Give that plan with --plan, or use --replace to write those values in full."
+            )
 
     def check_nothing_lingers(self, program: Program) -> None:
-        before, now = self.exposed(), exposure(program)
-        unknown = (UNKNOWN if self.foreign else before).get("*")
-        lingering = [
-            lane.source
-            for lane in program.lanes
-            if _EXPOSURE.index(unknown or before.get(lane.source)) > _EXPOSURE.index(now.get(lane.source))
-        ]
-        if lingering:
+        if held := lingering([*program.exposure], exposed_by(self.states.values()), program.exposure):
             raise DataError(
-                f"The plan masks or drops {', '.join(lingering)}, but earlier versions of "
+                f"The plan masks or drops {', '.join(held)}, but earlier versions of "
                 f"{self.store.where('cleaned')} and its side tables still hold those values.\nNothing was written. "
                 "Run again with --purge to delete all earlier versions, loads and reports of this table."
             )
@@ -95,13 +89,3 @@ class Existing:
                     ]
                 )
             )
-
-
-def exposure(program: Program) -> dict[str, str]:
-    """How much of each column the run writes."""
-    return {lane.source: lane.mask or "whole" for lane in program.visible if lane.mask != "redact"}
-
-
-def widest(*exposures: dict[str, str]) -> dict[str, str]:
-    pairs = sorted((pair for one in exposures for pair in one.items()), key=lambda pair: _EXPOSURE.index(pair[1]))
-    return dict(pairs)

@@ -3,16 +3,20 @@
 import math
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from lakewash.errors import DataError, UsageError
+from lakewash.expr import Type
 from lakewash.pipeline.running import run
 from lakewash.plan import Limits, Plan, Read
 from lakewash.profiling import updating
 from lakewash.profiling.completing import complete
 from lakewash.profiling.describing import Profile, describe, sample_rows
+from lakewash.rules.names import table_name
 from lakewash.runs.opening import Engine, opened
-from lakewash.runs.planning import Options, proposal, with_options
+from lakewash.runs.planning import Options, plan_to_use, proposal, with_options
 from lakewash.runs.summary import all_findings
+from lakewash.storage.lakehouse import DEFAULT_SCHEMA
 
 
 def propose(location: object, options: Options) -> Plan:
@@ -58,3 +62,25 @@ def _sample_size(sample: int | str | None, total: int) -> int:
     if not re.fullmatch(r"[0-9]+|[0-9]*\.?[0-9]+%", text := str(sample)) or not float(text.rstrip("%")):
         raise UsageError("--sample takes a number of rows, such as 10000, or a share, such as 5%.")
     return math.ceil(total * float(text[:-1]) / 100) if text.endswith("%") else int(text)
+
+
+def plan_for_notebooks(
+    location: str | None, plan: Plan | None, options: Options, table: str | None
+) -> tuple[Plan, dict[str, Type] | None, str]:
+    """The plan, the types of the source's columns if there is a source, and the table that the notebooks read."""
+    start = with_options(plan, options)
+    if table and not re.fullmatch(r"(\w+\.)?\w+", table, re.ASCII):
+        raise UsageError("--table takes NAME or SCHEMA.NAME, in ASCII letters, digits and underscores.")
+    if location is None:
+        if not (plan and (name := table or start.table)):
+            raise UsageError("Give a SOURCE, or --plan FILE with a table in it or in --table.")
+        return start, None, name
+    with opened(location, start.read, options.engine) as source:
+        used = plan_to_use(source, start, plan is not None)
+        types = {name: column.type for name, column in source.table.columns.items()}
+    name = table_name(source.source.name)
+    folder = Path(location).resolve().parent
+    schema = folder.name if folder.parent.name == "Tables" and folder.name != DEFAULT_SCHEMA else None
+    if table and not plan:
+        used.table = table.rpartition(".")[2].lower()
+    return used, types, table or (f"{schema}.{name}" if schema else name)

@@ -31,7 +31,7 @@ def opened(location: object, read: Read, engine: Engine, *, staged: bool = False
         raise UsageError(
             "The Spark engine needs its extra: in a clone of lakewash, run pip install '.[spark]'."
         ) from None
-    return on_spark(location, read, engine.master)
+    return on_spark(location, read, engine.master, staged)
 
 
 def _belongs_to_spark(location: object) -> bool:

@@ -67,5 +67,5 @@ def proposal(source: Opened, start: Plan) -> Proposal:
     return propose(source.table, known, start.duplicates.key if start.duplicates else (), doubted)
 
 
-def plan_to_use(source: Opened, start: Plan, given: bool) -> Plan:
-    return complete(source.table, start) if given else proposal(source, start).plan
+def plan_to_use(source: Opened, start: Plan, given: bool, earlier: Plan | None = None) -> Plan:
+    return complete(source.table, start, earlier) if given else proposal(source, start).plan

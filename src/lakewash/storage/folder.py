@@ -58,8 +58,11 @@ class FolderStore(Store[Frame]):
                 if path.exists():
                     path.rename(aside / output)
                 fresh.target.table(output).rename(path)
-            for folder in filter(Path.is_dir, self.target.runs.iterdir()):
-                shutil.rmtree(folder)
+            self.forget_runs()
+
+    def forget_runs(self) -> None:
+        for folder in filter(Path.is_dir, self.target.runs.iterdir()):
+            shutil.rmtree(folder)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

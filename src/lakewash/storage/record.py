@@ -1,13 +1,19 @@
 """What a commit says about the run that made it. Delta's history of these is the run log."""
 
+import datetime as dt
 import json
-from collections.abc import Mapping
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 KEY = "userMetadata"
 """The one commit field that both Spark and delta-rs can write."""
 FORMAT = 1
+UNKNOWN = {"*": "whole"}
+"""What another program's versions of a table may hold."""
+_EXPOSURE = (None, "nothing", "last4", "whole")
+_UPKEEP = ("OPTIMIZE", "VACUUM", "SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "CHANGE COLUMN", "COMPUTE STATS")
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,12 @@ class Record:
     key: list[str] = field(default_factory=list)
     """The columns that `_row` is made of, if it is not a row number."""
     exposed: dict[str, str] = field(default_factory=dict)
-    """Each source column that any version of these tables holds: `whole`, or only its `last4`."""
+    """How much of each source column any version of these tables holds: `whole`, `last4` or `nothing`."""
+    steps: list[str] = field(default_factory=list)
+    """The step notebooks that made the table, if no plan did."""
+
+    def is_made_from(self, source: str, fingerprints: Iterable[str]) -> bool:
+        return self.sources == [source] or set(self.files) == set(fingerprints)
 
     def to_json(self) -> str:
         return json.dumps({"lakewash": FORMAT, **asdict(self)})
@@ -43,3 +54,42 @@ class Record:
             )
         except (KeyError, TypeError, ValueError):
             return None
+
+
+@dataclass(frozen=True)
+class State:
+    """A table's last version, and the run that it holds; no `record` if another program has changed its rows."""
+
+    version: int
+    record: Record | None
+
+
+def last_record(history: Iterable[Mapping[str, Any]]) -> Record | None:
+    """From commits, latest first. Upkeep that leaves the rows alone is passed over."""
+    writes = (commit for commit in history if not (commit.get("operation") or "").startswith(_UPKEEP))
+    return Record.of(next(writes, {}))
+
+
+def run_id() -> str:
+    return f"{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
+
+
+def widest(*exposures: Mapping[str, str]) -> dict[str, str]:
+    pairs = (pair for one in exposures for pair in one.items())
+    return dict(sorted(pairs, key=lambda pair: _EXPOSURE.index(pair[1])))
+
+
+def exposed_by(states: Iterable[State]) -> dict[str, str]:
+    return widest(*(state.record.exposed if state.record else UNKNOWN for state in states))
+
+
+def lingering(columns: Sequence[str], before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    """The columns of which earlier versions hold more than this run will.
+
+    A column with a new name may be any of those that have gone.
+    """
+    held = widest(*({name.lower(): how} for name, how in before.items()))
+    gone = [how for name, how in held.items() if name not in {one.lower() for one in columns}]
+    unknown = held.get("*") or max(gone, key=_EXPOSURE.index, default=None)
+    exposure = {one: held.get("*") or held.get(one.lower(), unknown) for one in columns}
+    return [one for one in columns if _EXPOSURE.index(exposure[one]) > _EXPOSURE.index(now.get(one))]

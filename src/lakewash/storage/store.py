@@ -1,30 +1,16 @@
 """What a run needs of the place where its three tables and its files are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 from lakewash.storage.lakehouse import OUTPUTS
-from lakewash.storage.record import Record
+from lakewash.storage.record import Record, State, last_record
+
+__all__ = ["Frame", "State", "Store", "last_record"]
 
 Frame = TypeVar("Frame")
-_UPKEEP = ("OPTIMIZE", "VACUUM", "SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "CHANGE COLUMN", "COMPUTE STATS")
-
-
-@dataclass(frozen=True)
-class State:
-    """A table's last version, and the run that it holds; no `record` if another program has changed its rows."""
-
-    version: int
-    record: Record | None
-
-
-def last_record(history: Iterable[Mapping[str, Any]]) -> Record | None:
-    """From commits, latest first. Upkeep that leaves the rows alone is passed over."""
-    writes = (commit for commit in history if not (commit.get("operation") or "").startswith(_UPKEEP))
-    return Record.of(next(writes, {}))
 
 
 class Store(ABC, Generic[Frame]):

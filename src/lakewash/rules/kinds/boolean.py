@@ -4,7 +4,8 @@ from collections import Counter
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
-from lakewash.rules.kind import Context, Kind, Reading, Settings, Verdict
+from lakewash.rules.kind import Kind, Reading, Settings
+from lakewash.rules.verdicts import Context, Verdict
 
 WORDS = {
     **dict.fromkeys(["true", "verdadero", "verdadeiro", "yes", "sí", "si", "sim"], True),

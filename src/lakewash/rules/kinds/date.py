@@ -1,19 +1,17 @@
 """Dates and times held as text. A time without a zone keeps its clock reading, as UTC."""
 
 import datetime as dt
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.rules import date_forms as forms
-from lakewash.rules.date_forms import EXCEL, DateEvidence
-from lakewash.rules.hints import hints, names_identifier, names_measure
-from lakewash.rules.kind import Context, Kind, Misfit, Reading, Remark, Settings, Verdict, shape, unsettled
-from lakewash.rules.leftovers import are_slips
+from lakewash.rules.date_forms import EXCEL
+from lakewash.rules.date_verdict import MAY_BE_YEAR_FIRST, VOCABULARY, decide, latest_year
+from lakewash.rules.hints import hints
+from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
 
-VOCABULARY = "date fecha time data datetime timestamp fec dob nacimiento nascimento birthday vencimiento caducidad"
 USUAL_FORMATS = ("yyyy-MM-dd", "yyyy-MM-dd HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ssXXX")
 PLACEHOLDERS = [
     dt.date(1, 1, 1),
@@ -26,17 +24,14 @@ _EXCEL_EPOCH = -25_569  # 1899-12-30, in days from 1970
 _HOUR = 3600 * ex.SECOND
 
 
-def latest_year(name: str) -> int:
-    """The last year that two digits can mean: this one for births, 70 on for expiries, and otherwise 20 on."""
-    birth = hints(name, "nacimiento nac nascimento nasc birth birthday birthdate born dob")
-    expiry = hints(name, "caducidad vencimiento vencimento validade validez expiry expiration expires maturity")
-    return dt.date.today().year + (0 if birth else 70 if expiry else 20)
-
-
 def moment(text: Expr, formats: Sequence[str], latest: int) -> Expr:
     """A timestamp if any format has a time, and otherwise a date."""
-    written = [one for one in formats if one != EXCEL]
-    readings = [_written(text, written, latest)] if written else []
+    turns: dict[int, list[str]] = {}  # A format that matches the same texts as an earlier one waits its turn.
+    patterns: Counter[str] = Counter()
+    for one in (one for one in formats if one != EXCEL):
+        patterns[pattern := forms.compile_format(one)[0]] += 1
+        turns.setdefault(patterns[pattern], []).append(one)
+    readings = [_written(text, written, latest) for written in turns.values()]
     return ex.coalesce(*readings, *([serial(text)] if EXCEL in formats else []))
 
 
@@ -107,17 +102,20 @@ def read(text: Expr, settings: Settings) -> Reading:
             )
         )
     notes = []
-    if twofold := [one for one in formats if forms.swapped(one) != one]:
+    if twofold := [one for one in formats if forms.swapped(one) not in formats]:
         flipped = ex.present(moment(unread, [forms.swapped(one) for one in twofold], latest))
         proof = ex.present(value) & ex.contains(text, "^(?:[0-9]{1,2}[/.-])?(?:1[3-9]|[23][0-9])[/.-]")
         cause = f"the order of day and month seems to have changed; the plan says {twofold[0]}"
         misfits.insert(0, Misfit(flipped, cause, certain=ex.gt(ex.count(flipped), ex.count(proof))))
         if settings.assumed:
-            first = "day" if twofold[0][0] == "d" else "month"
-            message = f"{first} first is assumed. For the other order, write formats: [{forms.swapped(twofold[0])}]"
-            notes.append(
-                Remark("ambiguous_order_assumed", ex.present(value), message, "decide", ex.eq(ex.count(proof), 0))
+            year_first = twofold[0].partition(" ")[0] == MAY_BE_YEAR_FIRST
+            first, other = (
+                "day" if twofold[0][0] == "d" else "month",
+                "yy-MM-dd" if year_first else forms.swapped(twofold[0]),
             )
+            message = f"{first} first is assumed. For the other order, write formats: [{other}]"
+            unproven = ex.TRUE if year_first else ex.eq(ex.count(proof), 0)
+            notes.append(Remark("ambiguous_order_assumed", ex.present(value), message, "decide", unproven))
     if short := [forms.compile_format(one)[0] for one in formats if "yy" in one and "yyyy" not in one]:
         message = f"two-digit years, read as {latest - 99} to {latest}; latest_year sets the range"
         notes.append(Remark("two_digit_year", ex.matches(ex.lower(text), "|".join(short)), message, "warning"))
@@ -125,11 +123,15 @@ def read(text: Expr, settings: Settings) -> Reading:
     if EXCEL in formats:
         rewrites.append(Remark("excel_serial", ex.matches(text, forms.SERIAL), "Excel day numbers read as dates"))
     if any("ss" in one for one in formats):
-        finer = ex.contains(text, ":[0-9]{2}[.,][0-9]{6}0*[1-9]")
+        finer = is_finer(text)
         rewrites.append(
             Remark("finer_than_microsecond", finer, "times cut to the microsecond, the finest that Delta holds")
         )
     return Reading(value, rewrites=rewrites, remarks=notes, misfits=misfits)
+
+
+def is_finer(text: Expr) -> Expr:
+    return ex.contains(text, ":[0-9]{2}[.,][0-9]{6}0*[1-9]")
 
 
 def remarks(value: Expr) -> list[Remark]:
@@ -139,7 +141,7 @@ def remarks(value: Expr) -> list[Remark]:
     return [
         Remark("placeholder_date", placeholder, "dates that systems use for unknown or never; kept", "warning"),
         Remark("date_before_1900", ex.lt(day, dt.date(1900, 1, 1)) & ~placeholder, "before 1900; kept", "warning"),
-        Remark("date_in_future", ex.gt(day, dt.date.today()) & ~placeholder, "in the future; kept", "warning"),
+        Remark("date_in_future", ex.gt(day, ex.today()) & ~placeholder, "in the future; kept", "warning"),
     ]
 
 
@@ -160,53 +162,6 @@ def evidence(text: Expr) -> Expr:
             keeping(5),
         )
     )
-
-
-def decide(shapes: Counter[str], context: Context) -> Verdict | None:
-    found = forms.weigh_dates(shapes)
-    readable = found.formats.total() - found.impossible
-    if not readable or not (context.stated or _are_dates(found, readable, context.name)):
-        return None
-    if not context.stated and not are_slips(found.leftovers, readable):
-        return unsettled("date", f"{found.leftovers.total():,} values are not dates")
-    proven = forms.proven_orders(found)
-    if len(proven) > 1 or proven == ["year"]:
-        return unsettled("order", ", ".join(f"{found.orders[order]:,} values are {order} first" for order in proven))
-    known = proven[0] if proven else context.table.get("order")
-    formats = forms.formats_in(found, known or (context.locale.order if context.locale else "day"))
-    timed = any("mm" in one for one in formats) or any(re.fullmatch("[0-9]{5}[.,]9+", text) for text in shapes)
-    settings = {
-        "type": "timestamp" if timed else "date",
-        "formats": formats,
-        "latest_year": latest_year(context.name) if any("yy" in one and "yyyy" not in one for one in formats) else None,
-        "assumed": bool(found.orders) and known is None,
-    }
-    invalid = shapes.total() - readable
-    notes = [
-        f"{invalid:,} unreadable" if invalid else "",
-        "day and month order is assumed" if settings["assumed"] else "",
-    ]
-    return Verdict("date", settings, "; ".join(filter(None, notes)), invalid, {"order": proven[0]} if proven else {})
-
-
-def _are_dates(found: DateEvidence, readable: int, name: str) -> bool:
-    """Eight digits, five digits and `1.2.10` are often something else, so they need a hint or plainer dates beside
-    them.
-    """
-    total = found.formats.total() + found.leftovers.total()
-    if readable < total / 2 or found.impossible > max(1, 0.2 * total):
-        return False
-    if set(found.formats) - {EXCEL, "yyyyMMdd", "dd.MM.yy"} or (
-        hints(name, VOCABULARY) and not names_measure(name) and set(found.formats) != {EXCEL}
-    ):
-        return True
-    if set(found.formats) == {EXCEL}:
-        return (
-            hints(name, VOCABULARY.replace("time data ", "")) and not names_identifier(name) and not names_measure(name)
-        )
-    numbers = any(text.isdigit() for text in found.leftovers)
-    otherwise_named = names_identifier(name) or names_measure(name) or hints(name, "version release")
-    return not numbers and not found.impossible and not otherwise_named
 
 
 def ambiguities(text: Expr) -> Sequence[Remark]:

@@ -9,8 +9,9 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.rules.checked import INVALID_FORMAT, VALID, reading
 from lakewash.rules.hints import hints, names_identifier, names_measure
-from lakewash.rules.kind import Context, Kind, Reading, Settings, Verdict
+from lakewash.rules.kind import Kind, Reading, Settings
 from lakewash.rules.locales import NUMBERINGS
+from lakewash.rules.verdicts import Context, Verdict
 
 VOCABULARY = "phone telephone tel telf tlf tfno movil mobile telefono telefone telemovel celular fax whatsapp"
 HOME = "ES"

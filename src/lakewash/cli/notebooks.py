@@ -1,0 +1,63 @@
+"""The commands that make and check notebooks."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from lakewash.cli.options import Key, Locale, Out, PlanFile, Replace, Source, TableName
+from lakewash.cli.output import say
+from lakewash.errors import UsageError
+
+
+def notebooks(
+    out: Annotated[Path, Option("--out", metavar="DIR", help="The folder to write them to.")],
+    source: Annotated[str | None, Argument(metavar="[SOURCE]", help="Not needed with --plan or --templates.")] = None,
+    plan: PlanFile = None,
+    table: Annotated[str | None, Option("--table", metavar="[SCHEMA.]NAME", help="The table that they read.")] = None,
+    lakehouse: Annotated[str, Option("--lakehouse", metavar="NAME", show_default=False, help="Its lakehouse.")] = "",
+    bind: Annotated[bool, Option("--bind", help="Bind that lakehouse with a %%configure cell.")] = False,
+    templates: Annotated[bool, Option("--templates", help="Write the nine steps with their placeholders.")] = False,
+    key: Key = "",
+    locale: Locale = None,
+) -> None:
+    """Write PySpark notebooks for Fabric that install nothing."""
+    from lakewash.notebooks import generate, save, step_templates
+    from lakewash.runs.looking import plan_for_notebooks
+    from lakewash.runs.planning import Options, given_plan
+
+    if bind and not lakehouse:
+        raise UsageError("--bind needs --lakehouse NAME.")
+    if templates:
+        made = step_templates()
+    else:
+        used, types, name = plan_for_notebooks(source, given_plan(plan), Options.of(None, key, locale, None), table)
+        made = generate(used, table=name, types=types, lakehouse=lakehouse, bind=bind)
+        if source and not Path(source, "_delta_log").is_dir() and "://" not in source:
+            say(
+                f"They read the table {name}. To make it from your file with every value as written, use lakewash land."
+            )
+        if len(made) == 1:
+            say("The plan hides a column, and the step notebooks would write it whole, so they were left out.")
+    print(*save(made, out, templates), sep="\n")
+
+
+def validate(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Check every notebook's JSON, structure, placeholders and Python syntax."""
+    from lakewash.notebooks.validating import check_folder
+
+    results = check_folder(folder)
+    for file, problems in results.items():
+        print(f"{'FAIL' if problems else 'ok':4} {file}", *("     " + repr(one)[1:-1] for one in problems), sep="\n")
+    raise Exit(int(any(results.values())))
+
+
+def land(source: Source, out: Out = None, table: TableName = None, replace: Replace = False) -> None:
+    """Copy a file into a Delta table with every value as written, for a notebook to read."""
+    from lakewash.runs.landing import land
+
+    place, rows, findings = land(source, out, table, replace)
+    for one in findings:
+        say(f"{one.count:,}: {one.message}")
+    say(f"Landed {rows:,} rows.")
+    print(place)

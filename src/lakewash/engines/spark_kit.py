@@ -1,0 +1,124 @@
+"""What the Spark engine and the notebooks both do with a DataFrame. Needs only pyspark and the standard library."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+SETTINGS = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.decimalOperations.allowPrecisionLoss": "true",
+    "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInRead": "CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
+    "spark.sql.codegen.wholeStage": "false",  # One method for all these expressions is too large for the JIT compiler.
+}
+
+
+@contextmanager
+def settings(spark: SparkSession, wanted: Mapping[str, str] = SETTINGS) -> Iterator[None]:
+    """Set them for the block, and then put back what was there."""
+    before = {key: spark.conf.get(key, None) for key in wanted}
+    try:
+        for key, value in wanted.items():
+            spark.conf.set(key, value)
+        yield
+    finally:
+        for key, old in before.items():
+            if old is None:
+                spark.conf.unset(key)
+            else:
+                spark.conf.set(key, old)
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def add_columns(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
+    """Add SQL expressions that may use those before them, in as few projections as that allows."""
+    depths: dict[str, int] = {}
+    stages: dict[int, dict[str, Any]] = {}
+    for name, sql in columns.items():
+        depths[name] = max((depths.get(word, -1) for word in re.findall(r"\w+", sql)), default=-1) + 1
+        stages.setdefault(depths[name], {})[name] = F.expr(sql)
+    for depth in sorted(stages):
+        rows = rows.withColumns(stages[depth])
+    return rows
+
+
+def select(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
+    return rows.select([F.expr(sql).alias(name) for name, sql in columns.items()])
+
+
+def materialised(rows: DataFrame) -> DataFrame:
+    """Compute the rows once, so that all that is taken from them agrees."""
+    if rows.sparkSession.version < "4" and "connect" in type(rows).__module__:
+        return rows.persist()
+    return rows.localCheckpoint()
+
+
+def figures(rows: DataFrame, aggregates: Mapping[Any, str]) -> dict[Any, Any]:
+    """Any number of aggregates, in one pass."""
+    if not aggregates:
+        return {}
+    row = select(rows, {f"c{i}": sql for i, sql in enumerate(aggregates.values())}).collect()[0]
+    return dict(zip(aggregates, row, strict=True))
+
+
+def quantiles(rows: DataFrame, wanted: Mapping[Any, tuple[str, float, bool]]) -> dict[Any, Any]:
+    """Nearest-rank quantiles of (column, share, whether to take the upper of two), in two passes.
+
+    A sketch brackets each one, and only the values inside the bracket are sorted.
+    """
+    shares: dict[str, list[float]] = {}
+    for column, share, _ in wanted.values():
+        shares.setdefault(column, []).extend([share - 0.002, share + 0.002])
+    sketches = {c: f"percentile_approx({c}, array({', '.join(map(str, s))}), 1000)" for c, s in shares.items()}
+    brackets = {column: iter(found or []) for column, found in figures(rows, sketches).items()}
+    bounds: dict[str, Any] = {}
+    exact = {}
+    for i, (name, (x, share, upper)) in enumerate(wanted.items()):
+        low, high = f"__low_{i}", f"__high_{i}"
+        bounds |= {low: F.lit(next(brackets[x], None)), high: F.lit(next(brackets[x], None))}
+        rank = f"floor(count({x}) * {share}) + 1" if upper else f"ceil(count({x}) * {share})"
+        inside = f"sort_array(collect_list(IF({x} > {low} AND {x} < {high}, {x}, NULL)))"
+        exact[name] = (
+            f"CASE WHEN {rank} <= count_if({x} <= {low}) THEN max(IF({x} <= {low}, {x}, NULL)) "
+            f"WHEN {rank} > count_if({x} < {high}) THEN min(IF({x} >= {high}, {x}, NULL)) "
+            f"ELSE try_element_at({inside}, CAST({rank} - count_if({x} <= {low}) AS INT)) END"
+        )
+    return figures(rows.withColumns(bounds), exact) if exact else {}
+
+
+def tallies(rows: DataFrame, texts: Mapping[Any, str], top: int | None = None) -> dict[Any, dict[str, int]]:
+    """How many rows have each value of each text, commonest first, in one pass."""
+    found: list[dict[str, int]] = [{} for _ in texts]
+    if texts:
+        pairs = rows.selectExpr(f"posexplode(array({', '.join(texts.values())})) AS (position, value)")
+        counts = pairs.where("value IS NOT NULL").groupBy("position", "value").count()
+        if top is not None:
+            place = "row_number() OVER (PARTITION BY position ORDER BY count DESC, value)"
+            counts = counts.withColumn("place", F.expr(place)).where(f"place <= {top}")
+        for row in sorted(counts.collect(), key=lambda row: (-row["count"], row["value"])):
+            found[row["position"]][row["value"]] = row["count"]
+    return dict(zip(texts, found, strict=True))
+
+
+def modes(rows: DataFrame, texts: Mapping[Any, str]) -> dict[Any, str | None]:
+    return {name: next(iter(counts), None) for name, counts in tallies(rows, texts, top=1).items()}
+
+
+def stacked(rows: DataFrame, parts: Sequence[tuple[str, Mapping[str, str]]]) -> DataFrame:
+    """For each (condition, columns), those columns of the rows that meet it; all in one pass."""
+    entries = [
+        F.when(F.expr(condition), F.struct(*(F.expr(sql).alias(name) for name, sql in columns.items())))
+        for condition, columns in parts
+    ]
+    return rows.select(F.explode(F.array(*entries)).alias("entry")).where("entry IS NOT NULL").select("entry.*")

@@ -1,0 +1,134 @@
+"""What the step notebooks do around their SQL. Each fix builds on the last, and records what it takes away."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from lakewash.engines.spark_kit import add_columns, figures, materialised, quoted, select, stacked
+from lakewash.notebooks.runtime.run import Run, Stop
+from lakewash.rules.names import column_name, unused
+from lakewash.storage.record import Record, exposed_by, widest
+
+
+class Work:
+    """A table, and SQL that is being added to it column by column."""
+
+    def __init__(self, rows: DataFrame) -> None:
+        self.base, self.types, self.added = rows, dict(rows.dtypes), dict[str, str]()
+
+    def columns(self, names: Sequence[str]) -> list[str]:
+        known = {spelling.lower(): name for name in self.types for spelling in (column_name(name), name)}
+        if missing := [name for name in names if name.lower() not in known and column_name(name).lower() not in known]:
+            raise LookupError(f"The table has no column {', '.join(missing)}. It has {', '.join(self.types)}.")
+        return [known.get(name.lower()) or known[column_name(name).lower()] for name in names]
+
+    def text(self, column: str) -> str:
+        return f"CAST({quoted(column)} AS STRING)"
+
+    def add(self, template: Mapping[str, str], **inputs: str) -> dict[str, str]:
+        """Add a copy of the template for these inputs. Returns the name of each of its columns."""
+        suffix = f"_{len(self.added)}"
+        self.added |= {f"__{name}{suffix}": sql for name, sql in inputs.items()}
+        self.added |= {name + suffix: re.sub(r"\b__\w+", rf"\g<0>{suffix}", sql) for name, sql in template.items()}
+        return {name.removeprefix("__"): name + suffix for name in template}
+
+    @property
+    def rows(self) -> DataFrame:
+        return add_columns(self.base, self.added)
+
+    def examples(self, condition: str, *columns: str) -> DataFrame:
+        return self.rows.where(condition).select(*map(quoted, columns or self.types)).limit(100)
+
+
+class StepRun(Run):
+    def original(self) -> Work:
+        self.version = self.source_version()
+        rows = self.source.read(self.version)
+        self.summary["rows_in"] = self.summary["rows_out"] = rows.count()
+        return Work(rows)
+
+    def current(self, restart: bool) -> Work:
+        """The cleaned table if earlier fixes made it from today's original, and otherwise the original."""
+        work, cleaned = self.original(), self.outputs["cleaned"]
+        self.source_columns, self.origin = [*work.types], self.provenance(self.version)
+        self.states = {output: state for output, table in self.outputs.items() if (state := table.state())}
+        self.earlier, self.obstacle = None, ""
+        if "cleaned" in self.states and not restart:
+            record = self.states["cleaned"].record
+            if not (record and record.steps):
+                self.obstacle = f"{cleaned.name} came from a plan or another program, not from these steps."
+            elif set(record.files) != set(self.origin["files"]):
+                self.obstacle = f"{self.source.name} has changed since the first of these fixes."
+            else:
+                self.earlier, rows = record, cleaned.read(self.states["cleaned"].version)
+                self.summary["rows_in"] = self.summary["rows_out"] = rows.count()
+                return Work(rows)
+        if not restart and not self.obstacle and not all(state.record for state in self.states.values()):
+            self.obstacle = "Another program's table has the name of a side table."
+        names = ["_row"]
+        for name in work.types:
+            names.append(unused(column_name(name), names))
+        return Work(work.base.toDF(*names[1:]).withColumn("_row", (F.monotonically_increasing_id() + 1).cast("string")))
+
+    def fix(
+        self,
+        work: Work,
+        apply: bool,
+        columns: Mapping[str, str],
+        changed: Mapping[str, str] | None = None,
+        rejected: str = "false",
+    ) -> None:
+        """Set or add `columns`, list the values where `changed` is true, and move `rejected` rows aside."""
+        if not apply:
+            print("Nothing was written, since APPLY_FIX is False.")
+            return
+        if self.obstacle:
+            raise Stop(f"{self.obstacle} Set RESTART = True to begin again from {self.source.name}.")
+        step, names = self.summary["notebook"], [name for name in work.types if name != "_row"]
+        rows = materialised(work.rows)
+        cleaned = {name: quoted(name) for name in names} | dict(columns) | {"_row": "_row"}
+        rejects = {name: work.text(name) for name in names} | {"_reason": f"'{step}'", "_row": "_row"}
+        entries = [
+            (
+                condition,
+                {
+                    "_row": "_row",
+                    "column": f"'{escaped(name)}'",
+                    "rule": f"'{step}'",
+                    "before": work.text(name),
+                    "after": f"CAST({columns[name]} AS STRING)",
+                },
+            )
+            for name, condition in (changed or {}).items()
+        ]
+        nothing = ("false", dict.fromkeys(("_row", "column", "rule", "before", "after"), "CAST(NULL AS STRING)"))
+        frames = {"rejects": select(rows.where(rejected), rejects), "changes": stacked(rows, entries or [nothing])}
+        for output, version in (self.earlier.versions if self.earlier else {}).items():
+            both = self.outputs[output].read(version).unionByName(frames[output], allowMissingColumns=True)
+            frames[output] = materialised(both)
+        frames["cleaned"] = select(rows.where(f"NOT {rejected}"), cleaned)
+        counts: dict[str, Any] = figures(
+            rows, {"rows_out": f"count_if(NOT {rejected})", "rows_rejected": f"count_if({rejected})"}
+        )
+        self.summary |= counts
+        exposed = widest(exposed_by(self.states.values()), dict.fromkeys(self.source_columns, "whole"))
+        steps = [*(self.earlier.steps if self.earlier else []), step]
+        self.commit(frames, Record(self.id, counts=counts, exposed=exposed, steps=steps, **self.origin))
+        print(f"Wrote {counts['rows_out']:,} rows to {self.outputs['cleaned'].name}.")
+
+    def flag_name(self, column: str, suffix: str) -> str:
+        """A flag from an earlier run of this fix is replaced. A column of the original never is."""
+        return unused(f"{column}_{suffix}", [column_name(name) for name in self.source_columns])
+
+
+def escaped(text: str) -> str:
+    return text.replace("\\", "\\\\").replace("'", "\\'")
+
+
+def as_json(columns: Sequence[str]) -> str:
+    """SQL for one text that is equal only for equal rows."""
+    options = "map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
+    return f"to_json(struct({', '.join(map(quoted, columns))}), {options})"

@@ -1,0 +1,47 @@
+"""Lay a program out as a notebook runs it: SQL columns, then figures of the whole table, then more columns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from lakewash.expr import Expr
+from lakewash.expr.stages import Stages, walk
+
+
+@dataclass
+class Phase:
+    figures: list[Expr] = field(default_factory=list)
+    """Aggregates of the earlier phases' columns."""
+    columns: list[Expr] = field(default_factory=list)
+
+
+class Script:
+    """`outputs` are wanted for each row, and `totals` are figures taken at the very end."""
+
+    def __init__(self, outputs: Iterable[Expr], totals: Iterable[Expr], taken: Iterable[str]) -> None:
+        last = [node.args[0] for node in _outermost_aggregates(totals)]
+        roots = [*outputs, *last]
+        across = [node for node in walk(roots, {}) if node.scope != "row"]
+        inputs = [arg for node in across for arg in node.args]
+        self.stages = Stages(roots, {}, [*across, *inputs, *(node for node in walk(roots, {}) if node.label)], taken)
+        self.phases = [Phase()]
+        depth: dict[Expr, int] = {}
+        for node in walk(roots, {}):
+            depth[node] = max((depth[arg] for arg in node.args), default=0) + (node.scope == "aggregate")
+            if node in self.stages.names:
+                self.phases += [Phase() for _ in range(depth[node] + 1 - len(self.phases))]
+                phase = self.phases[depth[node]]
+                (phase.figures if node.scope == "aggregate" else phase.columns).append(node)
+        later = [*roots, *(arg for node, level in depth.items() if level for arg in node.args)]
+        first = dict.fromkeys(self.phases[0].columns)
+        reached = {arg for node in walk(later, dict(zip(first, first, strict=True))) for arg in node.args} | set(later)
+        self.spent = [self.stages.names[node] for node in first if node not in reached]
+        """Working columns that nothing needs once the first phase is done."""
+
+    def total(self, node: Expr) -> str:
+        """SQL for a figure, as one aggregate query takes it."""
+        return node.sql(*map(self.stages.sql if node.scope == "aggregate" else self.total, node.args))
+
+
+def _outermost_aggregates(figures: Iterable[Expr]) -> Iterable[Expr]:
+    for node in figures:
+        yield from [node] if node.scope == "aggregate" else _outermost_aggregates(node.args)

@@ -1,0 +1,114 @@
+"""Put a source on Spark."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import unquote, urlparse
+
+import polars as pl
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+
+from lakewash.engines import spark_kit as kit
+from lakewash.engines.spark import SparkTable
+from lakewash.engines.spark_session import is_table_name, session
+from lakewash.engines.staging import sink
+from lakewash.errors import StorageError, UsageError
+from lakewash.plan import Read
+from lakewash.runs.opened import Opened
+from lakewash.storage.lakehouse import OUTPUTS, Target, target_for
+from lakewash.storage.sources import Source, from_frame, open_source
+from lakewash.storage.sources.delta import is_delta
+from lakewash.storage.sources.names import unique_names
+from lakewash.storage.spark_delta import SparkDelta, conformed, files_root
+from lakewash.storage.spark_store import CatalogStore, SparkStore
+
+CATALOG = "catalog"
+
+
+@contextmanager
+def on_spark(location: object, read: Read, master: str | None, staged: bool) -> Iterator[Opened]:
+    """Delta tables, catalog tables and DataFrames are Spark's to read. Files are landed by the embedded reader."""
+    with ExitStack() as stack:
+        stack.enter_context(_reporting())
+        name = os.fspath(location) if isinstance(location, str | os.PathLike) else None
+        table = None
+        if name is None and type(location).__module__.startswith("pyspark"):
+            frame: DataFrame = location  # type: ignore[assignment]
+            stack.enter_context(kit.settings(spark := frame.sparkSession))
+            source, rows = _frame(frame, staged)
+        elif name is not None and (is_delta(Path(name)) or _in_catalog(name, master)):
+            stack.enter_context(kit.settings(spark := session(master)))
+            by_path = Path(name).exists()
+            source, rows = _table(table := SparkDelta(spark, str(Path(name).resolve()) if by_path else name, by_path))
+        else:
+            source = from_frame(location) if name is None else stack.enter_context(open_source(name, read))
+            landed = Path(stack.enter_context(TemporaryDirectory(prefix="lakewash-")), "source.parquet")
+            sink(source.rows, landed)
+            stack.enter_context(kit.settings(spark := session(master)))
+            rows = spark.read.parquet(landed.as_uri())
+        yield Opened(
+            SparkTable(rows), source, lambda frame: frame, lambda out, name: _store(spark, source, table, out, name)
+        )
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    try:
+        yield
+    except (PySparkException, Py4JError, ConnectionError) as error:
+        lines = [line.strip(": ") for line in str(error).splitlines() if line.strip() and not line.startswith("\t")]
+        raise StorageError(f"Spark failed: {' '.join(lines[:2])[:500]}") from error
+
+
+def _in_catalog(name: str, master: str | None) -> bool:
+    return not Path(name).exists() and is_table_name(name) and session(master).catalog.tableExists(name)
+
+
+def _described(rows: DataFrame, name: str, identity: str, content: str, paths: list[Path]) -> tuple[Source, DataFrame]:
+    names, findings = unique_names(rows.columns)
+    return Source(pl.LazyFrame(), Read(), findings, name, identity, {name: content}, None, paths), conformed(
+        rows.toDF(*names)
+    )
+
+
+def _frame(rows: DataFrame, fingerprinted: bool) -> tuple[Source, DataFrame]:
+    """Only a run that writes needs to know whether it has seen this content before."""
+    numbered = rows.toDF(*(f"c{i}" for i in range(len(rows.columns))))
+    digest = "concat(count(*), '-', sum(CAST(xxhash64(to_json(struct(*))) AS DECIMAL(38,0))))"
+    content = str(kit.figures(numbered, {"digest": digest})["digest"]) if fingerprinted else ""
+    paths = [Path(unquote(urlparse(file).path)) for file in rows.inputFiles()] if fingerprinted else []
+    return _described(rows, "frame", f"frame {content[-12:]}", content, paths)
+
+
+def _table(table: SparkDelta) -> tuple[Source, DataFrame]:
+    """Pinned to its latest version, and known by the same identity as on the embedded engine."""
+    state, name = table.state(), Path(table.name).name if table.by_path else table.name.rpartition(".")[2]
+    if state is None:
+        raise UsageError(f"Cannot read {table.name}: its Delta log is empty.")
+    if state.version < 0:
+        source, rows = _frame(table.read(), fingerprinted=True)
+        return replace(source, name=name, identity=f"table {table.name}"), rows
+    location, table_id = table.identity()
+    source, rows = _described(
+        table.read(state.version), name, location, f"{table_id}@{state.version}", [Path(location)]
+    )
+    return replace(source, version=state.version), rows
+
+
+def _store(spark: SparkSession, source: Source, table: SparkDelta | None, out: str | None, name: str) -> SparkStore:
+    """The catalog, for a source that is in it or when `out` is `catalog` or `catalog:SCHEMA`."""
+    home = table.name.rpartition(".")[0] if table and not table.by_path else None
+    kind, _, schema = (out or (CATALOG if home is not None else "")).partition(":")
+    if kind != CATALOG:
+        return SparkStore(target_for(source.paths, out, name), spark)
+    store = CatalogStore(Target(files_root().parent, schema or home or None, name), spark)
+    for written in filter(SparkDelta.exists, map(store.table, OUTPUTS)):
+        place = Path(urlparse(written.identity()[0]).path)
+        if any(Path(urlparse(str(path)).path).is_relative_to(place) for path in source.paths):
+            raise UsageError(f"The target {written.name} is the source. Choose another --table.")
+    return store
