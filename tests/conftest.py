@@ -4,6 +4,7 @@ import shutil
 import pytest
 from engines import Polars, Spark
 from hypothesis import HealthCheck, settings
+from notebook_host import QUICK_START, local_spark
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
@@ -12,26 +13,25 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
+def java():
     if not (shutil.which("java") or os.environ.get("JAVA_HOME") or os.environ.get("CI")):
         pytest.skip("Spark needs Java")
-    from pyspark.sql import SparkSession
 
-    session = (
-        SparkSession.builder.master("local[2]")
-        .config("spark.ui.enabled", "false")
-        .config("spark.ui.showConsoleProgress", "false")
-        .config("spark.driver.host", "127.0.0.1")
-        .config("spark.driver.bindAddress", "127.0.0.1")
-        .config("spark.driver.memory", "2g")
-        .config("spark.sql.shuffle.partitions", "2")
-        .config("spark.sql.session.timeZone", "America/Sao_Paulo")  # No result may depend on it.
-        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
-        .getOrCreate()
-    )
-    session.sparkContext.setLogLevel("OFF")
+
+@pytest.fixture(scope="session")
+def spark(java, tmp_path_factory):
+    session = local_spark(tmp_path_factory.mktemp("warehouse"), **QUICK_START)
     yield session
     session.stop()
+
+
+def pytest_collection_modifyitems(items):
+    """`-m spark` selects what must pass on each of Fabric's runtimes."""
+    for item in items:
+        if "java" in item.fixturenames or str(
+            getattr(item, "callspec", item).__dict__.get("params", {}).get("engine")
+        ).startswith("spark"):
+            item.add_marker("spark")
 
 
 @pytest.fixture(params=["spark", "spark-ansi"])

@@ -11,6 +11,7 @@ from unittest import mock
 
 import polars as pl
 from deltalake import DeltaTable, QueryBuilder
+from polars.testing import assert_frame_equal
 
 import lakewash as lw
 from lakewash.cli import main
@@ -42,6 +43,10 @@ def read_table(path, version=None):
 
 def found(summary):
     return {(one["column"], one["rule"]): one["count"] for one in summary["findings"]}
+
+
+def same_rows(left, right):
+    assert_frame_equal(left.drop("_row", strict=False), right.drop("_row", strict=False), check_row_order=False)
 
 
 def snapshot(folder):

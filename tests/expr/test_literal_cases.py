@@ -23,6 +23,7 @@ def to(of):
 
 TEXT = {
     "trim": (ex.trim, {"\t a b\u00a0\n": "a b", " ": "", None: None}),
+    "or_null": (ex.or_null, {"": None, " ": " "}),
     "lower": (ex.lower, {"ÑANDÚ": "ñandú"}),
     "upper": (ex.upper, {"straße": "STRASSE"}),
     "title": (ex.title, {"o'neil maría-JOSÉ": "O'Neil María-José", "mari\u0301a": "Mari\u0301a", "": "", None: None}),

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
-from tools import EXAMPLES, apply, read_table, snapshot
+from tools import EXAMPLES, apply, read_table, same_rows, snapshot
 
 import lakewash as lw
 from lakewash.engines import batch
@@ -58,10 +58,6 @@ def large(rows, ids):
     draw = random.Random(3).choice
     columns = {name: [draw(pool) for _ in range(rows)] for name, pool in POOLS.items()}
     return pl.DataFrame(columns | {"id": [str(draw(range(ids))) for _ in range(rows)]})
-
-
-def same_rows(left, right):
-    assert_frame_equal(left.drop("_row", strict=False), right.drop("_row", strict=False), check_row_order=False)
 
 
 @given(tables())

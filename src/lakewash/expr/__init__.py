@@ -25,7 +25,7 @@ from lakewash.expr.logic import (
 )
 from lakewash.expr.node import FALSE, TRUE, Expr, all_of, any_of
 from lakewash.expr.numbers import absolute, add, divide, finite, modulo, multiply, quotient, round_to, subtract
-from lakewash.expr.patterns import SPACES, escape, group_count, portable, replaceable
+from lakewash.expr.patterns import SPACES, called, escape, group_count, portable, replaceable
 from lakewash.expr.text import (
     character,
     concat,
@@ -35,6 +35,7 @@ from lakewash.expr.text import (
     length,
     lower,
     matches,
+    or_null,
     pad,
     piece,
     replace,

@@ -7,15 +7,16 @@ from lakewash.expr.leaves import is_nothing, null
 from lakewash.expr.logic import case, coalesce, eq, lookup, when, widen
 from lakewash.expr.node import Expr, operation
 from lakewash.expr.numbers import add, finite, modulo, multiply, quotient, round_to
+from lakewash.expr.patterns import called
 from lakewash.expr.text import concat, lower, matches, pad, piece, substitute, substring
 from lakewash.expr.types import BOOLEAN, DATE, DOUBLE, INTEGER, TEXT, TIMESTAMP, MismatchError, Type, decimal
 
 SECOND = 1_000_000
 _JSON_OPTIONS = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
-_DAY_TEXT = r"(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-[0-9]{1,2}-[0-9]{1,2}"
-_CLOCK_TEXT = r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6}0{0,6})?"
+_DAY_TEXT = called("day text", r"(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-[0-9]{1,2}-[0-9]{1,2}")
+_CLOCK_TEXT = called("clock text", r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6}0{0,6})?")
 _MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
-_SCIENTIFIC = r"[+-]?[0-9]{1,15}(?:\.[0-9]{1,17})?[eE][+-]?[0-9]{1,2}"
+_SCIENTIFIC = called("scientific", r"[+-]?[0-9]{1,15}(?:\.[0-9]{1,17})?[eE][+-]?[0-9]{1,2}")
 
 
 def convert(value: Expr, to: Type) -> Expr:
@@ -72,10 +73,14 @@ def _from_text(text: Expr, to: Type) -> Expr:
     exact = rf"[+-]?(?:[0-9]{{1,38}}(?:\.[0-9]{{0,{to.scale}}}{zeros})?|\.{lone}{zeros})"
     room = decimal(to.precision, to.scale)
     branches = [
-        (matches(text, exact), widen(_parse(text, room), to)),
+        (matches(text, called(f"at most {to.scale} decimals", exact)), widen(_parse(text, room), to)),
         (matches(text, _SCIENTIFIC), widen(_scientific(text, room), to)),
     ]
-    return case([(matches(text, "-?[0-9]{1,18}"), _parse(text, to)), *branches] if to == INTEGER else branches)
+    return case(
+        [(matches(text, called("small integer", "-?[0-9]{1,18}")), _parse(text, to)), *branches]
+        if to == INTEGER
+        else branches
+    )
 
 
 def _scientific(text: Expr, to: Type) -> Expr:

@@ -81,24 +81,24 @@ def differs(left: Expr, right: Expr) -> Expr:
     """Like `ne`, but null equals null and differs from every value."""
     if left is right:
         return FALSE
-    return operation(BOOLEAN, unify(left, right), pl.Expr.ne_missing, lambda a, b: f"(NOT {a} <=> {b})")
+    return operation(BOOLEAN, unify(left, right), pl.Expr.ne_missing, lambda a, b: f"(NOT {a} <=> {b})").deciding()
 
 
 def is_null(value: Expr) -> Expr:
     if is_nothing(value):
         return TRUE
-    return operation(BOOLEAN, (value,), pl.Expr.is_null, lambda a: f"({a} IS NULL)")
+    return operation(BOOLEAN, (value,), pl.Expr.is_null, lambda a: f"({a} IS NULL)").deciding()
 
 
 def present(value: Expr) -> Expr:
     if is_nothing(value):
         return FALSE
-    return operation(BOOLEAN, (value,), pl.Expr.is_not_null, lambda a: f"({a} IS NOT NULL)")
+    return operation(BOOLEAN, (value,), pl.Expr.is_not_null, lambda a: f"({a} IS NOT NULL)").deciding()
 
 
 def holds(condition: Expr) -> Expr:
     """True where the condition is true; false where it is false or null."""
-    return condition if condition in (TRUE, FALSE) else coalesce(condition, False)
+    return condition if condition.decided or condition in (TRUE, FALSE) else coalesce(condition, False).deciding()
 
 
 def is_in(value: Expr, choices: Iterable[Operand]) -> Expr:

@@ -27,6 +27,9 @@ class Choice(Enum):
     ALL, ANY, FIRST, CASE = "and", "or", "coalesce", "case"
 
 
+_NEGATION = object()
+
+
 @dataclass(eq=False, repr=False)
 class Expr:
     """Equal expressions are one object, so work that two rules share is found, and done once."""
@@ -41,6 +44,8 @@ class Expr:
     label: str | None = field(default=None, init=False)
     source: "Expr | None" = field(default=None, init=False)
     """The one column that it depends on, row by row, if there is just one."""
+    decided: bool = field(default=False, init=False)
+    """A condition that is known never to be null."""
     varies: bool = field(default=False, init=False)
     """Whether it can differ between rows."""
 
@@ -67,7 +72,14 @@ class Expr:
     def __invert__(self) -> "Expr":
         if self in (TRUE, FALSE):
             return FALSE if self is TRUE else TRUE
-        return operation(BOOLEAN, _conditions(self), lambda a: ~a, lambda a: f"(NOT {a})")
+        if self.detail is _NEGATION:
+            return self.args[0]
+        opposite = operation(BOOLEAN, _conditions(self), lambda a: ~a, lambda a: f"(NOT {a})", detail=_NEGATION)
+        return opposite.deciding(self.decided)
+
+    def deciding(self, always: bool = True) -> "Expr":
+        self.decided = always
+        return self
 
     def named(self, label: str) -> "Expr":
         """Suggest a name for the intermediate column, should this become one."""
@@ -119,9 +131,10 @@ def _connective(conditions: tuple[Expr, ...], neutral: Expr, polars: Callable[..
         return ~neutral
     if len(kept) < 2:
         return kept[0] if kept else neutral
-    return operation(
+    joined = operation(
         BOOLEAN, kept, polars, lambda *parts: f"({f' {choice.value.upper()} '.join(parts)})", detail=choice
     )
+    return joined.deciding(all(one.decided for one in kept))
 
 
 def _conditions(*args: Expr) -> tuple[Expr, ...]:

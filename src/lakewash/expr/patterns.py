@@ -11,6 +11,18 @@ _TOKEN = re.compile(
 )
 
 
+class Named(str):
+    """A pattern with a name, by which a notebook shows it."""
+
+    name: str
+
+
+def called(name: str, pattern: str) -> str:
+    named = Named(pattern)
+    named.name = name
+    return named
+
+
 def escape(text: str) -> str:
     return re.sub(r"[\\.+*?()|\[\]{}^$&~-]", r"\\\g<0>", text)
 

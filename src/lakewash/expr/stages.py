@@ -54,20 +54,19 @@ class Stages:
         for node in nodes:
             for position, arg in enumerate(node.args):
                 uses[arg] += node.uses(position)
+        topics: dict[Expr, str] = {}
         for node in nodes:
+            topics[node] = _topic(node, topics)
             if node in kept or (uses[node] > 1 and not self._trivial(node)):
-                self.names[node] = self._fresh_name(node)
+                self.names[node] = self._fresh_name(node, topics[node])
 
     def _trivial(self, node: Expr) -> bool:
         simple = all(not arg.args or arg in self.names or arg in self.known for arg in node.args)
         return simple and node.type == BOOLEAN and len(node.template) <= 20
 
-    def _fresh_name(self, node: Expr) -> str:
+    def _fresh_name(self, node: Expr, column: str) -> str:
         """After its column, and what it is or does."""
-        column = (
-            node.source.detail.name if node.source is not None and isinstance(node.source.detail, Reference) else ""
-        )
-        what = node.label or ("test" if node.type == BOOLEAN else node.type.family)
+        what = node.label or (re.split(r"\W", node.template)[0] if node.scope == "aggregate" else "step")
         spelled = unicodedata.normalize("NFKD", what if what.startswith(column) else f"{column}_{what}")
         base = name = "__" + "_".join(re.findall("[a-z0-9]+", spelled.encode("ascii", "ignore").decode().lower()))
         for number in itertools.count(2):
@@ -89,3 +88,11 @@ class Stages:
 
     def all_sql(self, columns: Mapping[str, Expr]) -> dict[str, str]:
         return {name: self.sql(node) for name, node in columns.items()}
+
+
+def _topic(node: Expr, topics: Mapping[Expr, str]) -> str:
+    """The column that an expression is about, if it is about just one. A row filter does not count."""
+    if node.source is not None and isinstance(node.source.detail, Reference):
+        return node.source.detail.name
+    about = {topics.get(arg) or _topic(arg, {}) if not arg.args else topics.get(arg, "") for arg in node.args} - {""}
+    return about.pop() if len(about) == 1 and node.scope != "window" else ""

@@ -7,7 +7,7 @@ import polars as pl
 
 from lakewash.expr.leaves import Operand, lit, quote_text
 from lakewash.expr.node import Expr, operation
-from lakewash.expr.patterns import SPACES, escape
+from lakewash.expr.patterns import SPACES, Named, called, escape
 from lakewash.expr.types import BOOLEAN, INTEGER, TEXT, MismatchError
 
 _RUNS = r"[\p{L}\p{M}]+|[^\p{L}\p{M}]+"
@@ -23,13 +23,18 @@ def _texts(*operands: Operand) -> tuple[Expr, ...]:
 
 def contains(text: Expr, pattern: str) -> Expr:
     return operation(
-        BOOLEAN, _texts(text), lambda t: t.str.contains(pattern), lambda t: f"({t} RLIKE {quote_text(pattern)})"
+        BOOLEAN,
+        _texts(text),
+        lambda t: t.str.contains(pattern),
+        lambda t: f"({t} RLIKE {quote_text(pattern)})",
+        detail=pattern,
     )
 
 
 def matches(text: Expr, pattern: str) -> Expr:
     """Whether the whole text fits the pattern."""
-    return contains(text, rf"^(?:{pattern})\z")
+    whole = rf"^(?:{pattern})\z"
+    return contains(text, called(pattern.name, whole) if isinstance(pattern, Named) else whole)
 
 
 def extract(text: Expr, pattern: str, group: int = 1) -> Expr:
@@ -53,6 +58,7 @@ def substitute(text: Expr, pattern: str, replacement: str) -> Expr:
         _texts(text),
         lambda t: t.str.replace_all(grouped, rust),
         lambda t: f"regexp_replace({t}, {quote_text(pattern)}, {quote_text(java)})",
+        detail=pattern,
     )
 
 
@@ -80,8 +86,19 @@ def translate(text: Expr, table: Mapping[str, str]) -> Expr:
 
 def trim(text: Expr) -> Expr:
     """Strip Unicode white space from both ends."""
-    edges = quote_text(rf"^[{SPACES}]+|[{SPACES}]+\z")
-    return operation(TEXT, _texts(text), lambda t: t.str.strip_chars(), lambda t: f"regexp_replace({t}, {edges}, '')")
+    edges = called("outer spaces", rf"^[{SPACES}]+|[{SPACES}]+\z")
+    return operation(
+        TEXT,
+        _texts(text),
+        lambda t: t.str.strip_chars(),
+        lambda t: f"regexp_replace({t}, {quote_text(edges)}, '')",
+        detail=edges,
+    )
+
+
+def or_null(text: Expr) -> Expr:
+    """Null for the empty text."""
+    return operation(TEXT, _texts(text), lambda t: t.replace("", None), lambda t: f"nullif({t}, '')")
 
 
 def lower(text: Expr) -> Expr:

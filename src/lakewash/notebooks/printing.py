@@ -1,7 +1,13 @@
 """Python and SQL as a person would lay them out, with users' text kept as text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+
+from lakewash.expr import Expr
+from lakewash.expr.leaves import quote_text
+from lakewash.expr.patterns import Named
+from lakewash.expr.stages import walk
+from lakewash.rules.names import unused
 
 WIDTH = 110
 _TOKEN = re.compile(r"'(?:[^'\\]|\\.)*'|`(?:[^`]|``)*`|\w+|.", re.S)
@@ -40,17 +46,47 @@ def comment(text: str) -> str:
     return "# " + literal(text)[1:-1]
 
 
-class Sql(str):
-    """Prints as a raw string, broken at its keywords."""
+class Sql:
+    """Prints SQL as Python strings, broken at its keywords. Each long pattern becomes a named constant."""
 
-    def source(self) -> str:
-        sql = _without_outer_brackets(self)
-        if not sql.isprintable() or '"' in sql or "{{" in sql:
-            return literal(str(sql))
-        prefix = "r" if "\\" in sql else ""
-        if len(sql) <= WIDTH - 30:
-            return f'{prefix}"{sql}"'
-        return f'{prefix}"""\n{indented(_broken(_TOKEN.findall(sql)))}"""'
+    def __init__(self, roots: Iterable[Expr]) -> None:
+        self._names: dict[str, str] = {}
+        for node in walk(roots, {}):
+            pattern = node.detail
+            if (
+                node.args
+                and isinstance(pattern, str)
+                and (isinstance(pattern, Named) or len(pattern) > 30 or "{" in pattern)
+            ):
+                name = (
+                    "_".join(re.findall("[A-Z0-9]+", pattern.name.upper())) if isinstance(pattern, Named) else "PATTERN"
+                )
+                self._names.setdefault(quote_text(pattern), unused(f"RE_{name}", self._names.values()))
+
+    def constants(self) -> str:
+        return "\n".join(f"{name} = {_string(quoted)}" for quoted, name in self._names.items())
+
+    def __call__(self, sql: str) -> str:
+        tokens = _TOKEN.findall(_without_outer_brackets(sql))
+        rest = "".join(token for token in tokens if token not in self._names)
+        if not rest.isprintable() or re.search('["{}]', rest):
+            return literal("".join(tokens))
+        named = [f"{{{self._names[token]}}}" if token in self._names else token for token in tokens]
+        prefix = "r" * ("\\" in rest) + "f" * (named != tokens)
+        if len(line := "".join(named)) <= WIDTH - 30:
+            return f'{prefix}"{line}"'
+        return f'{prefix}"""\n{indented(_broken(named))}"""'
+
+    def mapping(self, columns: Mapping[str, str]) -> str:
+        return _enclosed("{", [f"{literal(name)}: {self(sql)}" for name, sql in columns.items()], "}")
+
+
+def _string(text: str) -> str:
+    """A raw string where that is safe, in pieces if it is long."""
+    if not text.isprintable() or '"' in text or "{{" in text:
+        return literal(text)
+    pieces = [f'r"{piece}"' for piece in re.findall(r"(?:\\.|[^\\]){1,70}", text)]
+    return pieces[0] if len(pieces) == 1 else "(\n" + indented("\n".join(pieces)) + "\n)"
 
 
 def _without_outer_brackets(sql: str) -> str:
@@ -87,10 +123,6 @@ def _broken(tokens: list[str], indent: str = "") -> str:
             token = f"\n{indent}"
         text, position = text + token, end + 1
     return text
-
-
-def sql_mapping(columns: Mapping[str, str]) -> str:
-    return _enclosed("{", [f"{literal(name)}: {Sql(sql).source()}" for name, sql in columns.items()], "}")
 
 
 def listing(items: list[str]) -> str:

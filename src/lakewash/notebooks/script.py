@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lakewash.expr import Expr
 from lakewash.expr.stages import Stages, walk
+from lakewash.notebooks.printing import Sql
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Script:
         across = [node for node in walk(roots, {}) if node.scope != "row"]
         inputs = [arg for node in across for arg in node.args]
         self.stages = Stages(roots, {}, [*across, *inputs, *(node for node in walk(roots, {}) if node.label)], taken)
+        self.printed = Sql(roots)
         self.phases = [Phase()]
         depth: dict[Expr, int] = {}
         for node in walk(roots, {}):

@@ -6,11 +6,14 @@ from collections.abc import Callable
 from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.expr.stages import Stages
+from lakewash.notebooks.printing import Sql
 from lakewash.plan import Column
 from lakewash.rules import blanks, outliers
 from lakewash.rules.duplicates import repeats
 from lakewash.rules.kinds import date, email, number, phone, spanish_id
 from lakewash.rules.number_forms import ANY_UNIT
+
+_INPUTS = ("raw", "text", "row", "key", "label", "fields", "latest", "day", "number", "q1", "q3", "k", "count")
 
 
 def _input(name: str, of: ex.Type = ex.TEXT) -> Expr:
@@ -82,11 +85,15 @@ _TEMPLATES: dict[str, Callable[[], dict[str, Expr]]] = {
 }
 
 
-def template(name: str) -> dict[str, str] | None:
-    """Its inputs are columns such as `__raw`, and its results come last."""
-    if name not in _TEMPLATES:
-        return None
-    results = _TEMPLATES[name]()
-    stages = Stages(results.values(), {}, taken=[f"__{one}" for one in results])
+def templates(names: list[str]) -> str:
+    """The source of those of the names that are templates. Inputs are columns such as `__raw`; results come last."""
+    results = {name: _TEMPLATES[name]() for name in names if name in _TEMPLATES}
+    printed = Sql(value for one in results.values() for value in one.values())
+    sources = [f"{name} = {printed.mapping(_columns(one))}" for name, one in results.items()]
+    return "\n\n".join(filter(None, [printed.constants(), *sources]))
+
+
+def _columns(results: dict[str, Expr]) -> dict[str, str]:
+    stages = Stages(results.values(), {}, taken=[f"__{one}" for one in (*results, *_INPUTS)])
     columns = stages.definitions() | {f"__{one}": stages.sql(value) for one, value in results.items()}
     return {one: re.sub(r"`(__\w+)`", r"\1", sql) for one, sql in columns.items()}

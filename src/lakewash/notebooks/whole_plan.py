@@ -11,7 +11,7 @@ from lakewash.expr import Expr
 from lakewash.expr.aggregates import Mode, Quantile
 from lakewash.expr.node import Reference
 from lakewash.notebooks.document import Binding, Markdown, assignments, notebook
-from lakewash.notebooks.printing import Sql, comment, indented, listing, literal, row, sql_mapping
+from lakewash.notebooks.printing import comment, indented, listing, literal, row
 from lakewash.notebooks.script import Phase, Script
 from lakewash.notebooks.source_types import Expected
 from lakewash.pipeline.compile import compile_plan
@@ -37,7 +37,10 @@ def clean_notebook(plan: Plan, expected: Expected, table: str, binding: Binding,
     program = _program(plan, expected, watchful)
     unique = labelled(program)
     queries = outputs(program, unique)
-    notes = [one for one in program.notes if one.column != OTHERS and one.count is not ex.lit(0)]
+    tidyings = {one.rule for lane in program.lanes for one in lane.tidyings}
+    notes = [
+        one for one in program.notes if one.column != OTHERS and one.count is not ex.lit(0) and one.rule not in tidyings
+    ]
     kept = program.surviving
     totals = {"rows_in": ROWS, "rows_out": ex.count(kept), "rows_rejected": ex.count(~kept)}
     statistics = {
@@ -92,7 +95,7 @@ def _step(*lines: str) -> str:
 
 
 def _definitions(script: Script, nodes: list[Expr]) -> str:
-    return sql_mapping({script.stages.names[node]: script.stages.definition(node) for node in nodes})
+    return script.printed.mapping({script.stages.names[node]: script.stages.definition(node) for node in nodes})
 
 
 def _first_phase(script: Script) -> Iterator[str]:
@@ -102,10 +105,12 @@ def _first_phase(script: Script) -> Iterator[str]:
         by_column[source.name if isinstance(source, Reference) and source.name != NUMBER else ""].append(node)
     across = by_column.pop("", [])
     constants = [node for node in across if not node.varies]
+    yield Markdown("## Patterns\n\nThe regular expressions that the SQL below uses, as SQL literals.")
+    yield script.printed.constants() or "# None."
     yield Markdown("## Clean each column\n\nEach entry is a working column, in SQL. It may use those above it.")
     yield "\n\n".join(
         [
-            f"work = {sql_mapping({NUMBER: NUMBERING_SQL})}",
+            f"work = {script.printed.mapping({NUMBER: NUMBERING_SQL})}",
             *([f"work |= {_definitions(script, constants)}"] if constants else []),
             *(f"{comment(name)}\nwork |= {_definitions(script, nodes)}" for name, nodes in by_column.items()),
         ]
@@ -127,7 +132,7 @@ def _later_phase(script: Script, phase: Phase) -> Iterator[str]:
     plain = [node for node in phase.figures if names[node] not in ranked | counted]
     lines = [f"found = figures(rows, {_definitions(script, plain)})"]
     lines += [f"found |= quantiles(rows, {literal(ranked)})"] if ranked else []
-    lines += [f"found |= modes(rows, {sql_mapping(counted)})"] if counted else []
+    lines += [f"found |= modes(rows, {script.printed.mapping(counted)})"] if counted else []
     lines.append(
         f"rows = with_constants(rows, found, {literal({names[node]: node.type.sql for node in phase.figures})})"
     )
@@ -141,13 +146,13 @@ def _counting(
     checks = [
         row(
             ", ".join(map(literal, (one.column, one.rule, one.level, one.message))),
-            Sql(script.total(one.count)).source(),
+            script.printed(script.total(one.count)),
         )
         for one in notes
     ]
-    recorded = [f"{literal(key)}: {Sql(script.total(one)).source()}" for key, one in statistics.items()]
+    recorded = [f"{literal(key)}: {script.printed(script.total(one))}" for key, one in statistics.items()]
     return (
-        f"TOTALS = {sql_mapping({name: script.total(one) for name, one in totals.items()})}\n"
+        f"TOTALS = {script.printed.mapping({name: script.total(one) for name, one in totals.items()})}\n"
         + f"STATISTICS = {{{listing(recorded)[1:-1]}}}\n"
         + f"CHECKS = {listing(checks)}\n\n"
         + _step("found = run.count(rows, TOTALS, STATISTICS, CHECKS)", 'display(run.table(run.summary["findings"]))')
@@ -159,9 +164,9 @@ def _writing(script: Script, program: Program, queries: Mapping[str, Query], pla
     (cleaned,), (rejects,) = queries["cleaned"], queries["rejects"]
 
     def columns(of: Mapping[str, Expr]) -> str:
-        return sql_mapping({name: sql(value) for name, value in of.items() if name not in hidden})
+        return script.printed.mapping({name: sql(value) for name, value in of.items() if name not in hidden})
 
-    changes = [row(Sql(sql(part.where)).source(), columns(part.columns)) for part in queries["changes"]]
+    changes = [row(script.printed(sql(part.where)), columns(part.columns)) for part in queries["changes"]]
     lanes = [lane for lane in program.visible if lane.source != OTHERS]
     shown = (name for name in cleaned.columns if name not in hidden)
     names = {lane.source: name for lane, name in zip(lanes, shown, strict=False)}
@@ -176,10 +181,10 @@ def _writing(script: Script, program: Program, queries: Mapping[str, Query], pla
         ]
     )
     yield _step(
-        f"cleaned = select(rows.where({Sql(sql(cleaned.where)).source()}), run.with_others(CLEANED, NAMES))",
+        f"cleaned = select(rows.where({script.printed(sql(cleaned.where))}), run.with_others(CLEANED, NAMES))",
         "frames = {",
         '    "cleaned": cleaned.drop("_row") if found.get("keyed") else cleaned,  # A unique key is its own label.',
-        f'    "rejects": select(rows.where({Sql(sql(rejects.where)).source()}), run.with_others(REJECTS, NAMES)),',
+        f'    "rejects": select(rows.where({script.printed(sql(rejects.where))}), run.with_others(REJECTS, NAMES)),',
         '    "changes": stacked(rows, CHANGES),',
         "}",
         "if APPLY_FIX:",

@@ -90,11 +90,12 @@ def parse(lane: Lane) -> None:
         )
         lane.remarks.append(Remark("invisible_column", ex.TRUE, message, "warning"))
     lane.value = lane.value.named(f"{lane.source}_value")
-    unreadable = ex.FALSE if lane.value is before and not lane.spec.extract else ~lane.missing & ex.is_null(lane.value)
+    whole = (lane.value is before or "reason" in lane.added) and not lane.spec.extract
+    unreadable = ex.FALSE if whole else (~lane.missing & ex.is_null(lane.value)).named("unreadable")
     lane.violations.insert(0, Remark("unreadable", unreadable, f"not readable as {lane.spec.type or lane.value.type}"))
     lane.identity = [lane.value]
     if unreadable is not ex.FALSE:
-        lane.identity.append(ex.when(unreadable, ex.to_text(lane.original)))
+        lane.identity.append(ex.when(unreadable, ex.to_text(lane.original)).named("unread_text"))
 
 
 def _ambiguities(lane: Lane) -> list[Remark]:

@@ -19,20 +19,21 @@ TYPED_MARKERS = (
     r"|(?iu:na|nd|nan|null|nulo|none|nil|empty|blank|missing|unknown|vac[ií]o|desconocido|sin datos?|no consta|ns/nc)"
 )
 """These are real only in text."""
-ANY_MARKER = f"{CERTAIN_MARKERS}|{SHORT_MARKERS}|{TYPED_MARKERS}"
+ANY_MARKER = ex.called("missing marker", f"{CERTAIN_MARKERS}|{SHORT_MARKERS}|{TYPED_MARKERS}")
 
 
 def is_ordinary(raw: Expr) -> Expr:
     """Plain ASCII around a digit or an @: no marker, and nothing to repair or trim. One quick test spares several."""
-    return ex.matches(raw, "(?:[!-~][ -~]*)?[1-9@](?:[ -~]*[!-~])?").named("ordinary")
+    return ex.matches(raw, ex.called("plain ascii", "(?:[!-~][ -~]*)?[1-9@](?:[ -~]*[!-~])?")).named("ordinary")
 
 
 def tidy(raw: Expr) -> Expr:
     """Trimmed, with plain spaces and nothing invisible, and null if nothing is left."""
-    visible = ex.trim(ex.substitute(ex.substitute(raw, f"[{_INVISIBLE}]", ""), f"[{_WIDE_SPACES}]", " "))
+    visible = ex.substitute(raw, ex.called("invisible", f"[{_INVISIBLE}]"), "")
+    spaced = ex.substitute(visible, ex.called("wide space", f"[{_WIDE_SPACES}]"), " ")
     plain = f"[^{_INVISIBLE}{ex.SPACES}]"
-    sound = ex.matches(raw, f"{plain}(?:[^{_INVISIBLE}{_WIDE_SPACES}]*{plain})?")
-    return ex.when(is_ordinary(raw) | sound, raw, ex.when(ex.ne(visible, ""), visible))
+    sound = ex.matches(raw, ex.called("tidy text", f"{plain}(?:[^{_INVISIBLE}{_WIDE_SPACES}]*{plain})?"))
+    return ex.when(is_ordinary(raw) | sound, raw, ex.or_null(ex.trim(spaced)))
 
 
 def is_marker(text: str) -> bool:

@@ -36,7 +36,7 @@ def checksum(shaped: Expr, right: Expr) -> Expr:
 def reading(text: Expr, normal: Expr, reason: Expr) -> Reading:
     """Every reason for a valid value starts with `valid`."""
     reason = ex.when(ex.present(text), reason, "empty")
-    valid = ex.eq(ex.substring(reason, 0, len(VALID)), VALID)
+    valid = ex.eq(ex.substring(reason, 0, len(VALID)), VALID).deciding().named("valid")
     return Reading(ex.when(valid, normal, text), valid, reason)
 
 

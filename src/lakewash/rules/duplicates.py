@@ -32,16 +32,18 @@ def repeats(
 
     A row that is not `eligible` matches nothing, since its `number` then joins its key.
     """
-    apart = ex.when(~eligible, number)
+    apart = ex.when(~eligible, number).named("unmatched")
     group = [*map(comparable, key or identity), *([] if ex.is_nothing(apart) else [apart])]
+    rest = [comparable(part) for part in identity if key and part not in key]
     ties = [*map(comparable, originals), number]
-    exact = ex.gt(ex.place(group, ties, within=[*map(comparable, identity)] if key else []), 1)
+    exact = ex.gt(ex.place(group, ties, within=rest).named("place_among_equals"), 1).deciding()
+    exact = exact.named("exact_repeat")
     if not key:
         return Repeats(exact, ex.FALSE, ex.FALSE)
     descending = len(order) * latest
-    same_key = ex.gt(ex.place(group, [*order, *ties], descending=descending), 1)
+    same_key = ex.gt(ex.place(group, [*order, *ties], descending=descending).named("place_in_key"), 1).deciding()
     level = ex.eq(ex.place(group, order, descending=descending, shared=True), 1) if order else ex.TRUE
-    return Repeats(exact, same_key & ~exact, same_key & ~exact & level)
+    return Repeats(exact, (same_key & ~exact).named("same_key"), same_key & ~exact & level)
 
 
 def comparable(value: Expr) -> Expr:

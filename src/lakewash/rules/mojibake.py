@@ -57,7 +57,7 @@ def repair(raw: Expr, repairs: Mapping[str, str]) -> Expr:
 
 
 def remarks(text: Expr) -> list[Remark]:
-    damaged = ex.when(ex.contains(text, "[ÂÃâ\ufffd]"), text)
+    damaged = ex.when(ex.contains(text, "[ÂÃâ\ufffd]"), text).named("suspect")
     return [
         Remark(
             "lost_letter",

@@ -12,7 +12,7 @@ FEWEST = 4
 def bounds(value: Expr, method: str, k: Expr) -> tuple[Expr, Expr]:
     value = ex.finite(value)
     if method == "iqr":
-        low, high = ex.quantile(value, Fraction(1, 4)), ex.quantile(value, Fraction(3, 4))
+        low, high = ex.quantile(value, Fraction(1, 4)).named("q1"), ex.quantile(value, Fraction(3, 4)).named("q3")
         return fences(low, high, ex.subtract(high, low), k, ex.count(ex.present(value)))
     return fences(ex.mean(value), ex.mean(value), ex.deviation(value), k, ex.count(ex.present(value)))
 
@@ -25,7 +25,7 @@ def fences(low: Expr, high: Expr, spread: Expr, k: Expr, count: Expr) -> tuple[E
 def outside(value: Expr, low: Expr, high: Expr) -> Expr:
     """False for a missing value and for NaN."""
     number = ex.le(value, float("inf")) if value.type.family == "double" else ex.TRUE
-    return ex.holds(number & (ex.lt(value, low) | ex.gt(value, high)))
+    return ex.holds(number & (ex.lt(value, low) | ex.gt(value, high))).named("outlier")
 
 
 def capped(value: Expr, low: Expr, high: Expr) -> Expr:

@@ -20,6 +20,7 @@ PLACEHOLDERS = [
     dt.date(1900, 1, 1),
     dt.date(9999, 12, 31),
 ]
+_ANY_DATE = ex.called("any date", forms.ANY_DATE)
 _EXCEL_EPOCH = -25_569  # 1899-12-30, in days from 1970
 _HOUR = 3600 * ex.SECOND
 
@@ -41,9 +42,11 @@ def _written(text: Expr, formats: Sequence[str], latest: int) -> Expr:
     branches = []
     for spelled in formats:
         pattern, rewrite = forms.compile_format(spelled)
-        rewritten = text if spelled == "yyyy-MM-dd" else ex.substitute(text, rf"^{pattern}\z", rewrite)
-        branches.append((ex.matches(text, pattern), rewritten))
-    return from_fields(ex.case(branches), " ".join(formats), ex.lit(latest))
+        whole = ex.called(f"date {spelled}", rf"^{pattern}\z")
+        branches.append(
+            (ex.contains(text, whole), text if spelled == "yyyy-MM-dd" else ex.substitute(text, whole, rewrite))
+        )
+    return from_fields(ex.case(branches).named("fields"), " ".join(formats), ex.lit(latest))
 
 
 def from_fields(fields: Expr, tokens: str, latest: Expr) -> Expr:
@@ -87,11 +90,11 @@ def read(text: Expr, settings: Settings) -> Reading:
     latest = settings.latest_year or latest_year("")
     full = moment(text, formats, latest)
     value = ex.convert(full, to)
-    unread = ex.lower(ex.when(ex.is_null(full), text))
+    unread = ex.lower(ex.when(ex.is_null(full), text)).named("unread")
     listed = "|".join(forms.compile_format(one)[0] for one in formats if one != EXCEL) or forms.SERIAL
     misfits = [
         Misfit(
-            ex.matches(unread, forms.ANY_DATE) & ~ex.matches(unread, listed),
+            ex.matches(unread, _ANY_DATE) & ~ex.matches(unread, ex.called("listed formats", listed)),
             "dates in a format that the plan does not list",
         )
     ]
@@ -103,8 +106,10 @@ def read(text: Expr, settings: Settings) -> Reading:
         )
     notes = []
     if twofold := [one for one in formats if forms.swapped(one) not in formats]:
-        flipped = ex.present(moment(unread, [forms.swapped(one) for one in twofold], latest))
-        proof = ex.present(value) & ex.contains(text, "^(?:[0-9]{1,2}[/.-])?(?:1[3-9]|[23][0-9])[/.-]")
+        flipped = ex.present(moment(unread, [forms.swapped(one) for one in twofold], latest)).named("other_order")
+        proof = ex.present(value) & ex.contains(
+            text, ex.called("over twelve", "^(?:[0-9]{1,2}[/.-])?(?:1[3-9]|[23][0-9])[/.-]")
+        )
         cause = f"the order of day and month seems to have changed; the plan says {twofold[0]}"
         misfits.insert(0, Misfit(flipped, cause, certain=ex.gt(ex.count(flipped), ex.count(proof))))
         if settings.assumed:
@@ -174,7 +179,7 @@ def ambiguities(text: Expr) -> Sequence[Remark]:
         ),
         Remark(
             "ambiguous_date",
-            ~ex.matches(ex.lower(text), forms.ANY_DATE),
+            ~ex.matches(ex.lower(text), _ANY_DATE),
             "not dates, and may be real data, so the column stays text. To clear them, write {type: date}",
         ),
     ]

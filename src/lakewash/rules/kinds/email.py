@@ -4,7 +4,7 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.rules.checked import INVALID_FORMAT, VALID, checked_kind
 
-PATTERN = r"[a-zA-Z0-9._%+-]+@[a-zA-Z0-9.-]+\.[a-zA-Z]{2,}"
+PATTERN = ex.called("email", r"[a-zA-Z0-9._%+-]+@[a-zA-Z0-9.-]+\.[a-zA-Z]{2,}")
 
 
 def normalise(text: Expr) -> Expr:

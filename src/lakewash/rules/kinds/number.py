@@ -10,29 +10,36 @@ from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
 from lakewash.rules.number_forms import ANY_UNIT, OTHER_MARK
 from lakewash.rules.number_verdict import LEADING_ZERO, ZERO_FRACTION, decide
 
-_ANY_NUMBER = "|".join(forms.full_pattern(mark, ANY_UNIT) for mark in ",.")
+_ANY_NUMBER = ex.called("any number", "|".join(forms.full_pattern(mark, ANY_UNIT) for mark in ",."))
+_MARKS = {",": "comma", ".": "point"}
 
 
-def _plain(text: Expr, mark: str, unit: str | None) -> Expr:
-    """As `-1234.56`, or null if the text is no number written with this mark."""
-    bare = {**dict.fromkeys(f"{OTHER_MARK[mark]} '’", ""), mark: "."}
-    sign = ex.when(ex.contains(text, "[(−–-]"), "-", "")
-    dressed = ex.concat(sign, ex.substitute(text, (f"{unit}|" if unit else "") + "[()+−–-]", ""))
-    simple, full = (
-        ex.matches(text, pattern) for pattern in (forms.plain_pattern(mark), forms.full_pattern(mark, unit))
-    )
-    ungrouped = ex.matches(text, f"-?[0-9]+(?:[{mark}][0-9]+)?")
-    quick = ex.replace(text, ",", ".") if mark == "," else text
-    return ex.when(ungrouped, quick, ex.translate(ex.case([(simple, text), (full, dressed)]), bare))
+def _written(mark: str, unit: str | None) -> str:
+    return ex.called(f"{_MARKS[mark]} number{' with unit' if unit else ''}", forms.full_pattern(mark, unit))
+
+
+def _twofold(marks: str) -> str:
+    return ex.called(f"three digits after {_MARKS.get(marks, 'a mark')}", forms.twofold_pattern(marks))
 
 
 def canonical(text: Expr, mark: str | None, unit: str | None) -> Expr:
-    """`unit` is a pattern. With no single mark, only a value that shows its own is read."""
-    if mark in OTHER_MARK:
-        return _plain(text, mark, unit)
-    plain = ex.matches(text, "-?[0-9]+")
-    marked = ex.when(~plain, ex.when(~ex.matches(text, forms.twofold_pattern(".,")), text))
-    return ex.when(plain, text, ex.coalesce(_plain(marked, ",", unit), _plain(marked, ".", unit)))
+    """As `-1234.56`, or null. `unit` is a pattern. With no single mark, only a value that shows its own is read."""
+    if mark not in OTHER_MARK:
+        pointed = ex.translate(text, OTHER_MARK)
+        ways = [(ex.matches(text, "-?[0-9]+"), text), (ex.matches(text, _twofold(".,")), ex.null(ex.TEXT))]
+        comma = ex.matches(text, _written(",", unit))
+        return canonical(ex.case([*ways, (comma, pointed)], text).named("pointed"), ".", unit)
+    sign = ex.when(ex.contains(text, "[(−–-]"), "-", "")
+    dressed = ex.concat(
+        sign, ex.substitute(text, ex.called("sign or unit", (f"{unit}|" if unit else "") + "[()+−–-]"), "")
+    )
+    simple = ex.matches(text, ex.called(f"bare {_MARKS[mark]} number", forms.plain_pattern(mark)))
+    grouped = ex.case([(simple, text), (ex.matches(text, _written(mark, unit)), dressed)])
+    return ex.when(
+        ex.matches(text, f"-?[0-9]+(?:[{mark}][0-9]+)?"),
+        ex.replace(text, ",", ".") if mark == "," else text,
+        ex.translate(grouped, {**dict.fromkeys(f"{OTHER_MARK[mark]} '’", ""), mark: "."}),
+    ).named("plain")
 
 
 def is_number(text: Expr) -> Expr:
@@ -44,7 +51,7 @@ def read(text: Expr, settings: Settings) -> Reading:
     unit = settings.unit and forms.UNITS.get(settings.unit, ex.escape(settings.unit))
     plain = canonical(text, mark, unit)
     value = ex.convert(plain, to)
-    unread = ex.when(ex.is_null(plain), text)
+    unread = ex.when(ex.is_null(plain), text).named("unread")
     misfits = [
         Misfit(ex.present(plain) & ex.is_null(value), f"numbers that do not fit {to}; widen the type"),
         Misfit(ex.matches(text, LEADING_ZERO), "leading zeros, which a number would lose; make the type text"),
@@ -56,7 +63,7 @@ def read(text: Expr, settings: Settings) -> Reading:
         misfits.append(Misfit(ex.present(value), "no value has the unit %, so 0.15 may now mean 15%", likely=bare))
     remarks = []
     if settings.assumed and mark in OTHER_MARK:
-        twofold = ex.matches(text, forms.twofold_pattern(".,"))
+        twofold = ex.matches(text, _twofold(".,"))
         unproven = ex.eq(ex.count(ex.present(value) & ex.contains(text, "[.,]") & ~twofold), 0)
         message = f'read with the decimal mark "{mark}", which no value of this column proves; decimal sets it'
         remarks.append(Remark("assumed_decimal", twofold, message, "warning", unproven))
@@ -81,13 +88,14 @@ def _flips(text: Expr, unread: Expr, mark: str, to: ex.Type) -> list[Misfit]:
     """A flipped mark leaves some values unreadable, and makes others a thousand times too large or too small."""
     other = OTHER_MARK[mark]
     cause = f'the decimal mark seems to be "{other}", but the plan says decimal: "{mark}"'
-    flipped = ex.present(unread) & ex.matches(unread, forms.full_pattern(other, ANY_UNIT))
-    flipped &= ~ex.matches(unread, forms.full_pattern(mark, ANY_UNIT))
+    flipped = ex.present(unread) & ex.matches(unread, _written(other, ANY_UNIT))
+    flipped &= ~ex.matches(unread, _written(mark, ANY_UNIT))
+    flipped = flipped.named("other_mark")
     marked = ex.count(ex.is_null(unread) & ex.contains(text, f"[{mark}]"))
     unreadable = Misfit(flipped, cause, certain=ex.gt(ex.count(flipped), marked))
     if to.exact and to.scale < 3:
-        return [unreadable, Misfit(ex.matches(text, forms.twofold_pattern(mark)), cause)]
-    return [unreadable, Misfit(ex.matches(text, forms.twofold_pattern(other)), cause, likely=ex.eq(marked, 0))]
+        return [unreadable, Misfit(ex.matches(text, _twofold(mark)), cause)]
+    return [unreadable, Misfit(ex.matches(text, _twofold(other)), cause, likely=ex.eq(marked, 0))]
 
 
 def evidence(text: Expr) -> Expr:
@@ -104,7 +112,7 @@ def ambiguities(text: Expr) -> Sequence[Remark]:
     return [
         Remark(
             "ambiguous_decimal",
-            ex.matches(text, forms.twofold_pattern(".,")),
+            ex.matches(text, _twofold(".,")),
             "could be thousands or decimals, so the column stays text. "
             'To settle it, write {type: "decimal(18,3)", decimal: ","}, or "." for a decimal point',
         ),

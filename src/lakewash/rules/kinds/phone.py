@@ -33,14 +33,15 @@ def _dialled(text: Expr) -> Expr:
 
 def _international(number: Expr) -> Expr:
     elsewhere = ex.matches(number, r"\+[1-9][0-9]{6,14}") & ~ex.contains(number, rf"^\+(?:{_KNOWN})")
-    return ex.matches(number, rf"\+(?:{_INTERNATIONAL})") | elsewhere
+    return ex.matches(number, ex.called("known international", rf"\+(?:{_INTERNATIONAL})")) | elsewhere
 
 
 def _national(number: Expr, country: str) -> Expr:
     numbering = NUMBERINGS[country]
-    return (ex.ge(ex.length(number), numbering.fewest_digits) & ex.matches(number, numbering.at_home)).named(
-        f"in_{country}"
-    )
+    return (
+        ex.ge(ex.length(number), numbering.fewest_digits)
+        & ex.matches(number, ex.called(f"phone {country}", numbering.at_home))
+    ).named(f"in_{country}")
 
 
 def read(text: Expr, settings: Settings) -> Reading:

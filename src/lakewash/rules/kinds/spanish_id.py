@@ -9,8 +9,8 @@ COMPANY_LETTERS = "JABCDEFGHI"
 
 
 def check(code: Expr) -> Expr:
-    person = ex.when(ex.matches(code, "[0-9XYZKLM][0-9]{7}[A-Z]"), code)
-    first = ex.substring(person, 0, 1)
+    person = ex.when(ex.matches(code, ex.called("dni or nie", "[0-9XYZKLM][0-9]{7}[A-Z]")), code).named("person")
+    first = ex.substring(person, 0, 1).named("first")
     number = ex.coalesce(
         ex.whole(ex.substring(person, 0, 8)),
         ex.add(
@@ -18,8 +18,8 @@ def check(code: Expr) -> Expr:
             ex.case([(ex.eq(first, "Y"), 10**7), (ex.eq(first, "Z"), 2 * 10**7)], 0),
         ),
     )
-    letter = ex.character(LETTERS, ex.modulo(number, 23))
-    right = ex.eq(ex.substring(person, 8), letter)
+    letter = ex.character(LETTERS, ex.modulo(number, 23)).named("letter")
+    right = ex.eq(ex.substring(person, 8), letter).named("letter_is_right")
 
     def reason(document: str) -> Expr:
         return ex.when(right, f"valid_{document}", ex.concat(f"{document}_bad_letter_expected_", letter))
@@ -32,13 +32,15 @@ def check(code: Expr) -> Expr:
 
 def _company(code: Expr) -> Expr:
     """A Luhn digit, written as itself or as a letter."""
+    code = ex.when(ex.matches(code, ex.called("cif", "[ABCDEFGHJNPQRSUVW][0-9]{7}[0-9A-J]")), code).named("company")
     doubled = weighted_sum(
         ex.translate(code, dict(zip("0123456789", "0246813579", strict=True))), [0, 1, 0, 1, 0, 1, 0, 1]
     )
     control = ex.modulo(ex.subtract(0, ex.add(doubled, weighted_sum(code, [0, 0, 1, 0, 1, 0, 1]))), 10)
     written = ex.translate(ex.substring(code, 8), dict(zip(COMPANY_LETTERS, "0123456789", strict=True)))
-    shaped = ex.matches(code, "[ABCDEFGHJNPQRSUVW][0-9]{7}[0-9A-J]")
-    return ex.when(shaped, ex.when(ex.eq(ex.whole(written), control), "valid_cif", "cif_bad_control"), INVALID_FORMAT)
+    return ex.when(
+        ex.present(code), ex.when(ex.eq(ex.whole(written), control), "valid_cif", "cif_bad_control"), INVALID_FORMAT
+    )
 
 
 KIND = checked_kind(
