@@ -1,1 +1,1 @@
-"""Microsoft Fabric's REST API."""
+"""Drive Microsoft Fabric through its REST API."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +16,8 @@ from lakewash.plan import Read
 from lakewash.runs.opened import Opened
 from lakewash.storage.delta import DeltaStore
 from lakewash.storage.lakehouse import target_for
-from lakewash.storage.sources import from_frame, open_source
+from lakewash.storage.sources import Source, from_frame, open_source
+from lakewash.storage.sources.locating import is_url
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def on_polars(location: object, read: Read, staged: bool) -> Iterator[Opened]:
     """With `staged`, results wait on disk and not in memory, and last only as long as the block."""
     with ExitStack() as stack:
         if isinstance(location, str | os.PathLike):
-            source = stack.enter_context(open_source(os.fspath(location), read))
+            source = stack.enter_context(_open(os.fspath(location), read))
         else:
             source = from_frame(location)
             source = replace(source, identity=f"frame {source.parts['frame'][:12]}")
@@ -34,7 +35,7 @@ def on_polars(location: object, read: Read, staged: bool) -> Iterator[Opened]:
                 PolarsTable(source.rows, scratch if staged else None),
                 source,
                 _giver(location),
-                lambda out, name: DeltaStore(target_for(source.paths, out, name), scratch),
+                lambda out, name: _store(source, out, name, scratch),
             )
         except OSError as error:
             raise StorageError(f"Reading or writing failed: {error.strerror or error}.") from error
@@ -42,6 +43,23 @@ def on_polars(location: object, read: Read, staged: bool) -> Iterator[Opened]:
             if "parquet" not in str(error).lower():
                 raise
             raise UsageError(f"Cannot read {source.identity}: one of its Parquet files is damaged.") from error
+
+
+def _open(location: str, read: Read) -> AbstractContextManager[Source]:
+    if is_url(location):
+        from lakewash.storage.onelake.source import open_onelake
+
+        return open_onelake(location, read)
+    return open_source(location, read)
+
+
+def _store(source: Source, out: str | None, name: str, scratch: Path) -> DeltaStore:
+    if is_url(out or source.identity):
+        from lakewash.storage.onelake.store import onelake_store
+
+        if store := onelake_store(source, out, name, scratch):
+            return store
+    return DeltaStore(target_for(source.paths, out, name), scratch)
 
 
 def _giver(location: object) -> Callable[[pl.LazyFrame], Any]:

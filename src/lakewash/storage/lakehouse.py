@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lakewash.errors import UsageError
 from lakewash.storage.sources.delta import is_delta
+from lakewash.storage.sources.locating import is_url
 
 OUTPUTS = ("rejects", "changes", "cleaned")
 """In the order of their commits."""
@@ -29,6 +30,8 @@ class Target:
 
 def target_for(paths: list[Path], out: str | None, name: str) -> Target:
     """`paths` are the source's files or its table. A target that would touch them is refused."""
+    if out and is_url(out):
+        raise UsageError("Only the embedded engine writes to URLs. Use --engine polars, or `lakewash fabric clean`.")
     home, schema = _home_of(paths[0]) if paths else (None, None)
     lakehouse = Path(out).expanduser() if out else home or Path("lakehouse")
     if lakehouse.exists() and not lakehouse.is_dir():

@@ -1,11 +1,13 @@
 """Delta tables, pinned to their latest version."""
 
 import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from lakewash.errors import UsageError
 from lakewash.storage.sources.conform import conform, leaves
@@ -29,7 +31,7 @@ def read_delta(folder: Path, scratch: Scratch) -> Source:
         try:
             delta = DeltaTable(folder)
             _check_log(folder, delta)
-            table = conform(delta_rows(folder, delta, scratch))
+            table = conform(_rows(folder, delta, scratch))
         except DeltaProtocolError as error:
             raise UsageError(f"it uses a Delta feature that only Spark reads. {error}") from error
         parts = {folder.name: f"{delta.metadata().id}@{delta.version()}"}
@@ -38,9 +40,9 @@ def read_delta(folder: Path, scratch: Scratch) -> Source:
         )
 
 
-def delta_rows(folder: Path, delta: "DeltaTable", scratch: Scratch) -> pl.LazyFrame:
-    rows = _scan(folder, delta)
-    return _query(delta, scratch) if rows is None else rows
+def _rows(folder: Path, delta: "DeltaTable", scratch: Scratch) -> pl.LazyFrame:
+    rows = scan_in_place(folder, delta)
+    return scratch.land(query(delta)) if rows is None else rows
 
 
 def _check_log(folder: Path, delta: "DeltaTable") -> None:
@@ -52,7 +54,7 @@ def _check_log(folder: Path, delta: "DeltaTable") -> None:
         raise UsageError(f"commit {min(empty)} in its Delta log is empty.")
 
 
-def _scan(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
+def scan_in_place(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
     """Polars' own scan, which needs no copy, for the plain tables that it is known to read right."""
     if delta.protocol().min_reader_version > 1:
         return None
@@ -77,9 +79,28 @@ def _is_whole(path: Path, size: int) -> bool:
         return file.read(5) == b"PAR1"
 
 
-def _query(delta: "DeltaTable", scratch: Scratch) -> pl.LazyFrame:
+def query(delta: "DeltaTable", limit: int | None = None) -> pl.LazyFrame:
+    """The rows of any table that delta-rs reads, as a stream that can be collected once."""
+    return pl.scan_arrow_c_stream(_execute(delta, limit))
+
+
+def streamed(open_table: Callable[[], "DeltaTable"]) -> pl.LazyFrame:
+    """The rows, read anew whenever they are collected, so that they need no temporary file."""
+
+    def batches(
+        columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
+    ) -> Iterator[pl.DataFrame]:
+        for batch in _execute(open_table(), limit):
+            frame = pl.DataFrame(batch)
+            frame = frame if predicate is None else frame.filter(predicate)
+            yield frame if columns is None else frame[columns]
+
+    return register_io_source(batches, schema=query(open_table(), limit=0).collect_schema())
+
+
+def _execute(delta: "DeltaTable", limit: int | None) -> Any:
     from deltalake import QueryBuilder
 
     # One partition keeps the rows in the order of their files.
-    query = QueryBuilder({"datafusion.execution.target_partitions": "1"}).register("source", delta)
-    return scratch.land(pl.scan_arrow_c_stream(query.execute("SELECT * FROM source")))
+    builder = QueryBuilder({"datafusion.execution.target_partitions": "1"}).register("source", delta)
+    return builder.execute("SELECT * FROM source" + ("" if limit is None else f" LIMIT {limit}"))

@@ -11,7 +11,7 @@ from lakewash.storage.sources.delta import is_delta
 from lakewash.storage.sources.files import EXTENSIONS, extension
 from lakewash.storage.sources.source import examples
 
-_WILDCARD = re.compile(r"[*?]|\[.+\]")
+WILDCARD = re.compile(r"[*?]|\[.+\]")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Files:
     findings: list[Finding] = field(default_factory=list)
 
 
+def is_url(location: str) -> bool:
+    return bool(re.match(r"(?i)[a-z][a-z0-9+]+://", location))
+
+
 def locate(path: Path) -> Files:
     if path.is_file():
         return Files(_stem(path), str(path.resolve()), {path.name: path.resolve()}, single=True)
@@ -31,7 +35,7 @@ def locate(path: Path) -> Files:
         return _folder(path.resolve())
     if path.exists():
         raise UsageError("it is a pipe or a device. Save it to a file first.")
-    if _WILDCARD.search(str(path)):
+    if WILDCARD.search(str(path)):
         return _glob(path.absolute())
     raise UsageError("there is no such file or folder.")
 

@@ -7,22 +7,25 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from lakewash.errors import UsageError
 from lakewash.findings import Finding
 from lakewash.plan.read import Read
 from lakewash.storage.sources.combining import combine
 from lakewash.storage.sources.delta import is_delta, read_delta
 from lakewash.storage.sources.failures import EmptyError, reading
 from lakewash.storage.sources.files import read_file
-from lakewash.storage.sources.locating import Files, locate
+from lakewash.storage.sources.locating import Files, is_url, locate
 from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.sources.source import Source, examples
 
 
 @contextmanager
-def open_source(location: str | Path, read: Read) -> Iterator[Source]:
-    """A snapshot of a source, whose rows can be collected until the block ends."""
+def open_source(location: str | Path, read: Read, shown: str | None = None) -> Iterator[Source]:
+    """A snapshot of a source, whose rows can be collected until the block ends. Errors call it `shown`."""
+    if is_url(str(location)):
+        raise UsageError("Only the embedded engine reads URLs. Use --engine polars, or `lakewash fabric clean`.")
     with ExitStack() as stack:
-        with reading(str(location)):
+        with reading(shown or str(location)):
             folder = stack.enter_context(TemporaryDirectory(prefix="lakewash-", ignore_cleanup_errors=True))
             scratch, path = Scratch(Path(folder)), Path(location).expanduser()
             source = read_delta(path.resolve(), scratch) if is_delta(path) else _read(locate(path), read, scratch)

@@ -1,0 +1,101 @@
+"""Clean a lakehouse table on Fabric's Spark, with notebooks that are there only for the run."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from lakewash import notebooks
+from lakewash.errors import DataError, LakewashError, StorageError, UsageError
+from lakewash.fabric.definition import validated
+from lakewash.fabric.jobs import Job
+from lakewash.fabric.looking import Look
+from lakewash.fabric.parameters import Value
+from lakewash.fabric.rest import Json
+from lakewash.fabric.tables import Table
+from lakewash.fabric.visiting import Visits
+from lakewash.fabric.watching import Interrupted
+from lakewash.findings import Finding
+from lakewash.rules.names import table_name
+from lakewash.storage.onelake.address import Address
+from lakewash.storage.onelake.client import OneLake
+from lakewash.storage.record import run_id
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    notebook: Json
+    parameters: Mapping[str, Value]
+    summary_file: Address
+
+
+def tasks(table: Table, look: Look, *, steps: bool, replace: bool, purge: bool, restart: bool) -> list[Task]:
+    """Every notebook is made and validated before any is deployed."""
+    made = notebooks.generate(look.plan, table=str(table), types=look.types, lakehouse=table.lakehouse.name)
+    chosen = {step: notebook for step, notebook in made.items() if (step != "clean") == steps}
+    if not chosen:
+        raise UsageError("The step notebooks cannot mask or drop a column, as this plan does. Leave out --steps.")
+    run, planned = run_id(), []
+    folder = table.runs((table.name if steps else look.plan.table or table.name).lower())
+    switches = {"APPLY_FIX": True, "REPLACE": replace, "PURGE": purge, "RESTART": restart}
+    for step, node in chosen.items():
+        notebook = validated(notebooks.to_json(node), f"The notebook {step}")
+        on = {name: True for name in _declared(notebook) if switches.get(name)}
+        switches["RESTART"] &= "RESTART" not in on  # Only the first fix begins again; the others build on it.
+        own = f"{run}-{step}" if steps else run
+        name = f"lakewash_{table_name(table.name)[:40]}_{step}_{run.replace('-', '_')}"
+        planned.append(Task(name, notebook, {**on, "RUN_ID": own}, folder / own / "summary.json"))
+    return planned
+
+
+def _declared(notebook: Json) -> list[str]:
+    cells = ("".join(cell["source"]) for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", []))
+    return re.findall(r"(?m)^(\w+) = ", "\n".join(cells))
+
+
+def perform(visits: Visits, lake: OneLake, planned: list[Task]) -> Iterator[Json]:
+    """Each notebook's summary, up to the first failure. An error ends by saying what is left in the workspace."""
+    try:
+        for task in planned:
+            job, exit_value = visits.run(task.name, task.notebook, task.parameters)
+            yield _outcome(job, _summary(exit_value) or _saved(lake, task, visits), task)
+    except (LakewashError, KeyboardInterrupt) as error:
+        cause = error if isinstance(error, LakewashError) else Interrupted("Interrupted.")
+        cause.args = (f"{cause}\n{visits.what_is_left()}",)
+        raise cause from None
+
+
+def _saved(lake: OneLake, task: Task, visits: Visits) -> Json:
+    try:
+        return _summary(lake.read(task.summary_file))
+    except StorageError as error:
+        visits.tell(f"Cannot read the notebook's summary. {error}")
+        return {}
+
+
+def _summary(text: str | bytes | None) -> Json:
+    try:
+        found = json.loads(text or "")
+    except ValueError:
+        return {}
+    return found if isinstance(found, dict) and "status" in found else {}
+
+
+def _outcome(job: Job, summary: Json, task: Task) -> Json:
+    """Fabric can lose an error's message, so the notebook's own comes first."""
+    if summary.get("status") in ("stopped", "failed"):
+        message = re.sub(r"Set (REPLACE|PURGE|RESTART) = True", lambda it: f"Use --{it[1].lower()}", summary["message"])
+        if summary["status"] == "failed":
+            raise StorageError(f"The {summary['notebook']} notebook failed: {message}\n{job}")
+        error = DataError(f"The {summary['notebook']} notebook stopped, and wrote nothing: {message}")
+        error.findings = [
+            Finding(one["column"], one["rule"], one["count"], one["message"], one["level"])
+            for one in summary["findings"]
+        ]
+        raise error
+    if job.failed:
+        raise StorageError(f"{job}\nRun again with --keep to open the notebook and its logs in Fabric.")
+    if not summary:
+        raise StorageError(f"{job} But it left no summary at {task.summary_file}, so what it wrote is not known.")
+    return summary | {"job": job.id}

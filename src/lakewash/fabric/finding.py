@@ -1,0 +1,60 @@
+"""Find things by their id or their display name."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Self
+
+from lakewash.errors import UsageError
+from lakewash.fabric.rest import Fabric, Json
+from lakewash.storage.onelake.address import Address, is_guid
+
+
+@dataclass(frozen=True)
+class Lakehouse:
+    workspace: str
+    id: str
+    name: str
+    default_schema: str | None
+
+    @classmethod
+    def of(cls, workspace: str, item: Json) -> Self:
+        return cls(workspace, item["id"], item["displayName"], (item.get("properties") or {}).get("defaultSchema"))
+
+    @property
+    def address(self) -> Address:
+        return Address(self.workspace, self.id)
+
+
+def named(kind: str, name: str, among: Iterable[Json], key: str = "displayName") -> Json:
+    """The exact name wins over one that differs in case."""
+    items = [one for one in among if one.get(key)]
+    found = [one for one in items if one[key] == name] or [one for one in items if one[key].lower() == name.lower()]
+    if len(found) > 1:
+        choices = ", ".join(str(one.get("id", one[key])) for one in found)
+        raise UsageError(f"More than one {kind} is called {name}. Give one of these: {choices}.")
+    if found:
+        return found[0]
+    names = [one[key] for one in items]
+    close = get_close_matches(name, names, 1)
+    hint = f"Did you mean {close[0]}?" if close else f"You can see {', '.join(names[:20]) or 'none'}."
+    raise UsageError(f"There is no {kind} called {name}. {hint}")
+
+
+def id_of(fabric: Fabric, kind: str, given: str, path: str) -> str:
+    return given.lower() if is_guid(given) else str(named(kind, given, fabric.each(path))["id"])
+
+
+def workspace_id(fabric: Fabric, given: str) -> str:
+    return id_of(fabric, "workspace", given, "workspaces")
+
+
+def notebook_id(fabric: Fabric, workspace: str, given: str) -> str:
+    return id_of(fabric, "notebook", given, f"workspaces/{workspace}/notebooks")
+
+
+def lakehouse(fabric: Fabric, workspace: str, given: str) -> Lakehouse:
+    """`workspace` may be a name too."""
+    workspace = workspace_id(fabric, workspace)
+    path = f"workspaces/{workspace}/lakehouses"
+    return Lakehouse.of(workspace, fabric.get(f"{path}/{id_of(fabric, 'lakehouse', given, path)}"))

@@ -1,0 +1,50 @@
+"""A lakehouse's tables. Listing `Tables/` works with and without schemas, which Fabric's own list does not."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lakewash.fabric.finding import Lakehouse, named
+from lakewash.storage.lakehouse import Target
+from lakewash.storage.onelake.address import Address
+from lakewash.storage.onelake.client import OneLake
+
+
+@dataclass(frozen=True)
+class Table:
+    lakehouse: Lakehouse
+    schema: str | None
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.name}" if self.schema else self.name
+
+    @property
+    def address(self) -> Address:
+        return self.lakehouse.address / "Tables" / (self.schema or "") / self.name
+
+    def runs(self, output_name: str) -> Address:
+        return self.lakehouse.address / Target(Path(), self.schema, output_name).runs
+
+
+def tables(lake: OneLake, lakehouse: Lakehouse) -> list[Table]:
+    def folders(folder: Address) -> list[str]:
+        return sorted(name for name, is_folder in (lake.entries(folder) or {}).items() if is_folder)
+
+    root = lakehouse.address / "Tables"
+    if not lakehouse.default_schema:
+        return [Table(lakehouse, None, name) for name in folders(root)]
+    return [
+        Table(lakehouse, schema, name)
+        for schema in folders(root)
+        if "_delta_log" not in (names := folders(root / schema))  # A table outside any schema has no name in Spark.
+        for name in names
+    ]
+
+
+def table(lake: OneLake, lakehouse: Lakehouse, given: str) -> Table:
+    """A bare name is in the default schema."""
+    if lakehouse.default_schema and "." not in given:
+        given = f"{lakehouse.default_schema}.{given}"
+    choices = ({"name": str(one), "table": one} for one in tables(lake, lakehouse))
+    found: Table = named(f"table in {lakehouse.name}", given, choices, "name")["table"]
+    return found

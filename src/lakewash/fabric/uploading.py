@@ -1,0 +1,55 @@
+"""Put local files in a lakehouse's `Files/`."""
+
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lakewash.errors import StorageError, UsageError
+from lakewash.storage.onelake.address import Address, segments
+from lakewash.storage.onelake.client import OneLake
+
+
+def destinations(
+    lake: OneLake, lakehouse: Address, paths: Sequence[Path], to: str, replace: bool
+) -> dict[Address, Path]:
+    """Every clash is found before anything is sent."""
+    parts = segments(to)
+    folder = lakehouse / "Files" / "/".join(parts[parts[:1] == ("Files",) :])
+    found: dict[Address, Path] = {}
+    for path in paths:
+        for name, file in _files(path).items():
+            if found.setdefault(folder / name, file) != file:
+                raise UsageError(f"Both {found[folder / name]} and {file} would become {name}. Upload them apart.")
+    there = {parent: lake.entries(parent) or {} for parent in dict.fromkeys(one.parent for one in found)}
+    for one in found:
+        if (is_folder := there[one.parent].get(one.name)) or (is_folder is not None and not replace):
+            advice = "is a folder. Choose another --to" if is_folder else "exists. Use --replace to overwrite it"
+            raise UsageError(f"{'/'.join(one.parts)} {advice}. Nothing was uploaded.")
+    return found
+
+
+def _files(path: Path) -> dict[Path, Path]:
+    """A folder keeps its name and shape, without its hidden files."""
+    if path.is_file():
+        return {Path(path.name): path}
+    inside = (file.relative_to(path) for file in sorted(path.rglob("*")) if file.is_file())
+    shown = [name for name in inside if not any(part.startswith(".") for part in name.parts)]
+    if not shown:
+        raise UsageError(f"Cannot upload {path}: {'it holds no files' if path.is_dir() else 'there is no such file'}.")
+    return {path.resolve().name / name: path / name for name in shown}
+
+
+def upload(lake: OneLake, file: Path, to: Address) -> None:
+    """It takes its name only when whole, so a failure leaves no half file and spares the one it would replace."""
+    partial = to.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        with file.open("rb") as content:
+            lake.upload(content, partial)
+        lake.move(partial, to)
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
+    except (StorageError, KeyboardInterrupt):
+        with suppress(StorageError):
+            lake.remove(partial)
+        raise

@@ -1,0 +1,81 @@
+"""A place in a lakehouse on OneLake."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Self
+from urllib.parse import unquote, urlsplit
+
+from lakewash.errors import UsageError
+from lakewash.storage.onelake.endpoints import ONELAKE
+
+HOST = "onelake.dfs.fabric.microsoft.com"
+FORM = f"abfss://WORKSPACE@{HOST}/LAKEHOUSE/Tables/NAME"
+_ABFSS = re.compile(r"(?is)abfss://(?P<workspace>[^@/]+)@(?P<host>[^/]+)/(?P<rest>.+)")
+_HTTPS = re.compile(r"(?is)https://(?P<host>[^/]+)/(?P<workspace>[^/]+)/(?P<rest>[^?#]+)")
+
+
+def is_guid(text: str) -> bool:
+    return bool(re.fullmatch(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text))
+
+
+def segments(path: str) -> tuple[str, ...]:
+    parts = tuple(filter(None, path.split("/")))
+    if any(part in (".", "..") or "\\" in part or not part.isprintable() for part in parts):
+        raise UsageError(f"The path {path} cannot have `.`, `..`, backslashes or control characters in it.")
+    return parts
+
+
+@dataclass(frozen=True)
+class Address:
+    workspace: str
+    item: str
+    parts: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, url: str) -> Self:
+        """From either form that Fabric's portal copies. Only the `https` one is percent-encoded."""
+        if not (found := _ABFSS.fullmatch(url) or _HTTPS.fullmatch(url)) or "onelake" not in found["host"].lower():
+            raise UsageError(f"Only OneLake URLs can be used: {FORM}. Reach other storage through a shortcut.")
+        if found["host"].lower().replace(".blob.", ".dfs.") not in (HOST, urlsplit(ONELAKE.url).hostname):
+            raise UsageError(f"Tokens go only to {ONELAKE.url}. For a regional host, set {ONELAKE.variable('URL')}.")
+        decoded = unquote if found.re is _HTTPS else str
+        workspace, *rest = segments(decoded(f"{found['workspace']}/{found['rest']}"))
+        if not rest:
+            raise UsageError(f"The URL names no lakehouse. Its form is {FORM}.")
+        workspace, item = (one.lower() if is_guid(one) else one for one in (workspace, rest[0]))
+        return cls(workspace, item, tuple(rest[1:]))
+
+    def checked(self) -> Self:
+        """OneLake takes two ids, or two names."""
+        named = re.fullmatch(r"[\w.-]+", self.workspace, re.ASCII) and "." in self.item
+        if not (is_guid(self.item) if is_guid(self.workspace) else named):
+            raise UsageError(
+                "A OneLake URL takes the ids of both the workspace and the lakehouse, or both their names, as in "
+                f"abfss://Sales@{HOST}/Bronze.Lakehouse. A name with spaces or accents does not work; "
+                "`lakewash fabric lakehouses WORKSPACE` prints URLs that do."
+            )
+        return self
+
+    def __truediv__(self, path: str | PurePath) -> Self:
+        return replace(self, parts=self.parts + segments(path if isinstance(path, str) else path.as_posix()))
+
+    def __str__(self) -> str:
+        return f"abfss://{self.workspace}@{HOST}/{self.inside}"
+
+    @property
+    def inside(self) -> str:
+        """Its path in the workspace."""
+        return "/".join((self.item, *self.parts))
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1] if self.parts else self.item
+
+    @property
+    def parent(self) -> Self:
+        return replace(self, parts=self.parts[:-1])
+
+    @property
+    def lakehouse(self) -> Self:
+        return replace(self, parts=())

@@ -1,0 +1,119 @@
+"""OneLake's files, through its DFS calls, and its Delta tables, through delta-rs."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from lakewash.errors import StorageError
+from lakewash.storage.onelake.address import HOST, Address
+from lakewash.storage.onelake.endpoints import ONELAKE
+from lakewash.storage.onelake.failures import ServiceError
+from lakewash.storage.onelake.service import Reply, Service
+
+if TYPE_CHECKING:
+    from deltalake import DeltaTable
+
+CHUNK = 8 * 2**20
+_VERSION = {"x-ms-version": "2021-06-08"}
+
+
+@contextmanager
+def _unless_missing() -> Iterator[None]:
+    try:
+        yield
+    except ServiceError as error:
+        if error.http != 404:
+            raise
+
+
+class OneLake:
+    def __init__(self) -> None:
+        self._service = Service(ONELAKE)
+
+    def entries(self, folder: Address) -> dict[str, bool] | None:
+        """Whether each name in a folder is a folder itself. None if there is no such folder."""
+        query = {"resource": "filesystem", "recursive": "false", "directory": folder.inside}
+        found: dict[str, bool] = {}
+        seen: set[str] = set()
+        with _unless_missing():
+            while True:
+                reply = self._service.call("GET", folder.workspace, query, headers=_VERSION)
+                for one in reply.body.get("paths", []):
+                    found[one["name"].rpartition("/")[2]] = str(one.get("isDirectory")).lower() == "true"
+                if not (more := reply.header("x-ms-continuation")):
+                    return found
+                if more in seen:
+                    raise StorageError(f"OneLake's listing of {folder} never ends. Try again later.")
+                seen.add(more)
+                query["continuation"] = more
+        return None
+
+    def has_log(self, folder: Address) -> bool:
+        return self.entries(folder / "_delta_log") is not None
+
+    def read(self, file: Address) -> bytes | None:
+        with _unless_missing():
+            return self._call("GET", file).response.content
+        return None
+
+    def download(self, file: Address, to: IO[bytes]) -> None:
+        """In ranges, so that a dropped connection repeats little, and all of one version of the file."""
+        same: dict[str, str] = {}
+        while True:
+            try:
+                reply = self._call("GET", file, headers={"Range": f"bytes={to.tell()}-{to.tell() + CHUNK - 1}"} | same)
+            except ServiceError as error:
+                if error.http == 416:  # The file is empty.
+                    return
+                if error.http == 412:
+                    raise StorageError(f"{file} changed while it was being read. Try again.") from None
+                raise
+            to.write(reply.response.content)
+            if to.tell() >= int(reply.header("Content-Range").rpartition("/")[2] or 0):
+                return
+            same = {"If-Match": reply.header("ETag")}
+
+    def upload(self, content: IO[bytes], file: Address) -> None:
+        self._call("PUT", file, {"resource": "file"})
+        position = 0
+        for chunk in iter(partial(content.read, CHUNK), b""):
+            self._call("PATCH", file, {"action": "append", "position": position}, content=chunk)
+            position += len(chunk)
+        self._call("PATCH", file, {"action": "flush", "position": position})
+
+    def move(self, old: Address, new: Address) -> None:
+        self._call("PUT", new, headers={"x-ms-rename-source": quote(f"/{old.workspace}/{old.inside}")}, once=True)
+
+    def remove(self, path: Address) -> None:
+        with _unless_missing():
+            self._call("DELETE", path, {"recursive": "true"})
+
+    def table(self, folder: Address, version: int | None = None) -> "DeltaTable":
+        from deltalake import DeltaTable
+
+        return DeltaTable(self.table_uri(folder), version, self.storage_options())
+
+    def table_uri(self, folder: Address) -> str:
+        return f"abfss://{folder.workspace}@{HOST}/{quote(folder.inside)}"
+
+    def storage_options(self) -> dict[str, str]:
+        """delta-rs speaks the Blob protocol, and cannot renew its token, so each operation takes new options."""
+        return {
+            "bearer_token": self._service.token(),
+            "use_fabric_endpoint": "true",
+            "azure_storage_endpoint": self._service.url.replace(".dfs.", ".blob."),
+            "allow_http": str(ONELAKE.is_plain_http).lower(),
+        }
+
+    def _call(
+        self,
+        method: str,
+        path: Address,
+        query: Mapping[str, object] | None = None,
+        headers: Mapping[str, str] | None = None,
+        **request: Any,
+    ) -> Reply:
+        headers = {**_VERSION, **(headers or {})}
+        return self._service.call(method, f"{path.workspace}/{path.inside}", query, headers=headers, **request)

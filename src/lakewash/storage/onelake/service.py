@@ -1,0 +1,135 @@
+"""Signed-in calls to one host, retried where that is safe."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from azure.core import PipelineClient
+from azure.core.exceptions import AzureError, ClientAuthenticationError
+from azure.core.pipeline import PipelineResponse
+from azure.core.pipeline.policies import BearerTokenCredentialPolicy, RetryPolicy, UserAgentPolicy
+from azure.core.rest import HttpRequest, HttpResponse
+
+from lakewash.errors import StorageError
+from lakewash.storage.onelake import clock
+from lakewash.storage.onelake.endpoints import Endpoint
+from lakewash.storage.onelake.failures import ServiceError, failure
+from lakewash.storage.onelake.signing_in import credential
+
+RETRIES = 8
+_REPEATABLE = ("GET", "PUT", "PATCH", "DELETE")
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    try:
+        return RetryPolicy().parse_retry_after(headers["Retry-After"])
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+class _Retries(RetryPolicy[HttpRequest, Any]):
+    """The library's own policy repeats a POST after a server error, which could start a job twice."""
+
+    def is_retry(self, settings: dict[str, Any], response: PipelineResponse[Any, Any]) -> bool:
+        status, headers = response.http_response.status_code, response.http_response.headers
+        passing = status in (408, 500, 502, 503, 504) and response.http_request.method in settings["methods"]
+        return (status == 429 or passing) and (retry_after(headers) or 0) <= clock.LONGEST_WAIT
+
+    def sleep(
+        self, settings: dict[str, Any], transport: Any, response: PipelineResponse[HttpRequest, Any] | None = None
+    ) -> None:
+        asked = retry_after(response.http_response.headers) if response else None
+        clock.sleep(self.get_backoff_time(settings) if asked is None else asked)
+
+
+@dataclass(frozen=True)
+class Reply:
+    response: HttpResponse
+
+    @property
+    def body(self) -> dict[str, Any]:
+        """Empty unless it is a JSON object: a 202 may hold `null`, and a gateway's error a web page."""
+        try:
+            found = self.response.json()
+        except ValueError:
+            return {}
+        return found if isinstance(found, dict) else {}
+
+    def header(self, name: str) -> str:
+        return self.response.headers.get(name, "")
+
+    def pause(self, otherwise: float) -> float:
+        """How long to wait before asking again."""
+        asked = retry_after(self.response.headers)
+        return otherwise if asked is None else max(asked, 0.1)
+
+
+class Service:
+    """Redirects are never followed, and nothing is logged."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint, self.url, self.credential = endpoint, endpoint.url, credential(endpoint)
+        policies: list[Any] = [
+            UserAgentPolicy("lakewash"),
+            _Retries(retry_total=RETRIES, retry_status=RETRIES, retry_backoff_max=30),
+            BearerTokenCredentialPolicy(self.credential, endpoint.scope),
+        ]
+        self._client: PipelineClient[HttpRequest, HttpResponse] = PipelineClient(
+            self.url,
+            policies=policies,
+            connection_timeout=30,
+            read_timeout=120,
+            use_env_settings=not endpoint.is_plain_http,
+        )
+
+    def call(
+        self, method: str, path: str, query: Mapping[str, object] | None = None, *, once: bool = False, **request: Any
+    ) -> Reply:
+        """A POST, or a call made `once`, is repeated only after throttling, which shows that it had no effect."""
+        url = f"{self.url}/{quote(path)}" + (f"?{urlencode(query, quote_via=quote)}" if query else "")
+        return self._send(HttpRequest(method, url, **request), () if once else _REPEATABLE)
+
+    def follow(self, link: str) -> Reply:
+        """Get a link that the service gave. Its path and query are kept as they are, but never its host."""
+        parts = urlsplit(link)
+        url = urlsplit(self.url)._replace(path=parts.path, query=parts.query).geturl()
+        return self._send(HttpRequest("GET", url), _REPEATABLE)
+
+    def token(self) -> str:
+        try:
+            return self.credential.get_token(self.endpoint.scope).token
+        except ClientAuthenticationError as error:
+            raise self._not_signed_in(error) from None
+
+    def _send(self, request: HttpRequest, repeatable: tuple[str, ...]) -> Reply:
+        name = self.endpoint.name
+        try:
+            reply = Reply(self._client.send_request(request, enforce_https=False, retry_on_methods=repeatable))
+        except ClientAuthenticationError as error:
+            raise self._not_signed_in(error) from None
+        except AzureError as error:
+            raise ServiceError(
+                f"No answer from {name} at {self.url}: {error.message}\nCheck the network or proxy, and try again."
+            ) from None
+        if (status := reply.response.status_code) >= 300:
+            refusal = failure(f"{name} answered {status}", _error_in(reply), status)
+            refusal.retry_after = retry_after(reply.response.headers)
+            raise refusal
+        return reply
+
+    def _not_signed_in(self, error: ClientAuthenticationError) -> StorageError:
+        cause = str(error.message).strip().partition("\n")[0]
+        return StorageError(f"Cannot sign in to {self.endpoint.name}: {cause}\nRun `az login`, and try again.")
+
+
+def _error_in(reply: Reply) -> dict[str, Any]:
+    """Fabric's errors are flat. OneLake's are nested, and both repeat the code in a header."""
+    nested = error if isinstance(error := reply.body.get("error"), dict) else {}
+    return {
+        "errorCode": nested.get("code")
+        or reply.header("x-ms-public-api-error-code")
+        or reply.header("x-ms-error-code"),
+        "message": nested.get("message"),
+        "requestId": reply.header("RequestId") or reply.header("x-ms-request-id"),
+    } | reply.body

@@ -1,0 +1,131 @@
+"""A run's three tables and its files, in a lakehouse on OneLake."""
+
+import io
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+from deltalake import DeltaTable
+from deltalake.exceptions import TableNotFoundError
+
+from lakewash.engines.staging import scan
+from lakewash.errors import UsageError
+from lakewash.storage.delta import DeltaStore
+from lakewash.storage.lakehouse import DEFAULT_SCHEMA, OUTPUTS, Target
+from lakewash.storage.onelake.address import HOST, Address, is_guid
+from lakewash.storage.onelake.client import OneLake
+from lakewash.storage.onelake.tables import using
+from lakewash.storage.sources import Source
+from lakewash.storage.sources.locating import is_url
+
+
+@dataclass
+class OneLakeStore(DeltaStore):
+    """The target's paths are relative to `home`."""
+
+    lake: OneLake
+    home: Address
+
+    def folder(self, output: str) -> Address:
+        return self.home / self.target.table(output)
+
+    def where(self, output: str) -> str:
+        return str(self.folder(output))
+
+    def delta(self, output: str, version: int | None = None) -> DeltaTable | None:
+        try:
+            return self.lake.table(self.folder(output), version) if self.lake.has_log(self.folder(output)) else None
+        except TableNotFoundError:
+            return None
+
+    def _using(self, output: str) -> AbstractContextManager[None]:
+        return using(self.folder(output))
+
+    def _location(self, output: str) -> tuple[str, dict[str, str] | None]:
+        return self.lake.table_uri(self.folder(output)), self.lake.storage_options()
+
+    def _scan(self, output: str, table: DeltaTable) -> pl.LazyFrame | None:
+        return None
+
+    def _place(self, file: Path, output: str, name: str) -> pl.LazyFrame:
+        placed = self.folder(output) / name
+        with file.open("rb") as content:
+            self.lake.upload(content, placed)
+
+        def fetch() -> pl.DataFrame:
+            self.lake.download(placed, copy := io.BytesIO())
+            return pl.read_parquet(copy.getvalue())
+
+        return pl.defer(fetch, schema=scan(file).collect_schema())
+
+    def read_text(self, run: str, name: str) -> str | None:
+        content = self.lake.read(self.home / self.target.runs / run / name)
+        return None if content is None else content.decode()
+
+    def write_text(self, run: str, name: str, text: str) -> str:
+        self.lake.upload(io.BytesIO(text.encode()), file := self.home / self.target.runs / run / name)
+        return str(file)
+
+    @contextmanager
+    def afresh(self) -> Iterator[Self]:
+        """The new tables are built aside, so the old ones stay readable until they are swapped."""
+        runs = self.home / self.target.runs
+        fresh = replace(self, home=runs / "purge")
+        self.lake.remove(fresh.home)
+        yield fresh
+        for output in OUTPUTS:
+            if self.lake.entries(self.folder(output)) is not None:
+                self.lake.move(self.folder(output), fresh.home / output)
+            self.lake.move(fresh.folder(output), self.folder(output))
+        self.lake.remove(runs)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        yield
+
+
+def onelake_store(source: Source, out: str | None, name: str, scratch: Path) -> OneLakeStore | None:
+    """None if the target is local: a folder given as `out`, or the default for a source that is not in `Tables/`."""
+    origin = Address.parse(source.identity) if is_url(source.identity) else None
+    in_tables = origin is not None and origin.parts[0] == "Tables"
+    if out and is_url(out):
+        home = Address.parse(out).checked()
+    elif origin and in_tables and not out:
+        home = origin.lakehouse
+    else:
+        return None
+    lake = OneLake()
+    if home.parts or (tables := lake.entries(home / "Tables")) is None:
+        raise UsageError(f"{home} is not a lakehouse that you can see. --out takes abfss://WORKSPACE@{HOST}/LAKEHOUSE.")
+    schema = origin.parts[1] if origin and in_tables and len(origin.parts) == 3 and source.version is not None else None
+    has_schemas = DEFAULT_SCHEMA in tables and not lake.has_log(home / "Tables" / DEFAULT_SCHEMA)
+    store = OneLakeStore(Target(Path(), (schema or DEFAULT_SCHEMA) if has_schemas else None, name), scratch, lake, home)
+    _refuse_the_source(store, source, origin)
+    return store
+
+
+def _refuse_the_source(store: OneLakeStore, source: Source, origin: Address | None) -> None:
+    """A table is also known by its id, since a shortcut or a mount gives it a second path."""
+    ids = {part.partition("@")[0] for part in source.parts.values()}
+    clashes = [
+        place for place in (store.home / store.target.runs, *map(store.folder, OUTPUTS)) if _overlap(origin, place)
+    ]
+    for output in OUTPUTS if source.version is not None else ():
+        with using(store.folder(output)):
+            if (table := store.delta(output)) and str(table.metadata().id) in ids:
+                clashes.append(store.folder(output))
+    if clashes:
+        raise UsageError(f"The target {clashes[0]} is the source, or overlaps it. Choose another --table or --out.")
+
+
+def _overlap(source: Address | None, target: Address) -> bool:
+    """A lakehouse that is named in one URL may be the one whose id is in the other."""
+    if source is None:
+        return False
+    same = (
+        is_guid(source.item) != is_guid(target.item) or str(source.lakehouse).lower() == str(target.lakehouse).lower()
+    )
+    return same and all(one == other for one, other in zip(source.parts, target.parts, strict=False))
