@@ -49,6 +49,8 @@ def deploy(
             doubts += error.in_doubt
             if error.code == "ItemDisplayNameNotAvailableYet":
                 tell(f"Fabric still reserves the name {name} for a deleted notebook. Waiting.")
+            elif doubts and error.code == "ItemDisplayNameAlreadyInUse":
+                tell(f"An earlier try is still creating {name}. Waiting.")
             elif not error.in_doubt or doubts > DOUBTS:
                 raise
             if not deadline.wait(error.retry_after or AGAIN_SECONDS):

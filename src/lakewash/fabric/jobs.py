@@ -1,7 +1,7 @@
 """Run a notebook, follow its job, and cancel it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from lakewash.errors import StorageError, UsageError
@@ -13,6 +13,7 @@ from lakewash.storage.onelake.failures import ServiceError, described
 
 APPEARING_SECONDS = 60
 CANCELLING_SECONDS = 180
+OUTAGE_SECONDS = 300
 _ACTIVE = ("NotStarted", "InProgress")
 _ENDINGS = {
     "Completed": "completed",
@@ -102,16 +103,23 @@ class Jobs:
         return None
 
     def wait(self, job: Job, seconds: float, watch: Callable[[Job], None] = lambda job: None) -> Job:
-        """The job as it ended, or still active if the time ran out."""
-        deadline = Deadline(seconds)
+        """The job as it ended, or still active if the time ran out. A short outage is waited out."""
+        deadline, heard = Deadline(seconds), clock.now()
         while job.active and deadline.wait(job.pause):
-            watch(job := self.get(job.id))
+            try:
+                watch(job := self.get(job.id))
+                heard = clock.now()
+            except ServiceError as error:
+                if not error.in_doubt or clock.now() - heard > OUTAGE_SECONDS:
+                    raise
+                job = replace(job, pause=error.retry_after or POLL_SECONDS)
         return job
 
     def cancel(self, job: Job) -> Job:
         """Fabric only takes the request, so this waits to see how the job ends."""
         try:
-            pause = self.fabric.call("POST", f"{self._path}/instances/{job.id}/cancel").pause(POLL_SECONDS)
+            reply = self.fabric.call("POST", f"{self._path}/instances/{job.id}/cancel", repeatable=True)
+            pause = reply.pause(POLL_SECONDS)
         except ServiceError as error:
             if error.code != "JobAlreadyCompleted":
                 raise

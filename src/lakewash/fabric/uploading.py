@@ -40,16 +40,17 @@ def _files(path: Path) -> dict[Path, Path]:
     return {path.resolve().name / name: path / name for name in shown}
 
 
-def upload(lake: OneLake, file: Path, to: Address) -> None:
-    """It takes its name only when whole, so a failure leaves no half file and spares the one it would replace."""
-    partial = to.parent / f".{uuid.uuid4().hex}.partial"
+def upload(lake: OneLake, file: Path, to: Address, replacing: bool) -> None:
+    """A replacement takes its name only when it is whole, so a failure spares the file that is there."""
+    first = to.parent / f".{uuid.uuid4().hex}.partial" if replacing else to
     try:
         with file.open("rb") as content:
-            lake.upload(content, partial)
-        lake.move(partial, to)
+            lake.upload(content, first)
+        if replacing:
+            lake.move(first, to)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
     except (StorageError, KeyboardInterrupt):
         with suppress(StorageError):
-            lake.remove(partial)
+            lake.remove(first)
         raise

@@ -19,7 +19,8 @@ class Target:
     name: str
 
     def table(self, output: str) -> Path:
-        return self.lakehouse / "Tables" / (self.schema or "") / f"{self.name}_{output}"
+        """With an empty `output`, the table that has the name itself."""
+        return self.lakehouse / "Tables" / (self.schema or "") / (f"{self.name}_{output}" if output else self.name)
 
     @property
     def runs(self) -> Path:

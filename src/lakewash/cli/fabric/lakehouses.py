@@ -47,7 +47,7 @@ def lakehouses(workspace: Workspace, as_json: Json = False) -> None:
 def tables(
     workspace: Workspace,
     lakehouse: Lakehouse,
-    table: Annotated[str | None, Argument(metavar="[TABLE]", help="Only this table.")] = None,
+    table: Annotated[str | None, Argument(metavar="TABLE", help="Only this table.")] = None,
     columns: Annotated[bool, Option(help="Read a sample of each table, for its columns and their roles.")] = True,
     as_json: Json = False,
 ) -> None:
@@ -103,7 +103,7 @@ def upload(
     home, lake = finding.lakehouse(Fabric(), workspace, lakehouse), OneLake()
     files = uploading.destinations(lake, home.address, paths, to, replace)
     for address, file in files.items():
-        uploading.upload(lake, file, address)
+        uploading.upload(lake, file, address, replace)
         if not as_json:
             line(address)
     if as_json:

@@ -96,7 +96,7 @@ def cancel(workspace: Workspace, notebook: Notebook, job: JobId, as_json: Json =
 
 def list_notebooks(
     workspace: Workspace,
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="Print only this notebook's id.")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="Print only this notebook's id.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the id and name of each notebook."""

@@ -84,7 +84,8 @@ class OneLake:
         self._call("PATCH", file, {"action": "flush", "position": position})
 
     def move(self, old: Address, new: Address) -> None:
-        self._call("PUT", new, headers={"x-ms-rename-source": quote(f"/{old.workspace}/{old.inside}")}, once=True)
+        source = {"x-ms-rename-source": quote(f"/{old.workspace}/{old.inside}")}
+        self._call("PUT", new, headers=source, repeatable=False)
 
     def remove(self, path: Address) -> None:
         with _unless_missing():

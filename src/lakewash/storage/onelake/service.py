@@ -1,11 +1,13 @@
 """Signed-in calls to one host, retried where that is safe."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from azure.core import PipelineClient
+from azure.core.credentials import AccessToken
 from azure.core.exceptions import AzureError, ClientAuthenticationError
 from azure.core.pipeline import PipelineResponse
 from azure.core.pipeline.policies import BearerTokenCredentialPolicy, RetryPolicy, UserAgentPolicy
@@ -18,7 +20,8 @@ from lakewash.storage.onelake.failures import ServiceError, failure
 from lakewash.storage.onelake.signing_in import credential
 
 RETRIES = 8
-_REPEATABLE = ("GET", "PUT", "PATCH", "DELETE")
+READ_SECONDS = 120
+FRESH_SECONDS = 1200
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -70,6 +73,7 @@ class Service:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint, self.url, self.credential = endpoint, endpoint.url, credential(endpoint)
+        self._lent = AccessToken("", 0)
         policies: list[Any] = [
             UserAgentPolicy("lakewash"),
             _Retries(retry_total=RETRIES, retry_status=RETRIES, retry_backoff_max=30),
@@ -79,33 +83,42 @@ class Service:
             self.url,
             policies=policies,
             connection_timeout=30,
-            read_timeout=120,
+            read_timeout=READ_SECONDS,
             use_env_settings=not endpoint.is_plain_http,
         )
 
     def call(
-        self, method: str, path: str, query: Mapping[str, object] | None = None, *, once: bool = False, **request: Any
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, object] | None = None,
+        *,
+        repeatable: bool | None = None,
+        **request: Any,
     ) -> Reply:
-        """A POST, or a call made `once`, is repeated only after throttling, which shows that it had no effect."""
+        """Unless it is `repeatable`, as by default all but a POST are, a call is repeated only after throttling."""
         url = f"{self.url}/{quote(path)}" + (f"?{urlencode(query, quote_via=quote)}" if query else "")
-        return self._send(HttpRequest(method, url, **request), () if once else _REPEATABLE)
+        return self._send(HttpRequest(method, url, **request), method != "POST" if repeatable is None else repeatable)
 
     def follow(self, link: str) -> Reply:
         """Get a link that the service gave. Its path and query are kept as they are, but never its host."""
         parts = urlsplit(link)
         url = urlsplit(self.url)._replace(path=parts.path, query=parts.query).geturl()
-        return self._send(HttpRequest("GET", url), _REPEATABLE)
+        return self._send(HttpRequest("GET", url), repeatable=True)
 
     def token(self) -> str:
-        try:
-            return self.credential.get_token(self.endpoint.scope).token
-        except ClientAuthenticationError as error:
-            raise self._not_signed_in(error) from None
+        """For a library that cannot renew it, so it is reused only while it has long to live."""
+        if self._lent.expires_on < time.time() + FRESH_SECONDS:
+            try:
+                self._lent = self.credential.get_token(self.endpoint.scope)
+            except ClientAuthenticationError as error:
+                raise self._not_signed_in(error) from None
+        return self._lent.token
 
-    def _send(self, request: HttpRequest, repeatable: tuple[str, ...]) -> Reply:
-        name = self.endpoint.name
+    def _send(self, request: HttpRequest, repeatable: bool) -> Reply:
+        name, methods = self.endpoint.name, [request.method] * repeatable
         try:
-            reply = Reply(self._client.send_request(request, enforce_https=False, retry_on_methods=repeatable))
+            reply = Reply(self._client.send_request(request, enforce_https=False, retry_on_methods=methods))
         except ClientAuthenticationError as error:
             raise self._not_signed_in(error) from None
         except AzureError as error:

@@ -1,5 +1,6 @@
 """Read a Delta table on OneLake, whole or in part."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,7 +27,8 @@ def using(table: object) -> Iterator[None]:
     except DeltaProtocolError as error:
         raise UsageError(f"Cannot use {table}: it has a Delta feature that only Spark supports. {error}") from error
     except (OSError, DeltaError, pl.exceptions.PolarsError) as error:
-        raise StorageError(f"Cannot use {table}: {' '.join(str(error).split())[:600]}") from error
+        cause = " ".join(str(error).split())  # A chain of errors, of which the last says most.
+        raise StorageError(f"Cannot use {table}: {cause if len(cause) < 400 else '…' + cause[-400:]}") from error
 
 
 def read_table(lake: OneLake, folder: Address, scratch: Scratch) -> Source:
@@ -44,11 +46,11 @@ class Sample:
 
 
 def sample(lake: OneLake, folder: Address, size: int) -> Sample:
-    """The whole table if it has at most `size` rows, and otherwise that many at even steps."""
+    """The whole table if it has at most `size` rows, and otherwise up to that many, at even steps."""
     with using(folder):
         delta, most = lake.table(folder), size * SPREAD
         counts = pl.DataFrame(delta.get_add_actions(flatten=True))["num_records"]
         # Without statistics the size is unknown, so the first rows have to do.
-        step = 1 if counts.has_nulls() else max(min(int(counts.sum()), most) // max(size, 1), 1)
+        step = 1 if counts.has_nulls() else math.ceil(min(int(counts.sum()), most) / max(size, 1)) or 1
         rows = query(delta, limit=(size + 1) * step).gather_every(step).collect()
         return Sample(rows.head(size), whole=step == 1 and rows.height <= size)
