@@ -1,0 +1,1 @@
+"""A stand-in for Fabric's REST API and OneLake, on loopback."""
