@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -20,7 +20,7 @@ from lakewash.expr.leaves import polars_column
 from lakewash.expr.node import Reference
 from lakewash.expr.stages import walk
 from lakewash.expr.types import Type
-from lakewash.expr.windows import Window
+from lakewash.expr.windows import by_key
 
 BATCH_ROWS, BATCH_CELLS = 260_000, 6_000_000
 CACHED_CELLS = 16_000_000
@@ -141,13 +141,10 @@ class PolarsTable(Table[pl.LazyFrame]):
         return [merged(parts) for parts in zip(*self._each(texts, count), strict=True)]
 
     def _attach(self, names: Mapping[Expr, str]) -> None:
-        by_key: dict[tuple[Expr, ...], list[Expr]] = defaultdict(list)
         for node, name in names.items():
-            if isinstance(node.detail, Window):
-                by_key[node.detail.key].append(node)
-            else:
+            if node.scope == "lookup":
                 self._attached[name] = self._across(node, self._collected(node.args), self.earlier)
-        for key, windows in by_key.items():
+        for key, windows in by_key(names).items():
             self._attached |= zip((names[node] for node in windows), self._windows(key, windows), strict=True)
 
     def _collected(self, nodes: Sequence[Expr], where: Expr = ex.TRUE) -> dict[Expr, pl.Series]:

@@ -15,7 +15,7 @@ from lakewash.expr import Expr
 from lakewash.expr.aggregates import Mode, Quantile
 from lakewash.expr.stages import Stages
 from lakewash.expr.types import Type
-from lakewash.expr.windows import EARLIER
+from lakewash.expr.windows import EARLIER, by_key
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _TYPES: dict[type[T.DataType], Type] = {
@@ -70,12 +70,18 @@ class SparkTable(Table[DataFrame]):
         return _figures(*self._staged(self._rows, [], keep=(node.args[0] for node in aggregates)), aggregates)
 
     def _attach(self, names: Mapping[Expr, str]) -> None:
-        """The shuffle is made once, however many passes follow."""
         if self.earlier is not None:
             self.earlier.createOrReplaceTempView(EARLIER)
         frame, stages = self._staged(self._rows, [], keep=[arg for node in names for arg in node.args])
-        frame = kit.add_columns(frame, {name: stages.sql(node) for node, name in names.items()})
-        self._rows = kit.materialised(frame.drop(*stages.names.values()))
+        lookups = {name: stages.sql(node) for node, name in names.items() if node.scope == "lookup"}
+        needed = {stages.sql(arg) for node in names for arg in node.args}
+        frame = kit.add_columns(frame, lookups).drop(*(name for name in stages.names.values() if name not in needed))
+        frame = kit.materialised(frame)
+        for key, windows in by_key(names).items():
+            frame = kit.with_windows(
+                frame, [*map(stages.sql, key)], {names[node]: stages.sql(node) for node in windows}
+            )
+        self._rows = frame.drop(*needed & set(stages.names.values()))
 
     def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]:
         frame, stages = self._staged(self._rows, texts)
@@ -99,7 +105,7 @@ def _figures(frame: DataFrame, stages: Stages, exprs: Sequence[Expr]) -> list[An
     ranked = {one: (stages.sql(one.args[0]), *one.detail) for one in unknown if isinstance(one.detail, Quantile)}
     counted = {one: stages.sql(one.args[0]) for one in unknown if isinstance(one.detail, Mode)}
     plain = {one: _travelling(stages, one) for one in exprs if one not in ranked and one not in counted}
-    found = kit.figures(frame, plain) | kit.quantiles(frame, ranked) | kit.modes(frame, counted)
+    found = kit.quantiles(frame, ranked, also=plain) | kit.modes(frame, counted)
     return [_arrived(one, found[one]) for one in exprs]
 
 

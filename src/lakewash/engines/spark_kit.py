@@ -17,17 +17,20 @@ SETTINGS = {
     "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
     "spark.sql.parquet.int96RebaseModeInRead": "CORRECTED",
     "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
-    "spark.sql.codegen.wholeStage": "false",  # One method for all these expressions is too large for the JIT compiler.
+    "spark.sql.codegen.hugeMethodLimit": "8000",  # The JIT compiler leaves a larger method to be interpreted.
 }
+_USUALLY_RIGHT = ("spark.sql.parser.escapedStringLiterals",)  # Deprecated, so it is set only if it was changed.
+BROADCAST_ROWS = 3_000_000
 
 
 @contextmanager
 def settings(spark: SparkSession, wanted: Mapping[str, str] = SETTINGS) -> Iterator[None]:
     """Set them for the block, and then put back what was there."""
     before = {key: spark.conf.get(key, None) for key in wanted}
+    before = {key: old for key, old in before.items() if old != wanted[key] and (old or key not in _USUALLY_RIGHT)}
     try:
-        for key, value in wanted.items():
-            spark.conf.set(key, value)
+        for key in before:
+            spark.conf.set(key, wanted[key])
         yield
     finally:
         for key, old in before.items():
@@ -59,9 +62,25 @@ def select(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
 
 def materialised(rows: DataFrame) -> DataFrame:
     """Compute the rows once, so that all that is taken from them agrees."""
-    if rows.sparkSession.version < "4" and "connect" in type(rows).__module__:
+    if "connect" in type(rows).__module__:  # Its checkpoints are missing in Spark 3, and can hang Python's exit in 4.
         return rows.persist()
     return rows.localCheckpoint()
+
+
+def with_windows(rows: DataFrame, key: Sequence[str], windows: Mapping[str, str]) -> DataFrame:
+    """Add window columns that are 1 for a row alone in its key. Only the rows whose key repeats are shuffled.
+
+    The rows must be materialised, and have their `__lakewash_number`.
+    """
+
+    def small(found: DataFrame) -> DataFrame:
+        found = materialised(found)
+        return F.broadcast(found) if found.count() <= BROADCAST_ROWS else found
+
+    hashed, number = rows.withColumn("__hash", F.expr(f"xxhash64({', '.join(key)})")), "__lakewash_number"
+    repeated = small(hashed.groupBy("__hash").count().where("count > 1").select("__hash"))
+    places = small(select(hashed.join(repeated, "__hash", "left_semi"), {number: number, **windows}))
+    return rows.join(places, number, "left").withColumns({name: F.coalesce(name, F.lit(1)) for name in windows})
 
 
 def figures(rows: DataFrame, aggregates: Mapping[Any, str]) -> dict[Any, Any]:
@@ -72,8 +91,10 @@ def figures(rows: DataFrame, aggregates: Mapping[Any, str]) -> dict[Any, Any]:
     return dict(zip(aggregates, row, strict=True))
 
 
-def quantiles(rows: DataFrame, wanted: Mapping[Any, tuple[str, float, bool]]) -> dict[Any, Any]:
-    """Nearest-rank quantiles of (column, share, whether to take the upper of two), in two passes.
+def quantiles(
+    rows: DataFrame, wanted: Mapping[Any, tuple[str, float, bool]], also: Mapping[Any, str] | None = None
+) -> dict[Any, Any]:
+    """Nearest-rank quantiles of (column, share, whether to take the upper of two), and `also` plain aggregates.
 
     A sketch brackets each one, and only the values inside the bracket are sorted.
     """
@@ -83,7 +104,7 @@ def quantiles(rows: DataFrame, wanted: Mapping[Any, tuple[str, float, bool]]) ->
     sketches = {c: f"percentile_approx({c}, array({', '.join(map(str, s))}), 1000)" for c, s in shares.items()}
     brackets = {column: iter(found or []) for column, found in figures(rows, sketches).items()}
     bounds: dict[str, Any] = {}
-    exact = {}
+    exact = dict(also or {})
     for i, (name, (x, share, upper)) in enumerate(wanted.items()):
         low, high = f"__low_{i}", f"__high_{i}"
         bounds |= {low: F.lit(next(brackets[x], None)), high: F.lit(next(brackets[x], None))}
@@ -94,7 +115,7 @@ def quantiles(rows: DataFrame, wanted: Mapping[Any, tuple[str, float, bool]]) ->
             f"WHEN {rank} > count_if({x} < {high}) THEN min(IF({x} >= {high}, {x}, NULL)) "
             f"ELSE try_element_at({inside}, CAST({rank} - count_if({x} <= {low}) AS INT)) END"
         )
-    return figures(rows.withColumns(bounds), exact) if exact else {}
+    return figures(rows.withColumns(bounds) if bounds else rows, exact)
 
 
 def tallies(rows: DataFrame, texts: Mapping[Any, str], top: int | None = None) -> dict[Any, dict[str, int]]:

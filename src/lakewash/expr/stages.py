@@ -61,8 +61,9 @@ class Stages:
                 self.names[node] = self._fresh_name(node, topics[node])
 
     def _trivial(self, node: Expr) -> bool:
+        """Short enough to repeat."""
         simple = all(not arg.args or arg in self.names or arg in self.known for arg in node.args)
-        return simple and node.type == BOOLEAN and len(node.template) <= 20
+        return simple and len(node.template) <= 20 and (node.type == BOOLEAN or node.template.startswith("CAST("))
 
     def _fresh_name(self, node: Expr, column: str) -> str:
         """After its column, and what it is or does."""

@@ -1,6 +1,6 @@
 """A row's place among the rows that share its key. Nulls equal each other, and sort last."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -15,6 +15,15 @@ class Window:
     """Every window operation gives 1 to a row that is alone in its `key`, so an engine may skip such rows."""
 
     key: tuple[Expr, ...]
+
+
+def by_key(nodes: Iterable[Expr]) -> dict[tuple[Expr, ...], list[Expr]]:
+    """The windows among the nodes."""
+    windows: dict[tuple[Expr, ...], list[Expr]] = {}
+    for node in nodes:
+        if isinstance(node.detail, Window):
+            windows.setdefault(node.detail.key, []).append(node)
+    return windows
 
 
 def group_size(key: Sequence[Expr], within: Sequence[Expr] = ()) -> Expr:

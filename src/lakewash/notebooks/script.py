@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from lakewash.expr import Expr
+from lakewash.expr import BOOLEAN, Expr
 from lakewash.expr.stages import Stages, walk
 from lakewash.notebooks.printing import Sql
 
@@ -12,6 +12,7 @@ from lakewash.notebooks.printing import Sql
 class Phase:
     figures: list[Expr] = field(default_factory=list)
     """Aggregates of the earlier phases' columns."""
+    windows: list[Expr] = field(default_factory=list)
     columns: list[Expr] = field(default_factory=list)
 
 
@@ -22,17 +23,19 @@ class Script:
         last = [node.args[0] for node in _outermost_aggregates(totals)]
         roots = [*outputs, *last]
         across = [node for node in walk(roots, {}) if node.scope != "row"]
-        inputs = [arg for node in across for arg in node.args]
+        inputs = [arg for node in across for arg in node.args if node.scope == "window" or arg.type != BOOLEAN]
         self.stages = Stages(roots, {}, [*across, *inputs, *(node for node in walk(roots, {}) if node.label)], taken)
         self.printed = Sql(roots)
         self.phases = [Phase()]
         depth: dict[Expr, int] = {}
         for node in walk(roots, {}):
-            depth[node] = max((depth[arg] for arg in node.args), default=0) + (node.scope == "aggregate")
+            depth[node] = max((depth[arg] for arg in node.args), default=0) + (node.scope != "row")
+            if node.scope == "aggregate" and any(one.scope == "window" for one in across):
+                depth[node] = max(depth[node], 2)  # So that it shares the pass of those that wait for the windows.
             if node in self.stages.names:
                 self.phases += [Phase() for _ in range(depth[node] + 1 - len(self.phases))]
                 phase = self.phases[depth[node]]
-                (phase.figures if node.scope == "aggregate" else phase.columns).append(node)
+                {"row": phase.columns, "aggregate": phase.figures, "window": phase.windows}[node.scope].append(node)
         later = [*roots, *(arg for node, level in depth.items() if level for arg in node.args)]
         first = dict.fromkeys(self.phases[0].columns)
         reached = {arg for node in walk(later, dict(zip(first, first, strict=True))) for arg in node.args} | set(later)

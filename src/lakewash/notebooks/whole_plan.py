@@ -10,6 +10,7 @@ from lakewash.engines.table import NUMBER, NUMBERING_SQL, Query, expressions
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Mode, Quantile
 from lakewash.expr.node import Reference
+from lakewash.expr.windows import by_key
 from lakewash.notebooks.document import Binding, Markdown, assignments, notebook
 from lakewash.notebooks.printing import comment, indented, listing, literal, row
 from lakewash.notebooks.script import Phase, Script
@@ -115,7 +116,7 @@ def _first_phase(script: Script) -> Iterator[str]:
             *(f"{comment(name)}\nwork |= {_definitions(script, nodes)}" for name, nodes in by_column.items()),
         ]
     )
-    yield Markdown("## Check whole rows, and find duplicates")
+    yield Markdown("## Check whole rows")
     yield (
         f"work |= {_definitions(script, [node for node in across if node.varies])}\n\n"
         + f"SPENT = {literal(' '.join(script.spent))}.split()\n\n"
@@ -130,13 +131,18 @@ def _later_phase(script: Script, phase: Phase) -> Iterator[str]:
     }
     counted = {names[node]: sql(node.args[0]) for node in phase.figures if isinstance(node.detail, Mode)}
     plain = [node for node in phase.figures if names[node] not in ranked | counted]
-    lines = [f"found = figures(rows, {_definitions(script, plain)})"]
-    lines += [f"found |= quantiles(rows, {literal(ranked)})"] if ranked else []
+    lines = [
+        f"rows = with_windows(rows, {literal([*map(sql, key)])}, {_definitions(script, windows)})"
+        for key, windows in by_key(phase.windows).items()
+    ]
+    if ranked:
+        lines.append(f"found = quantiles(rows, {literal(ranked)}, also={_definitions(script, plain)})")
+    elif phase.figures:
+        lines.append(f"found = figures(rows, {_definitions(script, plain)})")
     lines += [f"found |= modes(rows, {script.printed.mapping(counted)})"] if counted else []
-    lines.append(
-        f"rows = with_constants(rows, found, {literal({names[node]: node.type.sql for node in phase.figures})})"
-    )
-    yield Markdown("## Take statistics, and apply them")
+    if types := {names[node]: node.type.sql for node in phase.figures}:
+        lines.append(f"rows = with_constants(rows, found, {literal(types)})")
+    yield Markdown("## Compare rows with each other" if phase.windows else "## Take statistics, and apply them")
     yield _step(*lines, f"rows = add_columns(rows, {_definitions(script, phase.columns)})")
 
 
@@ -176,7 +182,7 @@ def _writing(script: Script, program: Program, queries: Mapping[str, Query], pla
             f"CLEANED = {columns(cleaned.columns)}",
             f"REJECTS = {columns(rejects.columns)}",
             f"CHANGES = {listing(changes)}",
-            f"KEY = {literal([lane.name for lane in program.key])}",
+            f"ROW_KEY = {literal([lane.name for lane in program.key])}",
             f"EXPOSED = {literal({name: how for name, how in program.exposure.items() if name != OTHERS})}",
         ]
     )
@@ -188,7 +194,7 @@ def _writing(script: Script, program: Program, queries: Mapping[str, Query], pla
         '    "changes": stacked(rows, CHANGES),',
         "}",
         "if APPLY_FIX:",
-        '    key = KEY if found.get("keyed") else []',
+        '    key = ROW_KEY if found.get("keyed") else []',
         f'    run.write(frames, EXPOSED, REPLACE, PURGE, plan_hash="{plan_hash}", key=key)',
         '    run.save("plan.yaml", "\\n".join(PLAN))',
     )

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,12 +20,14 @@ from lakewash.rules.verdicts import MOST_SHAPES, Context, Verdict, settled_toget
 SHORT_CODE = 3
 
 
-def detect(table: Table[Any], found: Survey, names: Iterable[str], locale: Locale | None) -> dict[str, Verdict]:
+def detect(
+    table: Table[Any], found: Survey, names: Iterable[str], locale: Locale | None, native: Collection[str]
+) -> dict[str, Verdict]:
     """The verdicts' settings include missing markers and repairs."""
     raws, samples = table.columns, {name: found.samples[name] for name in names}
     specs = {name: _preparation(found.oddities[name]) for name in samples}
     texts = {name: prepare(name, raws[name], specs[name]).value for name in samples}
-    contexts = {name: Context(name, locale, markers=specs[name].missing) for name in samples}
+    contexts = {name: Context(name, locale, markers=specs[name].missing, native=name in native) for name in samples}
     verdicts = judge(table, texts, {name: nominees(samples[name], contexts[name]) for name in samples}, contexts)
 
     def completed(name: str) -> Verdict:

@@ -28,17 +28,20 @@ class Proposal:
     roles: dict[str, str]
 
 
-def propose(table: Table[Any], start: Plan, key: Sequence[str] = (), doubted: Collection[str] = ()) -> Proposal:
+def propose(
+    table: Table[Any], start: Plan, key: Sequence[str] = (), doubted: Collection[str] = (), native: Collection[str] = ()
+) -> Proposal:
     """`start` gives what is already known: the table's name, the locale and how the source was read.
 
-    In the `doubted` columns the reader met text that the numbers beside it cannot settle.
+    In the `doubted` columns the reader met text that the numbers beside it cannot settle. In the `native` ones it
+    wrote the decimal marks itself.
     """
     plan = start.model_copy(deep=True)
     columns = {name: one for name, one in table.columns.items() if name not in (UNPARSED, SOURCE_FILE, ROW)}
     seen = survey(table)
     samples, texts = seen.samples, [name for name, one in columns.items() if one.type == ex.TEXT]
-    detected = detect(table, seen, texts, LOCALES.get(plan.locale or ""))
-    detected |= {name: unsettled("decimal", "typed text beside real numbers") for name in doubted}
+    detected = detect(table, seen, texts, LOCALES.get(plan.locale or ""), native)
+    detected |= {name: unsettled("decimal", "the numbers beside these were written another way") for name in doubted}
     verdicts = {
         name: detected.get(name) or _typed(name, one.type, [*seen.oddities.get(name, ())])
         for name, one in columns.items()

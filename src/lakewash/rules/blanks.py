@@ -24,15 +24,16 @@ ANY_MARKER = ex.called("missing marker", f"{CERTAIN_MARKERS}|{SHORT_MARKERS}|{TY
 
 def is_ordinary(raw: Expr) -> Expr:
     """Plain ASCII around a digit or an @: no marker, and nothing to repair or trim. One quick test spares several."""
-    return ex.matches(raw, ex.called("plain ascii", "(?:[!-~][ -~]*)?[1-9@](?:[ -~]*[!-~])?")).named("ordinary")
+    return ex.matches(raw, ex.called("plain ascii", "(?:[!-0:-?A-~][ -0:-?A-~]*)?[1-9@](?:[ -~]*[!-~])?")).named(
+        "ordinary"
+    )
 
 
 def tidy(raw: Expr) -> Expr:
     """Trimmed, with plain spaces and nothing invisible, and null if nothing is left."""
     visible = ex.substitute(raw, ex.called("invisible", f"[{_INVISIBLE}]"), "")
     spaced = ex.substitute(visible, ex.called("wide space", f"[{_WIDE_SPACES}]"), " ")
-    plain = f"[^{_INVISIBLE}{ex.SPACES}]"
-    sound = ex.matches(raw, ex.called("tidy text", f"{plain}(?:[^{_INVISIBLE}{_WIDE_SPACES}]*{plain})?"))
+    sound = ex.matches(raw, ex.called("tidy latin text", "[!-~®-ɏ](?:[ -~®-ɏ]*[!-~®-ɏ])?"))
     return ex.when(is_ordinary(raw) | sound, raw, ex.or_null(ex.trim(spaced)))
 
 

@@ -59,13 +59,14 @@ def _typed(found: NumberEvidence, context: Context) -> Verdict:
         f"{found.leftovers.total():,} unreadable" if found.leftovers else "",
         f"decimal mark from the {'table' if 'decimal' in context.table else 'locale'}" if assumed else "",
     ]
+    foreign = context.native or hints(context.name, _COORDINATES)  # Coordinates have a point in any language.
     written = {"decimal": mark if found.marks or found.twofold else None, "unit": min(units, default=None)}
     return Verdict(
         "code" if label else "number",
         {"type": type_name, **written, "assumed": assumed},
         "; ".join(filter(None, notes)),
         found.leftovers.total(),
-        {"decimal": mark} if found.marks and not hints(context.name, _COORDINATES) else {},  # They always have a point.
+        {"decimal": mark} if found.marks and not foreign else {},
     )
 
 

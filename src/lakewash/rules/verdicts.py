@@ -21,6 +21,8 @@ class Context:
     """What the other columns agree on."""
     markers: Sequence[str] = ()
     """Missing markers that the column holds, which its evidence leaves out."""
+    native: bool = False
+    """Its decimal marks are lakewash's own, written for a workbook's numbers, and so say nothing of other columns."""
     stated: Mapping[str, Any] = field(default_factory=dict)
     """The plan's lines, if it already gives the column this kind; only the way it is written is then in question."""
 

@@ -18,6 +18,8 @@ def land(location: str, out: str | None, table: str | None, replace: bool) -> tu
     """Returns where the table is, its number of rows, and what the reader noticed."""
     name = with_options(None, Options(table)).table
     with opened(location, Read(), Engine("polars"), staged=True) as source:
+        if source.source.version is not None:
+            raise UsageError(f"{location} is already a Delta table.")
         store = source.store(out, name or names.table_name(source.source.name))
         state, parts = store.state(LANDED), source.source.parts.values()
         if state and not replace and not (state.record and state.record.is_made_from(source.source.identity, parts)):

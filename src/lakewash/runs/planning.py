@@ -64,8 +64,13 @@ def proposal(source: Opened, start: Plan) -> Proposal:
         read=source.source.read,
     )
     doubted = {one.column for one in source.source.findings if one.rule == "ambiguous_text_number" and one.column}
-    return propose(source.table, known, start.duplicates.key if start.duplicates else (), doubted)
+    return propose(source.table, known, start.duplicates.key if start.duplicates else (), doubted, source.source.native)
 
 
 def plan_to_use(source: Opened, start: Plan, given: bool, earlier: Plan | None = None) -> Plan:
-    return complete(source.table, start, earlier) if given else proposal(source, start).plan
+    if not given:
+        return proposal(source, start).plan
+    for name, spec in start.columns.items():
+        if spec.decimal == "," and source.source.native.get(name):  # A workbook's own numbers have no mark to flip.
+            spec.decimal = "."
+    return complete(source.table, start, earlier)

@@ -25,7 +25,9 @@ class SparkStore(FolderStore[DataFrame]):
         return self.table(output).state()
 
     def rows(self, output: str, version: int | None = None) -> DataFrame:
-        return self.table(output).read(version)
+        """Pinned, so that a later commit changes nothing that was made from them."""
+        state = self.state(output) if version is None else None
+        return self.table(output).read(state.version if state else version)
 
     def fits(self, output: str, rows: DataFrame) -> bool:
         return self.rows(output).dtypes == rows.dtypes

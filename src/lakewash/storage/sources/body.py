@@ -42,6 +42,7 @@ def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str
     fits = pl.col(FIT) == Fit.EXACT
     if read.footer_rows is None and not any(finding.rule == "ambiguous_total" for finding in findings):
         findings += totals_among_rows(cells.filter(fits))
+    findings += _swallowed_rows(cells.filter(fits), grid.columns, joiner)
     written = (top.names + [None] * grid.columns)[: grid.columns]
     while len(written) > 1 and not trim(written[-1]) and not _any(cells, fits & ~is_blank(pl.nth(len(written) - 1))):
         written.pop()
@@ -61,6 +62,22 @@ def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str
 
 def _any(cells: pl.LazyFrame, condition: pl.Expr) -> bool:
     return bool(cells.select(condition.any()).collect().item())
+
+
+def _swallowed_rows(cells: pl.LazyFrame, width: int, separator: str) -> list[Finding]:
+    """Two stray quotes on different lines make valid CSV, with the rows between them inside one field."""
+    if len(separator) != 1 or width < 2:
+        return []
+    broken = cells.filter(pl.any_horizontal(pl.nth(range(width)).str.contains("\n", literal=True))).select(
+        pl.nth(range(width))
+    )
+    field = pl.col("value")
+    breaks, separators = (field.str.count_matches(mark, literal=True) for mark in ("\n", separator))
+    found = broken.unpivot().filter(breaks > 0, separators == breaks * (width - 1)).collect()["value"]
+    message = (
+        "These quoted fields hold what look like whole rows. If quotes are ordinary text here, set `read.quote: none`."
+    )
+    return [Finding(None, "ambiguous_quotes", len(found), message, "decide", examples(found))] if len(found) else []
 
 
 def _mark_repeated_header(cells: pl.LazyFrame, top: Top) -> tuple[pl.LazyFrame, int] | None:

@@ -10,6 +10,7 @@ from lakewash import reserved
 from lakewash.errors import UsageError
 from lakewash.findings import Finding
 from lakewash.plan.read import Read
+from lakewash.rules.number_forms import twofold_pattern
 from lakewash.storage.sources import limits, native
 from lakewash.storage.sources.names import rename, unique_names
 from lakewash.storage.sources.source import Table, examples
@@ -39,7 +40,29 @@ def combine(tables: dict[str, Table]) -> Table:
     last = [reserved.SOURCE_FILE, *([reserved.UNPARSED] if reserved.UNPARSED in spellings else [])]
     rows = pl.concat(frames.values(), how="diagonal")
     order = rows.collect_schema().names()
-    return Table(rows.select(pl.nth([order.index(name) for name in names + last])), read, findings + differences)
+    rows = rows.select(pl.nth([order.index(name) for name in names + last]))
+    written = {spellings.get(name.casefold(), name): False for table in tables.values() for name in table.native}
+    dialects = {file: table.read.separator or "" for file, table in tables.items()}
+    return Table(rows, read, findings + differences + _marks_in_doubt(rows, dialects), written)
+
+
+def _marks_in_doubt(rows: pl.LazyFrame, dialects: dict[str, str]) -> list[Finding]:
+    """A file's 1.500 is settled only by files that were saved in the same way."""
+    if len(set(dialects.values())) < 2:
+        return []
+    findings = []
+    for position, (name, dtype) in enumerate(rows.collect_schema().items()):
+        if dtype == pl.String and name not in (reserved.SOURCE_FILE, reserved.UNPARSED):
+            either = pl.nth(position).str.contains(f"^{twofold_pattern('.,')}$")
+            proof = pl.nth(position).str.contains("[0-9][.,][0-9]") & ~either
+            seen = rows.select(
+                pl.col(reserved.SOURCE_FILE).replace(dialects).alias("dialect"), either=either, proof=proof
+            )
+            counts = seen.group_by("dialect").sum().collect()
+            if counts["proof"].sum() and (count := int(counts.filter(proof=0)["either"].sum())):
+                message = "Only files that were saved in another way show this column's decimal mark. Clean them apart."
+                findings.append(Finding(name, "ambiguous_text_number", count, message, "decide"))
+    return findings
 
 
 def _labelled(rows: pl.LazyFrame, file: str, spellings: dict[str, str]) -> pl.LazyFrame:

@@ -27,6 +27,8 @@ def evidence(sample: list[Record], index: int) -> int:
     values = {position: cell for position, cell in record.filled.items() if position in typed and is_value(cell)}
     if values and all(_names_period(cell, columns[position]) for position, cell in values.items()):
         return labels + len(values)
+    if _years_in_a_row(values, below):
+        return 1
     if _counts_columns(record) or (labels and _consecutive(list(values.values()))):
         return 1
     if labels or values:
@@ -42,6 +44,12 @@ def _names_period(cell: str, column: list[str]) -> bool:
     if _YEAR.fullmatch(cell):
         return not any(other.isdecimal() and len(other) == 4 and abs(int(other) - int(cell)) < 150 for other in column)
     return kind(cell) != "number" and kind(cell) not in map(kind, column)
+
+
+def _years_in_a_row(values: dict[int, str], below: list[Record]) -> bool:
+    """2022, 2023 over figures that happen to look like years, but that do not run on in that way."""
+    years = all(map(_YEAR.fullmatch, values.values())) and _consecutive(list(values.values()))
+    return years and not any(_consecutive([other.filled.get(at, "") for at in values]) for other in below)
 
 
 def _consecutive(cells: list[str]) -> bool:

@@ -23,13 +23,19 @@ def from_frame(frame: object) -> Source:
         elif pandas and isinstance(frame, pandas.DataFrame):
             columns = _pandas_columns(frame)
             names, renamed = unique_names([name for name, _ in columns])
-            series = [_series(column).alias(name) for name, (_, column) in zip(names, columns, strict=True)]
+            marks = {name: native.Marks() for name in names}
+            series = [
+                _series(column, marks[name]).alias(name) for name, (_, column) in zip(names, columns, strict=True)
+            ]
             table = conform(pl.DataFrame(series).lazy())
-            table.findings.extend(renamed)
+            table.findings.extend([*renamed, *(one for name in names for one in marks[name].findings(name))])
+            table.native.update(native.written(marks))
         else:
             raise UsageError(f"a {type(frame).__name__} is not a path, a Polars frame or a pandas DataFrame.")
         rows = table.rows.collect()
-        return Source(rows.lazy(), table.read, table.findings, "frame", "frame", {"frame": _digest(rows)}, None, [])
+        return Source(
+            rows.lazy(), table.read, table.findings, "frame", "frame", {"frame": _digest(rows)}, None, [], table.native
+        )
 
 
 def _digest(rows: pl.DataFrame) -> str:
@@ -54,18 +60,18 @@ def _label(name: object) -> str:
     return " ".join(map(str, name)).strip() if isinstance(name, tuple) else "" if name is None else str(name)
 
 
-def _series(column: Any) -> pl.Series:
+def _series(column: Any, marks: native.Marks) -> pl.Series:
     if column.dtype == object:
-        return _objects(column)
+        return _objects(column, marks)
     if str(column.dtype).startswith(("period", "interval", "complex", "category", "Sparse")):
-        return _objects(column.astype(object))
+        return _objects(column.astype(object), marks)
     try:
         return pl.Series(pl.from_pandas(column.rename("values")))
     except ImportError:
-        return _objects(column.astype(object))
+        return _objects(column.astype(object), marks)
 
 
-def _objects(column: Any) -> pl.Series:
+def _objects(column: Any, marks: native.Marks) -> pl.Series:
     """Python objects of one plain type keep it. Any mixture becomes text, so that no value is coerced."""
     values = [None if missing else value for value, missing in zip(column.tolist(), column.isna(), strict=True)]
     kinds = {(type(value), getattr(value, "tzinfo", None)) for value in values if value is not None}
@@ -76,7 +82,6 @@ def _objects(column: Any) -> pl.Series:
                 return series
         except (TypeError, ValueError, OverflowError, RuntimeError, pl.exceptions.PolarsError):
             pass
-    marks = native.Marks()
     for value in values:
         marks.see(value)
-    return pl.Series([native.text(value, comma=marks.comma) for value in values], dtype=pl.String)
+    return pl.Series([native.text(value, marks.style) for value in values], dtype=pl.String)

@@ -81,7 +81,7 @@ def _detect(sample: list[Record]) -> tuple[int, int]:
     start = below_details(sample, start)
     if evidence(sample, start) > 0:
         if start and _names_groups(sample[start - 1], sample[start]):
-            return start - 1, 2
+            return start - 1, 2 if _tells_typed_columns_apart(sample, start) else 1
         return start, 2 if _continues_header(sample, start) else 1
 
     # What looked like titles may be a header with gaps, or rows with few values.
@@ -114,6 +114,12 @@ def _names_groups(upper: Record, lower: Record) -> bool:
     if len(positions) == 1:
         return positions != [0] and len(set(lower.filled.values())) < len(lower.filled)
     return positions[-1] - positions[0] >= len(positions) or positions[0] not in lower.filled
+
+
+def _tells_typed_columns_apart(sample: list[Record], index: int) -> bool:
+    """A lone word over numbers that the row above already names is a bad value in the first row, and no name."""
+    upper, typed = sample[index - 1].filled, typed_columns(sample[index + 1 : index + 51])
+    return len(typed) != 1 or not set(typed) <= set(upper) or max(upper) < max(sample[index].filled)
 
 
 def _continues_header(sample: list[Record], index: int) -> bool:

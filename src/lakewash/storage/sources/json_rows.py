@@ -100,9 +100,9 @@ def _records_key(document: dict[str, object], planned: str | None) -> str | None
 
 def _table(items: Callable[[], Iterable[object]], read: Read, findings: list[Finding], scratch: Scratch) -> Table:
     marks: dict[str, native.Marks] = defaultdict(native.Marks)
-    rows = scratch.keep(_batches(items(), marks, set()))
-    if commas := {key for key, column in marks.items() if column.comma}:
-        rows = scratch.keep(_batches(items(), defaultdict(native.Marks), commas))
+    rows = scratch.keep(_batches(items(), marks, {}))
+    if styles := {key: column.style for key, column in marks.items() if column.style != native.PLAIN}:
+        rows = scratch.keep(_batches(items(), defaultdict(native.Marks), styles))
     raw = pl.col(reserved.UNPARSED)
     blank = (raw.str.strip_chars() == "").fill_null(False)
     blanks, unparsed = rows.select(blank.sum(), (raw.is_not_null() & ~blank).sum().alias("n")).collect().row(0)
@@ -118,10 +118,17 @@ def _table(items: Callable[[], Iterable[object]], read: Read, findings: list[Fin
         shown = examples(rows.select(raw.drop_nulls().head(5)).collect().to_series())
         message = "These rows are not valid JSON objects, or give a key twice."
         findings.append(Finding(None, "malformed_row", unparsed, message, "warning", shown))
-    return Table(rows.select(*columns, *([raw] if unparsed else [])), read, findings)
+    return Table(
+        rows.select(*columns, *([raw] if unparsed else [])),
+        read,
+        findings,
+        native.written(dict(zip(names, marks.values(), strict=True))),
+    )
 
 
-def _batches(items: Iterable[object], marks: dict[str, native.Marks], commas: set[str]) -> Iterator[pl.DataFrame]:
+def _batches(
+    items: Iterable[object], marks: dict[str, native.Marks], styles: dict[str, native.Style]
+) -> Iterator[pl.DataFrame]:
     """Columns are named by the order in which their keys first appear in `marks`."""
     stream = iter(items)
     yield pl.DataFrame(schema={reserved.UNPARSED: pl.String})
@@ -134,7 +141,7 @@ def _batches(items: Iterable[object], marks: dict[str, native.Marks], commas: se
                 continue
             for key, value in item.items():
                 marks[key].see(value)
-                columns[key][index] = native.text(value, comma=key in commas)
+                columns[key][index] = native.text(value, styles.get(key, native.PLAIN))
             limits.check_columns(len(marks))
         cells = {str(position): columns[key] for position, key in enumerate(marks) if key in columns}
         frame = pl.DataFrame({**cells, reserved.UNPARSED: raw}, dict.fromkeys([*cells, reserved.UNPARSED], pl.String))

@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
 from lakewash.findings import Finding
 
@@ -14,6 +16,7 @@ AMBIGUOUS = r"^(-?[0-9]{1,3}\.[0-9]{3})$"
 _PLAIN_AMBIGUOUS = re.compile(AMBIGUOUS)
 _AMOUNT = re.compile(r"[^0-9.,]{0,5}([0-9.,][0-9.,' \xa0\u202f]*?)[^0-9.,]{0,5}")
 _EITHER = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_CODE = re.compile(r"[A-Za-z]+-?[0-9]+")
 _COMMA = re.compile(r"[^,]*,[0-9]+|[0-9]{1,3}(\.[0-9]{3}){2,}")
 _POINT = re.compile(r"[^.]*\.[0-9]+|[0-9]{1,3}(,[0-9]{3}){2,}")
 
@@ -25,6 +28,14 @@ class RepeatedKeys:
     pairs: list[tuple[str, object]]
 
 
+class Style(NamedTuple):
+    comma: bool = False
+    padded: bool = True
+
+
+PLAIN = Style()
+
+
 @dataclass
 class Marks:
     """Which decimal marks the cells of one column show."""
@@ -33,10 +44,13 @@ class Marks:
     commas: int = 0
     points: int = 0
     either: int = 0
+    codes: int = 0
 
     def see(self, value: object) -> None:
         if isinstance(value, float | Decimal):
             self.fractions += "." in _number(value)
+        elif isinstance(value, str) and _CODE.fullmatch(value):
+            self.codes += 1
         elif isinstance(value, str) and ("," in value or "." in value) and (amount := _AMOUNT.fullmatch(value[:60])):
             if _EITHER.fullmatch(amount[1]):
                 self.either += 1
@@ -49,6 +63,11 @@ class Marks:
         """Whether native fractions must take a comma to agree with the text around them."""
         return self.fractions > 0 and self.commas > self.points
 
+    @property
+    def style(self) -> Style:
+        """Beside codes such as A1 a number is a code too, and must keep its digits as they are."""
+        return Style(self.comma, padded=not (self.codes and self.fractions))
+
     def findings(self, column: str) -> list[Finding]:
         if not (self.fractions and self.either) or self.commas or self.points:
             return []
@@ -59,7 +78,12 @@ class Marks:
         return [Finding(column, "ambiguous_text_number", self.either, message, "decide")]
 
 
-def text(value: object, *, comma: bool = False) -> str | None:
+def written(marks: Mapping[str, Marks]) -> dict[str, bool]:
+    """The value of `Source.native`."""
+    return {name: not (one.commas or one.points or one.either) for name, one in marks.items() if one.fractions}
+
+
+def text(value: object, style: Style = PLAIN) -> str | None:
     match value:
         case None | str():
             return value
@@ -67,8 +91,8 @@ def text(value: object, *, comma: bool = False) -> str | None:
             return "true" if value else "false"
         case float() | Decimal():
             number = _number(value)
-            number += "0" if _PLAIN_AMBIGUOUS.match(number) else ""
-            return number.replace(".", ",") if comma else number
+            number += "0" if style.padded and _PLAIN_AMBIGUOUS.match(number) else ""
+            return number.replace(".", ",") if style.comma else number
         case datetime():
             return value.isoformat(" ")
         case date() | time():

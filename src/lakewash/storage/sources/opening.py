@@ -53,7 +53,17 @@ def _read(files: Files, read: Read, scratch: Scratch) -> Source:
         findings.append(
             Finding(None, "empty_files", len(empty), "Some files hold no rows.", "warning", examples(sorted(empty)))
         )
-    return Source(table.rows, table.read, findings, files.name, files.identity, parts, None, list(files.paths.values()))
+    return Source(
+        table.rows,
+        table.read,
+        findings,
+        files.name,
+        files.identity,
+        parts,
+        None,
+        list(files.paths.values()),
+        table.native,
+    )
 
 
 def _digest(path: Path) -> str:

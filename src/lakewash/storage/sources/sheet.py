@@ -29,9 +29,9 @@ def read_cells(rows: Sequence[Sequence[object]], read: Read, scratch: Scratch) -
     limits.check_columns(max(marks) + 1 - min(marks))
 
     def records(first_line: int, span: range) -> Iterator[Record]:
-        commas = {position for position, column in marks.items() if column.comma}
+        styles = {at: marks.get(at, native.Marks()).style for at in span}
         for line, row in enumerate(islice(rows, first_line - 1, None), first_line):
-            cells = [native.text(row[at], comma=at in commas) if at < len(row) else None for at in span]
+            cells = [native.text(row[at], styles[at]) if at < len(row) else None for at in span]
             yield Record(line, cells, " | ".join(cell for cell in cells if cell))
 
     span = range(min(marks), max(marks) + 1)
@@ -45,12 +45,15 @@ def read_cells(rows: Sequence[Sequence[object]], read: Read, scratch: Scratch) -
     batches = (grid.of_records(islice(body, size)) for _ in range(len(rows) // size + 1))
     table = cut_table(scratch.keep(batches), grid, top, read, " | ")
     names = table.rows.collect_schema().names()
-    for position, name in zip(span, names, strict=False):
-        table.findings.extend(marks.get(position, native.Marks()).findings(name))
+    by_name = {name: marks.get(position, native.Marks()) for position, name in zip(span, names, strict=False)}
+    table.findings.extend(finding for name, column in by_name.items() for finding in column.findings(name))
+    table.native.update(native.written(by_name))
     return _without_margin(table, names[: min((min(record.filled) for record in top.header), default=0)])
 
 
 def _without_margin(table: Table, unnamed: list[str]) -> Table:
     """Drop the columns left of the header that held only titles or notes."""
     margin = list(takewhile(lambda name: not table.rows.select(pl.col(name).count()).collect().item(), unnamed))
-    return Table(table.rows.drop(margin), table.read, [f for f in table.findings if f.column not in margin])
+    return Table(
+        table.rows.drop(margin), table.read, [f for f in table.findings if f.column not in margin], table.native
+    )

@@ -1,7 +1,7 @@
 """What the readers give back."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -18,6 +18,8 @@ class Table:
     rows: pl.LazyFrame
     read: Read
     findings: list[Finding]
+    native: dict[str, bool] = field(default_factory=dict)
+    """As in `Source`."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Source:
     """A fingerprint of the content of each file."""
     version: int | None
     paths: list[Path]
+    native: dict[str, bool] = field(default_factory=dict)
+    """The text columns whose decimal marks the reader wrote, for true numbers; True if it wrote every one of them."""
 
 
 def examples(texts: Iterable[str], limit: int = 20) -> tuple[str, ...]:

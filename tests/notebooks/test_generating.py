@@ -1,0 +1,133 @@
+import ast
+import json
+import symtable
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+from tools import EXAMPLES, lakewash, read_table, write
+
+from lakewash.notebooks.validating import PLACEHOLDER
+
+STEPS = [
+    "profiling",
+    "duplicates",
+    "nulls",
+    "type_validation",
+    "statistics",
+    "outliers",
+    "date_validation",
+    "dni_validation",
+    "contact_validation",
+]
+
+
+def made(*args):
+    done = lakewash("notebooks", *args, "--out", "nb")
+    assert done.code == 0, done.err
+    return {line[3:-6]: json.loads(Path(line).read_bytes()) for line in done.out.splitlines()}
+
+
+def sources(notebook, kind="code"):
+    return ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == kind]
+
+
+def test_the_example_gets_all_ten_in_order_and_they_import_only_pyspark_and_the_standard_library(here):
+    notebooks = made(EXAMPLES / "clientes.csv")
+    assert [*notebooks] == ["clean", *STEPS]
+    assert lakewash("validate", "nb").code == 0
+    for name, notebook in notebooks.items():
+        nodes = [node for source in sources(notebook) for node in ast.walk(ast.parse(source))]
+        imported = [
+            node.module if isinstance(node, ast.ImportFrom) else node.names[0].name
+            for node in nodes
+            if isinstance(node, ast.Import | ast.ImportFrom)
+        ]
+        assert {one.partition(".")[0] for one in imported} <= {"pyspark", *sys.stdlib_module_names}
+        (parameters,) = (
+            "".join(cell["source"]) for cell in notebook["cells"] if cell["metadata"].get("tags") == ["parameters"]
+        )
+        reads_only = name in ("profiling", "statistics")
+        assert 'TABLE_NAME = "clientes"' in parameters
+        assert (f"APPLY_FIX = {name == 'clean'}" in parameters) != reads_only
+        assert any("Warning" in text for text in sources(notebook, "markdown")) == (not reads_only and name != "clean")
+        assert "attach the lakehouse" in sources(notebook, "markdown")[0]
+
+
+def test_no_cell_overwrites_a_helper(here):
+    def bound(source):
+        return {one.get_name() for one in symtable.symtable(source, "cell", "exec").get_symbols() if one.is_local()}
+
+    for notebook in made(EXAMPLES / "clientes.csv").values():
+        parameters, helpers, *rest = sources(notebook)
+        assert bound(helpers) & bound("\n".join([parameters, *rest])) == set()
+
+
+def test_a_table_gets_only_the_steps_that_it_has_columns_for(here):
+    pl.DataFrame({"a": ["x"], "alta": ["13/02/2024"]}).write_delta("lh/Tables/sur/t")
+    notebooks = made("lh/Tables/sur/t", "--lakehouse", "Plata", "--bind")
+    assert [*notebooks] == ["clean", *STEPS[:3], "date_validation"]
+    configure, parameters, *_ = sources(notebooks["nulls"])
+    assert json.loads(configure.removeprefix("%%configure")) == {"defaultLakehouse": {"name": "Plata"}}
+    assert 'TABLE_NAME = "sur.t"' in parameters
+
+
+def test_templates_have_every_placeholder_and_fail_validation_until_filled(here):
+    text = json.dumps(made("--templates"))
+    names = "TABLE_NAME LAKEHOUSE_NAME KEY_COLUMNS NUMERIC_COLUMNS IQR_MULTIPLIER DATE_COLUMNS EXPECTED_DATE_FORMAT DNI_COLUMNS EMAIL_COLUMNS PHONE_COLUMNS"
+    assert set(PLACEHOLDER.findall(text)) == {"{{" + name + "}}" for name in names.split()}
+    done = lakewash("validate", "nb")
+    assert (done.code, "{{TABLE_NAME}} is not filled in" in done.out) == (1, True)
+
+
+def test_a_plan_that_hides_a_column_gets_no_steps(here):
+    write(here / "plan.yaml", "version: 1\ntable: t\ncolumns: {dni: {mask: redact}}")
+    assert [*made("--plan", "plan.yaml")] == ["clean"]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("", "Give a SOURCE"),
+        ("table: t\nload: append", "which a notebook cannot do"),
+        ("table: t\ncolumns: {a: {min: 1}}", "needs a type"),
+    ],
+)
+def test_what_a_plan_alone_cannot_give_is_refused(here, body, message):
+    done = lakewash("notebooks", "--plan", write(here / "plan.yaml", f"version: 1\n{body}"), "--out", "nb")
+    assert (done.code, message in done.err, (here / "nb").exists()) == (2, True, False)
+
+
+def notebook_of(source):
+    cell = {"cell_type": "code", "metadata": {}, "source": source, "outputs": [], "execution_count": None}
+    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell]})
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("{", "not valid JSON"),
+        ("[]", "not a notebook"),
+        (notebook_of("x").replace('"outputs": [], ', ""), "not a valid notebook"),
+        (notebook_of("def f(:"), "cell 1: not valid Python"),
+        (notebook_of("x = '{{ name }}'"), "placeholder"),
+        (notebook_of("%pip install x\nif x:\n    !ls"), None),
+        (notebook_of("%%sql\nSELECT 1"), None),
+    ],
+)
+def test_validate(here, text, problem):
+    write(here / "nb/good.ipynb", notebook_of("x = 1")), write(here / "nb/deep/other.ipynb", text)
+    done = lakewash("validate", "nb")
+    assert (done.code, (problem or "ok") in done.out) == (int(bool(problem)), True)
+
+
+def test_validate_needs_a_folder_with_notebooks(here):
+    assert (lakewash("validate", "nowhere").code, lakewash("validate", ".").code) == (2, 2)
+
+
+def test_landing_keeps_every_value_as_written(here):
+    assert lakewash("land", write(here / "a/v.csv", "Código postal;importe\n08001; 1.500\n")).code == 0
+    assert read_table("lakehouse/Tables/v").to_dicts() == [{"Código_postal": "08001", "importe": " 1.500"}]
+    assert lakewash("land", write(here / "b/v.csv", "x\n1\n")).code == 2
+    assert lakewash("land", "lakehouse/Tables/v", "--replace").code == 2

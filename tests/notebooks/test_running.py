@@ -1,0 +1,156 @@
+"""Every notebook, executed on real Spark and Delta in a process that cannot import lakewash."""
+
+import json
+import re
+from datetime import date
+from decimal import Decimal as D
+
+import polars as pl
+import pytest
+from deltalake import DeltaTable
+from notebook_host import Host
+from tools import EXAMPLES, ROOT, found, lakewash, read_table, same_rows, texts, write
+
+import lakewash as lw
+from lakewash.storage.sources import open_source
+
+OUTPUTS = ("cleaned", "rejects", "changes")
+
+
+@pytest.fixture(scope="module")
+def host(java, tmp_path_factory):
+    with Host(tmp_path_factory.mktemp("lakehouse")) as started:
+        yield started
+
+
+def landed(host, name, source):
+    if not isinstance(source, pl.DataFrame):
+        with open_source(source, lw.Plan(version=1).read) as opened:
+            source = opened.rows.collect().rename(lambda column: column.replace(" ", "_"))
+    source.write_delta(host.lakehouse / "Tables" / name, mode="overwrite")
+    return host.lakehouse / "Tables" / name
+
+
+def generated(here, *args):
+    done = lakewash("notebooks", *args, "--out", here / "nb")
+    assert done.code == 0, done.err
+    return {path.stem: path for path in map(here.joinpath, done.out.splitlines())}
+
+
+def table(host, name):
+    return read_table(host.lakehouse / "Tables" / name)
+
+
+def assert_like_polars(host, name, expected):
+    for output, frame in zip(OUTPUTS, (expected.data, expected.rejects, expected.changes), strict=True):
+        same_rows(table(host, f"{name}_{output}"), frame)
+
+
+def saved(host, name, run):
+    return json.loads((host.lakehouse / "Files/lakewash" / name / run / "summary.json").read_text(encoding="utf-8"))
+
+
+def test_clean_gives_the_rows_of_polars_and_each_overwrites_the_other(host, here):
+    source = landed(host, "clientes", EXAMPLES / "clientes.csv")
+    notebook = generated(here, EXAMPLES / "clientes.csv")["clean"]
+    expected = lw.clean(source, out=host.lakehouse)
+    summary = host.run(notebook, RUN_ID="one").summary
+    assert_like_polars(host, "clientes", lw.clean(source))
+    assert summary == saved(host, "clientes", "one")
+    assert (summary["rows_out"], summary["statistics"]) == (300, expected.summary["statistics"])
+    assert found(summary).items() - {(("Importe_total", "renamed"), 1)} <= found(expected.summary).items()
+    assert DeltaTable(f"{source}_cleaned").protocol().min_reader_version == 1
+    assert lakewash("clean", source).code == 0
+
+
+def test_the_docs_examples_from_their_plans_alone(host, here):
+    blocks = dict(
+        re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", (ROOT / "docs/examples.md").read_text(encoding="utf-8"), re.S)
+    )
+    for name, data in (("employees", "employees.csv"), ("sales", "january.csv")):
+        source, plan = (
+            landed(host, name, write(here / data, blocks[data])),
+            write(here / "plan.yaml", blocks[f"{name}.yaml"]),
+        )
+        notebook = generated(here, "--plan", plan, "--table", name)["clean"]
+        assert host.run(notebook).summary["status"] == "done"
+        assert_like_polars(host, name, lw.clean(source, plan))
+
+    landed(host, "sales", write(here / "march.csv", blocks["march.csv"]))
+    assert "the decimal mark seems to be" in host.run(notebook, RUN_ID="march").error
+    assert (saved(host, "sales", "march")["status"], table(host, "sales_cleaned").height) == ("stopped", 4)
+    assert "There is no table" in host.run(notebook, TABLE_NAME="nowhere", RUN_ID="lost").error
+    assert saved(host, "nowhere", "lost")["status"] == "failed"
+
+
+def test_awkward_names_and_values_stay_text_and_unlisted_columns_pass_through(host, here):
+    awkward = 'it\'s """ `x` ${y} {{z}}\n\\'
+    frame = texts(first=["a", "b", "b"], **{"o'`x`": [awkward, "k", "k"]}, dni=["12345678Z", "x", "x"])
+    source = landed(
+        host, "odd", frame.with_columns(n=pl.Series([1.234, None, None]), last=pl.Series([1, 2, 2], dtype=pl.Int32))
+    )
+    columns = {
+        "o'`x`": {"name": "a'\"`b", "replace": [{"map": {awkward: awkward + "!"}}], "fill": "mode"},
+        "dni": {"mask": "last4"},
+        "n": {"type": "decimal(9,3)", "fill": "median"},
+    }
+    plan = lw.Plan(version=1, table="odd", columns=columns, duplicates={})
+    plan.save("plan.yaml")
+    lw.clean(source, out=host.lakehouse)
+    notebook = generated(here, "--plan", "plan.yaml", "--lakehouse", awkward, "--bind")["clean"]
+    assert "PURGE" in host.run(notebook).error
+    assert host.run(notebook, APPLY_FIX=False).summary["status"] == "checked"
+    notebook_of_new = host.run(notebook, OUTPUT_NAME="masked").summary
+    assert notebook_of_new["rows_rejected"] == 1
+    same_rows(table(host, "masked_cleaned"), lw.clean(source, plan).data)
+
+
+def test_the_steps_chain(host, here):
+    source = landed(host, "pasos", EXAMPLES / "clientes.csv")
+    steps = generated(here, source)
+    del steps["clean"]
+    assert host.run(steps["duplicates"]).summary["status"] == "checked"
+    assert not (host.lakehouse / "Tables/pasos_cleaned").exists()
+
+    ran = {name: host.run(notebook, APPLY_FIX=True) for name, notebook in steps.items()}
+    assert [one.summary["rows_in"] for one in ran.values()] == [309, 309, 300, 300, 309, 300, 300, 300, 300]
+    assert all(one.displayed for one in ran.values())
+    assert ran["statistics"].summary["statistics"][0]["q1"] == "420.32"
+    expected, cleaned = lw.clean(source).data, table(host, "pasos_cleaned")
+    alike = ["nombre", "dni", "fecha_alta", "Importe_total", "pedidos", "codigo_postal", *expected.columns[11:]]
+    same_rows(cleaned.select(alike), expected.select(alike))
+    assert table(host, "pasos_rejects")["_reason"].to_list() == ["duplicates"] * 9
+    changes = table(host, "pasos_changes").join(cleaned, on="_row")
+    assert dict(changes["rule"].value_counts().rows()) == {"type_validation": 5, "date_validation": 12}
+
+    for name in ("type_validation", "outliers"):
+        assert host.run(steps[name], APPLY_FIX=True).summary["status"] == "done"
+    same_rows(table(host, "pasos_cleaned"), cleaned)
+    assert table(host, "pasos_changes").height == 17
+
+    landed(host, "pasos", read_table(source).head(20))
+    assert "has changed" in host.run(steps["nulls"], APPLY_FIX=True).error
+    assert host.run(steps["nulls"], APPLY_FIX=True, RESTART=True).summary["rows_out"] == 20
+    assert table(host, "pasos_rejects").is_empty()
+    lw.clean(source, out=host.lakehouse)
+    assert "came from a plan" in host.run(steps["nulls"], APPLY_FIX=True).error
+
+
+def test_filled_templates_detect_formats_when_they_run(host, here):
+    frame = texts(
+        a=["1,234.50", "(3.00)", "-"], b=["1.500", "2", "3"], cp=["08001", "28001", "1"],
+        d=["02/13/2024", "2/1/2024", "45323"], both=["13/02/2024", "02/13/2024", None],
+    )  # fmt: skip
+    landed(host, "plantilla", frame)
+    steps = generated(here, "--templates")
+    values = {"TABLE_NAME": "plantilla", "LAKEHOUSE_NAME": "", "EXPECTED_DATE_FORMAT": "dd/MM/yyyy"}
+    values |= {"NUMERIC_COLUMNS": "['a', 'b', 'cp']", "DATE_COLUMNS": "['d', 'both']"}
+    for name in ("type_validation", "date_validation"):
+        filled = re.sub(r"\{\{(\w+)\}\}", lambda match: values[match[1]], steps[name].read_text(encoding="utf-8"))
+        summary = host.run(filled, APPLY_FIX=True).summary
+    assert ("both", "ambiguous_order") in found(summary)
+    assert table(host, "plantilla_cleaned").sort("_row").drop("_row").rows() == [
+        (D("1234.5"), D("1.5"), "08001", date(2024, 2, 13), "13/02/2024"),
+        (-3, 2, "28001", date(2024, 2, 1), "02/13/2024"),
+        (0, 3, "1", date(2024, 2, 1), None),
+    ]
