@@ -1,6 +1,7 @@
 """The Spark engine, through the API and the command, on real Delta tables."""
 
 import json
+import socket
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -143,6 +144,7 @@ import json, sys
 sys.path.insert(0, {tests!r})
 import lakewash as lw
 from notebook_host import LOCAL, QUICK_START, local_spark
+from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 spark = {session}
 frame = spark.range(0, 400, numPartitions=4).selectExpr("string(id % 300) AS id", "concat(id % 300, ',5') AS importe")
@@ -153,7 +155,7 @@ print(json.dumps([result.summary["rows_out"], result.rejects.count(), str(result
 
 def in_another_process(session, out):
     script = SCRIPT.format(tests=str(ROOT / "tests"), session=session, out=out)
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False, timeout=300)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False, timeout=240)
     assert done.returncode == 0, done.stderr[-3000:]
     return json.loads(done.stdout.splitlines()[-1])
 
@@ -172,6 +174,8 @@ def test_on_a_cluster_with_two_executors(java, here, monkeypatch):
 def test_under_spark_connect(java, here, monkeypatch):
     import pyspark
 
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     version = pyspark.__version__
     packages = (
@@ -179,12 +183,17 @@ def test_under_spark_connect(java, here, monkeypatch):
         if version >= "4"
         else f"io.delta:delta-spark_2.12:3.2.1,org.apache.spark:spark-connect_2.12:{version}"
     )
-    more = {
+    server = {
         "spark.jars.packages": packages,
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
         "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(port),
         "spark.sql.warehouse.dir": str(here),
     }
-    session = f"SparkSession.builder.remote('local[2]').config(map=LOCAL | QUICK_START | {more!r}).getOrCreate()"
+    session = (
+        f"SparkContext(master='local[2]', conf=SparkConf().setAll((LOCAL | QUICK_START | {server!r}).items()))\n"
+        f"spark = SparkSession.builder.remote('sc://127.0.0.1:{port}').create()"
+    )
     assert in_another_process(session, "catalog") == [300, 100, "45000.0"]
 
 

@@ -76,7 +76,7 @@ class SparkTable(Table[DataFrame]):
         lookups = {name: stages.sql(node) for node, name in names.items() if node.scope == "lookup"}
         needed = {stages.sql(arg) for node in names for arg in node.args}
         frame = kit.add_columns(frame, lookups).drop(*(name for name in stages.names.values() if name not in needed))
-        frame = kit.materialised(frame)
+        frame = kit.parsed(frame)
         for key, windows in by_key(names).items():
             frame = kit.with_windows(
                 frame, [*map(stages.sql, key)], {names[node]: stages.sql(node) for node in windows}
@@ -94,7 +94,7 @@ class SparkTable(Table[DataFrame]):
             return {}, self._aggregate(aggregates)
         keep = [*expressions(one for one in queries.values() if len(one) == 1), *(node.args[0] for node in aggregates)]
         frame, stages = self._staged(self._rows, expressions(queries.values()), keep)
-        frame = kit.materialised(frame)
+        frame = kit.parsed(frame)
         return {name: _answer(frame, stages, query) for name, query in queries.items()}, _figures(
             frame, stages, aggregates
         )

@@ -45,14 +45,15 @@ def quoted(name: str) -> str:
 
 
 def add_columns(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
-    """Add SQL expressions that may use those before them, in as few projections as that allows."""
-    depths: dict[str, int] = {}
+    """Add SQL expressions that may use those before them: in few projections, and each as late as it can be."""
+    heights: dict[str, int] = {}
     stages: dict[int, dict[str, Any]] = {}
-    for name, sql in columns.items():
-        depths[name] = max((depths.get(word, -1) for word in re.findall(r"\w+", sql)), default=-1) + 1
-        stages.setdefault(depths[name], {})[name] = F.expr(sql)
-    for depth in sorted(stages):
-        rows = rows.withColumns(stages[depth])
+    for name, sql in reversed([*columns.items()]):
+        height = heights.get(name, 0)
+        stages.setdefault(height, {})[name] = F.expr(sql)
+        heights |= {word: max(heights.get(word, 0), height + 1) for word in re.findall(r"\w+", sql)}
+    for height in sorted(stages, reverse=True):
+        rows = rows.withColumns(stages[height])
     return rows
 
 
@@ -65,6 +66,12 @@ def materialised(rows: DataFrame) -> DataFrame:
     if "connect" in type(rows).__module__:  # Its checkpoints are missing in Spark 3, and can hang Python's exit in 4.
         return rows.persist()
     return rows.localCheckpoint()
+
+
+def parsed(rows: DataFrame) -> DataFrame:
+    """`materialised`, for a pass with so many expressions that compiling them as one method would only be discarded."""
+    with settings(rows.sparkSession, {"spark.sql.codegen.wholeStage": "false"}):
+        return materialised(rows)
 
 
 def with_windows(rows: DataFrame, key: Sequence[str], windows: Mapping[str, str]) -> DataFrame:

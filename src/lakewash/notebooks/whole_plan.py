@@ -120,7 +120,7 @@ def _first_phase(script: Script) -> Iterator[str]:
     yield (
         f"work |= {_definitions(script, [node for node in across if node.varies])}\n\n"
         + f"SPENT = {literal(' '.join(script.spent))}.split()\n\n"
-        + _step("rows = materialised(add_columns(rows, work).drop(*SPENT))  # The one pass over the source.")
+        + _step("rows = parsed(add_columns(rows, work).drop(*SPENT))  # The one pass over the source.")
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lakewash.engines.spark_kit import add_columns, figures, materialised, quoted, select, stacked
+from lakewash.engines.spark_kit import add_columns, figures, materialised, parsed, quoted, select, stacked
 from lakewash.notebooks.runtime.run import Run, Stop
 from lakewash.rules.names import column_name, unused
 from lakewash.storage.record import Record, exposed_by, widest
@@ -88,7 +88,7 @@ class StepRun(Run):
         if self.obstacle:
             raise Stop(f"{self.obstacle} Set RESTART = True to begin again from {self.source.name}.")
         step, names = self.summary["notebook"], [name for name in work.types if name != "_row"]
-        rows = materialised(work.rows)
+        rows = parsed(work.rows)
         cleaned = {name: quoted(name) for name in names} | dict(columns) | {"_row": "_row"}
         rejects = {name: work.text(name) for name in names} | {"_reason": f"'{step}'", "_row": "_row"}
         entries = [
@@ -116,7 +116,8 @@ class StepRun(Run):
         self.summary |= counts
         exposed = widest(exposed_by(self.states.values()), dict.fromkeys(self.source_columns, "whole"))
         steps = [*(self.earlier.steps if self.earlier else []), step]
-        self.commit(frames, Record(self.id, counts=counts, exposed=exposed, steps=steps, **self.origin))
+        record = Record(self.id, counts=counts, exposed=exposed, steps=steps, **self.origin)
+        self.commit(frames, record, self.states)
         print(f"Wrote {counts['rows_out']:,} rows to {self.outputs['cleaned'].name}.")
 
     def flag_name(self, column: str, suffix: str) -> str:

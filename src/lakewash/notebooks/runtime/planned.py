@@ -93,17 +93,15 @@ class PlannedRun(Run):
                 self.spark.sql(f"DROP TABLE IF EXISTS {table.sql} PURGE")
             shutil.rmtree(self.runs, ignore_errors=True)
         counts = {name: count for name, count in self.summary.items() if name.startswith(("rows_", "values_"))}
-        self.commit(
-            frames,
-            Record(
-                self.id,
-                counts=counts,
-                statistics=self.summary["statistics"],
-                exposed=widest(before, exposed),
-                **origin,
-                **facts,
-            ),
+        record = Record(
+            self.id,
+            counts=counts,
+            statistics=self.summary["statistics"],
+            exposed=widest(before, exposed),
+            **origin,
+            **facts,
         )
+        self.commit(frames, record, {} if purge else states)
 
 
 def as_expected(name: str, found: str, wanted: str) -> str:

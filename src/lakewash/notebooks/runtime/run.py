@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lakewash.engines.spark_kit import settings
-from lakewash.storage.record import Record, run_id
+from lakewash.storage.record import Record, State, run_id
 from lakewash.storage.spark_delta import SparkDelta, files_root
 
 
@@ -70,12 +70,13 @@ class Run:
         ]
         return self.spark.range(1).select(F.inline(F.array(*structs)) if structs else F.lit("none").alias("found"))
 
-    def commit(self, frames: Mapping[str, DataFrame], record: Record) -> None:
+    def commit(self, frames: Mapping[str, DataFrame], record: Record, states: Mapping[str, State]) -> None:
         """The side tables first, so that the commit of the cleaned table can name their versions."""
-        for output, table in self.outputs.items():
-            table.write(frames[output], record if output == "cleaned" else Record(self.id, exposed=record.exposed))
-            if output != "cleaned" and (state := table.state()):
-                record.versions[output] = state.version
+        side = Record(self.id, exposed=record.exposed)
+        for output in ("rejects", "changes"):
+            self.outputs[output].write(frames[output], side)
+            record.versions[output] = states[output].version + 1 if output in states else 0
+        self.outputs["cleaned"].write(frames["cleaned"], record)
         self.summary |= {"status": "done", "tables": {output: table.name for output, table in self.outputs.items()}}
 
     def save(self, name: str, text: str) -> None:

@@ -26,7 +26,7 @@ def check(code: Expr) -> Expr:
 
     return ex.case(
         [(ex.le(first, "9"), reason("dni")), (ex.ge(first, "X"), reason("nie")), (ex.present(person), reason("nif"))],
-        _company(code),
+        _company(ex.when(ex.is_null(person), code)),
     )
 
 
