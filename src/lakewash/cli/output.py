@@ -17,7 +17,10 @@ def print_json(document: object) -> None:
 def show(screen: "RenderableType") -> None:
     from rich.console import Console
 
-    Console(width=None if sys.stdout.isatty() else WIDTH_IN_A_LOG).print(screen)
+    console = Console(width=None if sys.stdout.isatty() else WIDTH_IN_A_LOG)
+    with console.capture() as captured:
+        console.print(screen)
+    print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n")
 
 
 def say(message: str) -> None:

@@ -1,7 +1,7 @@
 """A small, closed set of operations. Each has a Polars form and a Spark SQL form, and never raises on a bad value."""
 
 from lakewash.expr.aggregates import commonest, count, deviation, distinct, maximum, mean, minimum, quantile
-from lakewash.expr.casts import SECOND, clock_micros, convert, to_text, whole
+from lakewash.expr.casts import SECOND, clock_micros, convert, to_text, unchecked, whole
 from lakewash.expr.dates import date_of, date_part, epoch_days, epoch_micros, from_days, from_micros, time_of, today
 from lakewash.expr.leaves import Operand, Value, column, is_literal, is_nothing, lit, null
 from lakewash.expr.logic import (

@@ -44,8 +44,8 @@ def convert(value: Expr, to: Type) -> Expr:
     raise MismatchError(f"cannot turn {source} into {to}")
 
 
-def _parse(text: Expr, to: Type) -> Expr:
-    """Safe only for text whose shape has been checked."""
+def unchecked(text: Expr, to: Type) -> Expr:
+    """`convert` for text already known to be a plain number that fits, or a date such as `2024-2-30`."""
     return operation(
         to,
         (text,),
@@ -58,7 +58,7 @@ def _parse(text: Expr, to: Type) -> Expr:
 
 def _from_text(text: Expr, to: Type) -> Expr:
     def parsed(pattern: str, of: Type) -> Expr:
-        return when(matches(text, pattern), _parse(text, of))
+        return when(matches(text, pattern), unchecked(text, of))
 
     if to == BOOLEAN:
         return lookup(lower(text), {"true": True, "false": False})
@@ -73,11 +73,11 @@ def _from_text(text: Expr, to: Type) -> Expr:
     exact = rf"[+-]?(?:[0-9]{{1,38}}(?:\.[0-9]{{0,{to.scale}}}{zeros})?|\.{lone}{zeros})"
     room = decimal(to.precision, to.scale)
     branches = [
-        (matches(text, called(f"at most {to.scale} decimals", exact)), widen(_parse(text, room), to)),
+        (matches(text, called(f"at most {to.scale} decimals", exact)), widen(unchecked(text, room), to)),
         (matches(text, _SCIENTIFIC), widen(_scientific(text, room), to)),
     ]
     return case(
-        [(matches(text, called("small integer", "-?[0-9]{1,18}")), _parse(text, to)), *branches]
+        [(matches(text, called("small integer", "-?[0-9]{1,18}")), unchecked(text, to)), *branches]
         if to == INTEGER
         else branches
     )
@@ -99,7 +99,7 @@ def _scientific(text: Expr, to: Type) -> Expr:
 
 def whole(digits: Expr) -> Expr:
     """The number that a text of digits alone spells. Any other text must have been ruled out."""
-    return _parse(digits, INTEGER)
+    return unchecked(digits, INTEGER)
 
 
 def clock_micros(text: Expr) -> Expr:

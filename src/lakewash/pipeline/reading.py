@@ -81,7 +81,7 @@ def parse(lane: Lane) -> None:
     elif lane.original.type == ex.TEXT or kind.personal or not _converted(lane):
         _read(lane, kind)
     if lane.value.type == ex.TEXT and kind is None:
-        lane.remarks += mojibake.remarks(lane.value)
+        lane.remarks += mojibake.remarks(lane.value, blanks.is_sound(ex.to_text(lane.original)))
     if lane.value.type.temporal:
         lane.remarks += date.remarks(lane.value)
     if lane.value.type.opaque:

@@ -29,12 +29,18 @@ def is_ordinary(raw: Expr) -> Expr:
     )
 
 
+def is_sound(raw: Expr) -> Expr:
+    """Latin text with nothing to trim, and without the letters that mojibake starts with."""
+    letters = "®-ÁÄ-áã-ɏ"
+    latin = ex.called("sound latin text", f"[!-~{letters}](?:[ -~{letters}]*[!-~{letters}])?")
+    return (is_ordinary(raw) | ex.matches(raw, latin)).named("sound")
+
+
 def tidy(raw: Expr) -> Expr:
     """Trimmed, with plain spaces and nothing invisible, and null if nothing is left."""
     visible = ex.substitute(raw, ex.called("invisible", f"[{_INVISIBLE}]"), "")
     spaced = ex.substitute(visible, ex.called("wide space", f"[{_WIDE_SPACES}]"), " ")
-    sound = ex.matches(raw, ex.called("tidy latin text", "[!-~®-ɏ](?:[ -~®-ɏ]*[!-~®-ɏ])?"))
-    return ex.when(is_ordinary(raw) | sound, raw, ex.or_null(ex.trim(spaced)))
+    return ex.when(is_sound(raw), raw, ex.or_null(ex.trim(spaced)))
 
 
 def is_marker(text: str) -> bool:

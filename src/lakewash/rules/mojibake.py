@@ -56,8 +56,8 @@ def repair(raw: Expr, repairs: Mapping[str, str]) -> Expr:
     return ex.when(ex.contains(raw, "|".join(map(ex.escape, repairs))), repaired, raw)
 
 
-def remarks(text: Expr) -> list[Remark]:
-    damaged = ex.when(ex.contains(text, "[ÂÃâ\ufffd]"), text).named("suspect")
+def remarks(text: Expr, sound: Expr) -> list[Remark]:
+    damaged = ex.when(~sound & ex.contains(text, "[ÂÃâ\ufffd]"), text).named("suspect")
     return [
         Remark(
             "lost_letter",

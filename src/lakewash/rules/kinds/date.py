@@ -58,7 +58,9 @@ def from_fields(fields: Expr, tokens: str, latest: Expr) -> Expr:
         in_window = ex.to_text(ex.subtract(latest, ex.modulo(ex.subtract(latest, ex.whole(year)), 100)))
         month = ex.coalesce(ex.lookup(month, forms.MONTHS), month) if "MMM" in tokens else month
         day = ex.concat(ex.when(ex.eq(ex.length(year), 2), in_window, year), "-", month, "-", rest)
-    date = ex.convert(day, ex.DATE)
+        date = ex.convert(day, ex.DATE)
+    else:
+        date = ex.when(ex.ge(day, "0001"), ex.unchecked(day, ex.DATE))
     if not timed:
         return date
     clock, half, zone = (ex.piece(fields, "|", position, 4) for position in (1, 2, 3))

@@ -42,6 +42,14 @@ def canonical(text: Expr, mark: str | None, unit: str | None) -> Expr:
     ).named("plain")
 
 
+def _easy(to: ex.Type, mark: str | None) -> str:
+    """Short, ungrouped and with at most two decimals: such a number fits the type, and can be read in only one way."""
+    whole, places = (min(to.precision - to.scale, 12), min(to.scale, 2)) if to.exact else (12, 2)
+    digits = f"0|[1-9][0-9]{{0,{whole - 1}}}" if whole else "0"
+    fraction = f"(?:[{mark if mark in OTHER_MARK else '.'}][0-9]{{1,{places}}})?" if places else ""
+    return ex.called(f"easy {to}", f"-?(?:{digits}){fraction}")
+
+
 def is_number(text: Expr) -> Expr:
     return ex.matches(text, _ANY_NUMBER)
 
@@ -49,15 +57,17 @@ def is_number(text: Expr) -> Expr:
 def read(text: Expr, settings: Settings) -> Reading:
     to, mark = ex.named_type(str(settings.type)), settings.decimal
     unit = settings.unit and forms.UNITS.get(settings.unit, ex.escape(settings.unit))
-    plain = canonical(text, mark, unit)
-    value = ex.convert(plain, to)
-    unread = ex.when(ex.is_null(plain), text).named("unread")
+    easy = ex.matches(text, _easy(to, mark)).named("easy")  # Most values need none of the tests below.
+    rest = ex.when(~easy, text).named("rest")
+    plain = canonical(rest, mark, unit)
+    value = ex.when(easy, ex.unchecked(ex.replace(text, ",", ".") if mark == "," else text, to), ex.convert(plain, to))
+    unread = ex.when(ex.is_null(plain), rest).named("unread")
     misfits = [
         Misfit(ex.present(plain) & ex.is_null(value), f"numbers that do not fit {to}; widen the type"),
-        Misfit(ex.matches(text, LEADING_ZERO), "leading zeros, which a number would lose; make the type text"),
+        Misfit(ex.matches(rest, LEADING_ZERO), "leading zeros, which a number would lose; make the type text"),
         Misfit(ex.present(unread) & is_number(unread), "numbers whose decimal mark or unit the plan does not give"),
     ]
-    flips = _flips(text, unread, mark, to) if mark in OTHER_MARK else []
+    flips = _flips(text, rest, unread, mark, to) if mark in OTHER_MARK else []
     if settings.unit == "%":
         bare = ex.eq(ex.count(ex.contains(text, "%")), 0)
         misfits.append(Misfit(ex.present(value), "no value has the unit %, so 0.15 may now mean 15%", likely=bare))
@@ -84,7 +94,7 @@ def rounding(plain: Expr, value: Expr) -> list[Remark]:
     ]
 
 
-def _flips(text: Expr, unread: Expr, mark: str, to: ex.Type) -> list[Misfit]:
+def _flips(text: Expr, rest: Expr, unread: Expr, mark: str, to: ex.Type) -> list[Misfit]:
     """A flipped mark leaves some values unreadable, and makes others a thousand times too large or too small."""
     other = OTHER_MARK[mark]
     cause = f'the decimal mark seems to be "{other}", but the plan says decimal: "{mark}"'
@@ -94,8 +104,8 @@ def _flips(text: Expr, unread: Expr, mark: str, to: ex.Type) -> list[Misfit]:
     marked = ex.count(ex.is_null(unread) & ex.contains(text, f"[{mark}]"))
     unreadable = Misfit(flipped, cause, certain=ex.gt(ex.count(flipped), marked))
     if to.exact and to.scale < 3:
-        return [unreadable, Misfit(ex.matches(text, _twofold(mark)), cause)]
-    return [unreadable, Misfit(ex.matches(text, _twofold(other)), cause, likely=ex.eq(marked, 0))]
+        return [unreadable, Misfit(ex.matches(rest, _twofold(mark)), cause)]
+    return [unreadable, Misfit(ex.matches(rest, _twofold(other)), cause, likely=ex.eq(marked, 0))]
 
 
 def evidence(text: Expr) -> Expr:
