@@ -21,6 +21,12 @@ _SECTIONS = {
     "warning": ("Found", "cyan"),
     "info": ("Done", "green"),
 }
+_ROUTINE = {
+    "missing": "with over 5% missing",
+    "missing_marker": "with missing markers made null",
+    "outlier": "with outliers",
+    "renamed": "renamed, since Delta refuses their names",
+}
 _TIDYINGS = {"trimmed": "trimmed", "blank": "blanks made null", "parsed": "typed", "normalised": "normalised"}
 
 
@@ -61,7 +67,9 @@ def _findings(findings: Sequence[Mapping[str, Any]], whole: bool) -> Iterable[Re
             tidied[_TIDYINGS[one["rule"]]] += one["count"]
         else:
             listed.append(one)
-    shown = listed if whole else listed[:MOST_FINDINGS]
+    listed = listed if whole else _folded(listed)
+    about_columns = [one for one in listed if one["column"]][MOST_FINDINGS:]
+    shown = listed if whole else [one for one in listed if one not in about_columns]
     for level, (title, colour) in _SECTIONS.items():
         rows = [_finding_row(one, whole) for one in shown if one["level"] == level]
         if level == "info" and tidied:
@@ -78,6 +86,22 @@ def _findings(findings: Sequence[Mapping[str, Any]], whole: bool) -> Iterable[Re
         yield Text(f"  and {len(listed) - len(shown)} more findings: see the report, or use --json", "dim")
 
 
+def _folded(findings: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """One line for a routine finding that many columns share."""
+    for rule, message in _ROUTINE.items():
+        if len(alike := [one for one in findings if one["rule"] == rule]) > 3:
+            names = ", ".join(one["column"] for one in alike[:4]) + ", …" * (len(alike) > 4)
+            line = {
+                **alike[0],
+                "column": "columns",
+                "count": len(alike),
+                "message": f"{message}: {names}",
+                "examples": [],
+            }
+            findings = [line if one is alike[0] else one for one in findings if one is alike[0] or one["rule"] != rule]
+    return findings
+
+
 def _finding_row(finding: Mapping[str, Any], whole: bool) -> tuple[Text, Text, Text]:
     examples = [
         text if whole or len(text) <= 40 else text[:39] + "…" for text in finding["examples"][: None if whole else 2]
@@ -91,7 +115,7 @@ def profile_screen(profile: Profile) -> RenderableType:
     if profile.sampled_from:
         size = f"a random sample of {profile.rows:,} of its {profile.sampled_from:,} rows; every figure is the sample's"
     columns = _table(
-        ["column", "role", "type", "null", "empty", "spaces", "distinct", "commonest"],
+        ["column", "role", "type", "null", "empty", "spaces", "distinct"],
         map(_column_row, profile.columns),
         range(3, 7),
     )
@@ -99,13 +123,10 @@ def profile_screen(profile: Profile) -> RenderableType:
         plain(f"{profile.name}: {size}, {len(profile.columns)} columns", "bold"),
         _section("Columns", "green", columns),
     ]
-    figures = ("count", "min", "q1", "median", "mean", "q3", "max", "std")
-    if measured := [
-        [one.name, *(_figure(one.statistics.get(name)) for name in figures)]
-        for one in profile.columns
-        if one.statistics
-    ]:
-        parts.append(_section("Statistics", "green", _table(["column", *figures], measured, range(1, 9))))
+    if common := [(plain(one.name), plain(text)) for one in profile.columns if (text := _commonest(one))]:
+        parts.append(_section("Commonest values", "green", _grid(common)))
+    if measured := [(plain(one.name), Text(_statistics(one))) for one in profile.columns if one.statistics]:
+        parts.append(_section("Statistics", "green", _grid(measured)))
     if profile.sample:
         turned = [
             [name, *(_short(row[name]) for row in profile.sample[:3])]
@@ -116,10 +137,19 @@ def profile_screen(profile: Profile) -> RenderableType:
 
 
 def _column_row(column: ColumnProfile) -> list[str]:
-    repeated = [one for one in column.commonest[:3] if one.count > 1]
-    common = ", ".join(f"{_short(one.value)} {one.share:.0%}" for one in repeated)
     counts = (column.nulls, column.empty, column.whitespace, column.distinct)
-    return [column.name, column.role, column.type, *map(_figure, counts), common]
+    return [column.name, column.role, column.type, *map(_figure, counts)]
+
+
+def _commonest(column: ColumnProfile) -> str:
+    return ", ".join(f"{_short(one.value)} {one.share:.0%}" for one in column.commonest[:3] if one.count > 1)
+
+
+def _statistics(column: ColumnProfile) -> str:
+    names = ("count", "min", "q1", "median", "q3", "max", "mean", "std")
+    return ", ".join(
+        f"{name}={_figure(column.statistics[name])}" for name in names if column.statistics.get(name) is not None
+    )
 
 
 def _figure(value: object) -> str:
