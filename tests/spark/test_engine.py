@@ -10,6 +10,7 @@ from decimal import Decimal
 import polars as pl
 import pytest
 from deltalake import DeltaTable
+from notebook_host import LOCAL, QUICK_START
 from tools import EXAMPLES, ROOT, lakewash, plan, read_table, same_rows, write
 
 import lakewash as lw
@@ -143,8 +144,7 @@ SCRIPT = """
 import json, sys
 sys.path.insert(0, {tests!r})
 import lakewash as lw
-from notebook_host import LOCAL, QUICK_START, local_spark
-from pyspark import SparkConf, SparkContext
+from notebook_host import QUICK_START, local_spark
 from pyspark.sql import SparkSession
 spark = {session}
 frame = spark.range(0, 400, numPartitions=4).selectExpr("string(id % 300) AS id", "concat(id % 300, ',5') AS importe")
@@ -190,11 +190,17 @@ def test_under_spark_connect(java, here, monkeypatch):
         "spark.connect.grpc.binding.port": str(port),
         "spark.sql.warehouse.dir": str(here),
     }
-    session = (
-        f"SparkContext(master='local[2]', conf=SparkConf().setAll((LOCAL | QUICK_START | {server!r}).items()))\n"
-        f"spark = SparkSession.builder.remote('sc://127.0.0.1:{port}').create()"
-    )
-    assert in_another_process(session, "catalog") == [300, 100, "45000.0"]
+    start = f"SparkSession.builder.master('local[2]').config(map={LOCAL | QUICK_START | server!r}).getOrCreate()"
+    command = [
+        sys.executable,
+        "-c",
+        f"from pyspark.sql import SparkSession; {start}; print('ready', flush=True); input()",
+    ]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as running:
+        assert "ready\n" in running.stdout
+        client = f"SparkSession.builder.remote('sc://127.0.0.1:{port}').getOrCreate()"
+        assert in_another_process(client, "catalog") == [300, 100, "45000.0"]
+    assert read_table("t_cleaned").height == 300
 
 
 def test_the_command_starts_its_own_session_and_prints_only_json(java, here):
