@@ -149,7 +149,7 @@ from pyspark.sql import SparkSession
 spark = {session}
 frame = spark.range(0, 400, numPartitions=4).selectExpr("string(id % 300) AS id", "concat(id % 300, ',5') AS importe")
 result = lw.clean(frame, out={out!r}, table="t")
-print(json.dumps([result.summary["rows_out"], result.rejects.count(), str(result.data.selectExpr("sum(importe)").collect()[0][0])]))
+print(json.dumps([result.summary["rows_out"], int(result.rejects.count()), str(result.data.selectExpr("sum(importe)").collect()[0][0])]))
 """
 
 
