@@ -1,10 +1,13 @@
 """Time clean.ipynb beside a plain PySpark version of the baseline: notebook_speed.py BENCH [ROWS].
 
 Each runs in a new process with its own local Spark, and is timed whole and from the moment that Spark is ready.
+The figures are the medians of three rounds.
 The notebook's rows are then compared with those of Polars and of the Spark engine.
 """
 
 import json
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -53,6 +56,8 @@ def notebook_of(source: str) -> str:
 
 
 def timed(lakehouse: Path, notebook: Path | str) -> tuple[float, float]:
+    for written in [*lakehouse.glob("Tables/t_*"), *lakehouse.glob("Tables/by_hand")]:
+        shutil.rmtree(written)
     start = time.perf_counter()
     with Host(lakehouse, quick=False) as host:
         host.run(notebook_of("pass"))
@@ -68,7 +73,9 @@ def main(bench: Path, rows: int) -> None:
         for lakehouse in (one, two):
             subprocess.run([sys.executable, bench / "make_table.py", lakehouse / "Tables/t", str(rows)], check=True)
         subprocess.run([*command, "notebooks", two / "Tables/t", "--out", folder], check=True, capture_output=True)
-        by_hand, ours = timed(one, notebook_of(BY_HAND)), timed(two, Path(folder, "clean.ipynb"))
+        rounds = [(*timed(one, notebook_of(BY_HAND)), *timed(two, Path(folder, "clean.ipynb"))) for _ in range(3)]
+        medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
+        by_hand, ours = medians[:2], medians[2:]
         for what, theirs, mine in zip(("whole process", "once Spark is ready"), by_hand, ours, strict=True):
             print(f"{what:20} by hand {theirs:5.1f} s   clean.ipynb {mine:5.1f} s   {mine / theirs:.2f} x")
 

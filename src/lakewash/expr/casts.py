@@ -98,7 +98,7 @@ def _scientific(text: Expr, to: Type) -> Expr:
 
 
 def whole(digits: Expr) -> Expr:
-    """The number that a text of digits alone spells. Any other text must have been ruled out."""
+    """The number that a text of digits alone spells. Other text gives null, but Spark takes very long over it."""
     return unchecked(digits, INTEGER)
 
 

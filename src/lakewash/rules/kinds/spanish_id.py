@@ -11,7 +11,8 @@ COMPANY_LETTERS = "JABCDEFGHI"
 def check(code: Expr) -> Expr:
     person = ex.when(ex.matches(code, ex.called("dni or nie", "[0-9XYZKLM][0-9]{7}[A-Z]")), code).named("person")
     first = ex.substring(person, 0, 1).named("first")
-    number = ex.coalesce(
+    number = ex.when(
+        ex.le(first, "9"),
         ex.whole(ex.substring(person, 0, 8)),
         ex.add(
             ex.whole(ex.substring(person, 1, 7)),
