@@ -292,3 +292,12 @@ def test_text_that_would_sort_wrongly_stops_the_run(order):
     with pytest.raises(lw.DataError, match="would sort as text"):
         lw.clean(texts(k=["1", "1"], o=order), plan)
     assert lw.clean(texts(k=["1", "1"], o=["2024-01-02", "2023-12-31"]), plan).data["o"].to_list() == ["2024-01-02"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["columns: {a: {unique: true, on_invalid: clear}}", "columns: {a: {fill: mode}}", "derive: {b: 'coalesce(a, a)'}"],
+)
+def test_a_step_that_would_change_a_nested_value_is_refused(body):
+    with pytest.raises(lw.PlanError, match="nested"):
+        lw.clean(pl.DataFrame({"a": [[1], [1]]}), lw.Plan.parse(f"version: 1\n{body}"))

@@ -56,6 +56,8 @@ class Translation:
     def operands(self, *nodes: exp.Expr) -> list[Expr]:
         """As in Spark, a quoted literal beside a date or a number is read as one."""
         values = [self(node) for node in nodes]
+        if any(one.type.opaque for one in values):
+            raise ValueError("uses a nested or binary column, for which only IS NULL is supported")
         typed = next((one.type for one in values if one.type.temporal or one.type.numeric), None)
         return [_typed(one, typed) if typed and one.type == ex.TEXT and ex.is_literal(one) else one for one in values]
 

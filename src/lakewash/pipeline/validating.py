@@ -26,6 +26,8 @@ def validate(lane: Lane, twins: Sequence[Expr]) -> None:
     spec, value, checked = lane.spec, lane.value, "reason" in lane.added
     constraints = [*lane.violations[1:], *_constraints(lane, twins)]
     unreadable, action = lane.violations[0], spec.on_invalid or "flag"
+    if value.type.opaque and action in ("clear", "replace", "cap") and (constraints or action == "replace"):
+        raise ex.MismatchError(f"a {value.type} value can be flagged or rejected, but not changed")
     wrong = ex.holds(ex.any_of(*(one.rows for one in constraints)))
     outcomes = [(one, "clear" if action == "cap" and one.rule not in ("min", "max") else action) for one in constraints]
     outcomes.insert(0, (unreadable, "clear" if action in ("flag", "cap") else action))
