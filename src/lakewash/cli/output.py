@@ -4,6 +4,8 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
+from lakewash.printable import visible
+
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
@@ -24,4 +26,4 @@ def show(screen: "RenderableType") -> None:
 
 
 def say(message: str) -> None:
-    print("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message), file=sys.stderr)
+    print("\n".join(map(visible, message.split("\n"))), file=sys.stderr)

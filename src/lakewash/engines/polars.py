@@ -44,8 +44,7 @@ class PolarsTable(Table[pl.LazyFrame]):
     """`rows` must come in the same order on every scan. With a `scratch` folder, answers go there as Parquet."""
 
     def __init__(self, rows: pl.LazyFrame, scratch: Path | None = None) -> None:
-        self._schema = rows.collect_schema()
-        super().__init__({name: type_of(dtype) for name, dtype in self._schema.items()})
+        super().__init__({name: type_of(dtype) for name, dtype in rows.collect_schema().items()})
         self._rows, self._scratch = rows, scratch
         self._height: int = rows.select(pl.len()).collect().item()
         self._held: list[Batch] = []

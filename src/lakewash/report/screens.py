@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from lakewash.printable import visible
 from lakewash.profiling.describing import ColumnProfile, Profile
 from lakewash.runs.summary import Summary
 
@@ -31,7 +32,7 @@ _TIDYINGS = {"trimmed": "trimmed", "blank": "blanks made null", "parsed": "typed
 
 
 def plain(value: object, style: str = "") -> Text:
-    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value)), style)
+    return Text(visible(str(value)), style)
 
 
 def summary_screen(summary: Summary, whole: bool = False) -> RenderableType:

@@ -15,9 +15,8 @@ from deltalake.transaction import AddAction, create_table_with_add_actions
 
 from lakewash.engines.staging import scan, sink, staged_file
 from lakewash.storage.folder import FolderStore, storing
-from lakewash.storage.record import KEY, Record
+from lakewash.storage.record import KEY, Record, State, last_record
 from lakewash.storage.sources.delta import is_delta, scan_in_place, streamed
-from lakewash.storage.store import State, last_record
 
 
 @dataclass

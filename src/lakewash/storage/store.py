@@ -6,9 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Generic, Self, TypeVar
 
 from lakewash.storage.lakehouse import OUTPUTS
-from lakewash.storage.record import Record, State, last_record
-
-__all__ = ["Frame", "State", "Store", "last_record"]
+from lakewash.storage.record import Record, State
 
 Frame = TypeVar("Frame")
 

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lakewash.cli.output import print_json
+from lakewash.printable import visible
 
 Workspace = Annotated[str, Argument(metavar="WORKSPACE", help="Its name or id.")]
 Lakehouse = Annotated[str, Argument(metavar="LAKEHOUSE", help="Its name or id.")]
@@ -20,7 +21,7 @@ MINUTES = 120
 def line(*fields: object) -> None:
     """Tabs part the fields, so those in a name are made visible, like any control character."""
     texts = ("" if one is None else str(one) for one in fields)
-    print("\t".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in text) for text in texts), flush=True)
+    print("\t".join(map(visible, texts)), flush=True)
 
 
 def listing(rows: Sequence[Mapping[str, object]], as_json: bool) -> None:
