@@ -50,6 +50,27 @@ def engine(request, tmp_path):
     return Spark(spark, tmp_path)
 
 
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")) and not os.environ.get("CI"):
+        pytest.skip("The pages are tested in Chromium, which is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def page(browser):
+    """A laptop's browser tab. An error in a page's script fails the test."""
+    errors = []
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: errors.append(error))
+        yield tab
+    assert errors == []
+
+
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     """An empty working folder."""

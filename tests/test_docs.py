@@ -43,10 +43,10 @@ def check_table(name, version, text):
     assert version is None or DeltaTable(path).version() == int(version)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page(page, here):
+@pytest.mark.parametrize("doc", PAGES, ids=lambda doc: doc.name)
+def test_a_page(doc, here):
     shutil.copytree(EXAMPLES, "examples")
-    text = page.read_text(encoding="utf-8")
+    text = doc.read_text(encoding="utf-8")
     for block in BLOCK.finditer(text):
         if block["table"] and block["name"]:
             check_table(block["name"], block["version"], block["table"])
@@ -60,7 +60,7 @@ def test_a_page(page, here):
             jsonschema.validate(YAML(typ="safe").load(block["code"]), reference.schema())
             assert lw.clean("examples/clientes.csv", lw.Plan.parse(block["code"])).summary["rows_out"]
     for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
-        assert (page.parent / target).exists()
+        assert (doc.parent / target).exists()
 
 
 def test_the_generated_pages_are_current():

@@ -6,8 +6,9 @@ from lakewash.plan import Plan
 from lakewash.profiling.describing import Profile
 from lakewash.report import run_report
 from lakewash.runs import cleaning, looking
-from lakewash.runs.cleaning import Destination, Result
+from lakewash.runs.cleaning import Destination
 from lakewash.runs.planning import Key, Options, PlanSource, given_plan
+from lakewash.runs.result import Result
 from lakewash.runs.summary import Summary
 
 __all__ = ["Plan", "Profile", "Result", "check", "clean", "profile", "propose", "update"]

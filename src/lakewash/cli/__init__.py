@@ -8,8 +8,9 @@ from dataclasses import asdict
 
 import typer
 
-from lakewash.cli import cleaning, fabric, looking, notebooks
+from lakewash.cli import cleaning, fabric, looking, notebooks, review
 from lakewash.cli.output import print_json, say
+from lakewash.cli.progress import showing_progress
 from lakewash.errors import DataError, LakewashError
 
 app = typer.Typer(
@@ -24,6 +25,7 @@ for command in (
     looking.profile,
     looking.plan,
     cleaning.check,
+    review.review,
     notebooks.notebooks,
     notebooks.validate,
     notebooks.land,
@@ -39,7 +41,8 @@ def main() -> None:
     gc.set_threshold(100_000)  # A run makes few cycles, and looking for them takes a tenth of a second,
     atexit.register(gc.freeze)  # and as long again on the way out.
     try:
-        app()
+        with showing_progress():
+            app()
     except LakewashError as error:
         say(str(error))
         if "--json" in sys.argv:

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 import polars as pl
 
 from lakewash import expr as ex
+from lakewash import progress
 from lakewash.engines.batch import Batch
 from lakewash.engines.staging import Answers
 from lakewash.engines.table import NUMBER, Query, Selection, Table, expressions
@@ -49,6 +50,7 @@ class PolarsTable(Table[pl.LazyFrame]):
         self._height: int = rows.select(pl.len()).collect().item()
         self._held: list[Batch] = []
         self._attached: dict[str, pl.Series] = {}
+        self._watcher = progress.current()  # Taken now, since Polars runs some passes on threads of its own.
 
     def count(self) -> int:
         return self._height
@@ -103,8 +105,11 @@ class PolarsTable(Table[pl.LazyFrame]):
         """One pass. The results come in the order of the rows."""
         read = {node.detail.name for node in walk(roots, self._known) if isinstance(node.detail, Reference)}
         running: deque[Future[Result]] = deque()
+        done = 0
         with ThreadPoolExecutor(WORKERS) as pool:
             for batch in self._batches(read):
+                if self._watcher:
+                    self._watcher.advance(done := done + batch.height, self._height)
                 running.append(pool.submit(_released, work, batch))
                 if len(running) > WORKERS:
                     yield running.popleft().result()

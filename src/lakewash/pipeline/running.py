@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from lakewash import expr as ex
+from lakewash import progress
 from lakewash.engines.table import Frame, Table
 from lakewash.errors import DataError
 from lakewash.expr import Expr
@@ -50,6 +51,7 @@ def run(
     personal: bool = False,
     counts_only: bool = False,
 ) -> Outcome[Frame]:
+    progress.stage("Checking" if counts_only else "Cleaning")
     program = compile_plan(plan, table.columns, earlier, personal)
     figures = {f"{lane.name} {name}": one for lane in program.lanes for name, one in lane.statistics.items()}
     keyed = bool(table.measure({"keyed": labelled(program), **figures})["keyed"])

@@ -4,5 +4,18 @@ from lakewash.plan.column import Column, Fill, Outliers, Replacement, Split
 from lakewash.plan.model import Plan
 from lakewash.plan.read import Read
 from lakewash.plan.rows import Duplicates, Limits, Rule
+from lakewash.plan.suggestions import Suggestion
 
-__all__ = ["Column", "Duplicates", "Fill", "Limits", "Outliers", "Plan", "Read", "Replacement", "Rule", "Split"]
+__all__ = [
+    "Column",
+    "Duplicates",
+    "Fill",
+    "Limits",
+    "Outliers",
+    "Plan",
+    "Read",
+    "Replacement",
+    "Rule",
+    "Split",
+    "Suggestion",
+]

@@ -17,6 +17,7 @@ from lakewash.plan.explain import explain
 from lakewash.plan.fields import LocaleName, OutputName, Scalar, Sql, TableName
 from lakewash.plan.read import Read
 from lakewash.plan.rows import Duplicates, Limits, Rule
+from lakewash.plan.suggestions import Suggestion
 
 
 class Plan(Section):
@@ -52,6 +53,8 @@ class Plan(Section):
     """Limits that are only reported."""
     audit: Literal["changes", "all"] = "changes"
     """`all` also lists in `_changes` those that keep the information, such as trimming."""
+    suggestions: list[Suggestion] = []
+    """Repairs that the data suggests. Only those with `accept: true` are applied."""
 
     _origin: str = PrivateAttr("the plan")
     _text: str = PrivateAttr("")

@@ -1,13 +1,11 @@
 """Clean a source, and commit the result."""
 
-import json
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 from lakewash import expr as ex
+from lakewash import progress
 from lakewash.errors import UsageError
 from lakewash.pipeline.appending import Earlier
 from lakewash.pipeline.compile import compile_plan
@@ -19,34 +17,13 @@ from lakewash.runs.committing import commit, files_of
 from lakewash.runs.guards import Existing, Mode
 from lakewash.runs.opened import Opened
 from lakewash.runs.opening import opened
+from lakewash.runs.papers import Reporter, file_papers
 from lakewash.runs.planning import Options, plan_to_use, with_options
-from lakewash.runs.summary import Summary, summarise
+from lakewash.runs.result import Result
+from lakewash.runs.summary import summarise
 from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.record import Record
 from lakewash.storage.store import Store
-
-Reporter = Callable[[Summary], str]
-
-
-@dataclass(frozen=True)
-class Result:
-    """The three tables of this run, as the same kind of frame as the source; for a path, as Polars DataFrames."""
-
-    summary: Summary
-    plan: Plan
-    _frame: Callable[[str], Any]
-
-    @cached_property
-    def data(self) -> Any:
-        return self._frame("cleaned")
-
-    @cached_property
-    def rejects(self) -> Any:
-        return self._frame("rejects")
-
-    @cached_property
-    def changes(self) -> Any:
-        return self._frame("changes")
 
 
 @dataclass(frozen=True)
@@ -115,14 +92,9 @@ def clean(location: object, plan: Plan | None, options: Options, to: Destination
         summary = summarise("done" if to.write else "checked", name, source.source, outcome)
         frames = {}
         if to.write:
+            progress.stage("Writing")
             record, frames = commit(existing, source, outcome, earlier, to.purge)
-            summary["run"], summary["tables"] = (
-                record.run,
-                {output: store.where(output) for output in reversed(OUTPUTS)},
-            )
-            summary["plan"] = store.write_text(record.run, "plan.yaml", used.to_yaml())
-            summary["report"] = store.write_text(record.run, "report.html", report(summary))
-            store.write_text(record.run, "summary.json", json.dumps(summary, indent=2, ensure_ascii=False))
+            file_papers(store, record, existing.record, summary, used, report)
     return Result(summary, used, lambda output: source.give(frames[output]))
 
 

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from lakewash import progress
 from lakewash.errors import UsageError
 from lakewash.plan import Read
 from lakewash.runs.on_polars import on_polars
@@ -23,6 +24,7 @@ class Engine:
 def opened(location: object, read: Read, engine: Engine, *, staged: bool = False) -> AbstractContextManager[Opened]:
     if engine.name not in (None, "polars", "spark"):
         raise UsageError(f"The engine cannot be {engine.name}. Choose polars or spark.")
+    progress.stage("Reading")
     if engine.name == "polars" or not (engine.name or engine.master or _belongs_to_spark(location)):
         return on_polars(location, read, staged)
     try:

@@ -7,6 +7,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
+from lakewash import progress
 from lakewash.errors import UsageError
 from lakewash.plan import Duplicates, Plan
 from lakewash.plan.explain import explain
@@ -57,6 +58,7 @@ def with_options(plan: Plan | None, options: Options) -> Plan:
 
 def proposal(source: Opened, start: Plan) -> Proposal:
     """`start` is an empty plan with the options in it."""
+    progress.stage("Proposing a plan")
     known = Plan(
         version=1,
         table=start.table or names.table_name(source.source.name),

@@ -1,0 +1,1 @@
+"""Build a lakehouse: bronze files to silver tables to a star schema."""

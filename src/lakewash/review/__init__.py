@@ -1,0 +1,1 @@
+"""A local page for editing a plan."""

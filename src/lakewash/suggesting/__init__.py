@@ -1,0 +1,1 @@
+"""Find repairs in a table's own evidence."""
