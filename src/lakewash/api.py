@@ -52,10 +52,11 @@ def clean(
     replace: bool = False,
     append: bool = False,
     purge: bool = False,
+    accept_suggestions: bool = False,
     engine: str | None = None,
 ) -> Result:
     """Clean a path, a frame or a Spark table. Nothing is written unless `out` names a lakehouse."""
-    options = Options.of(table, key, locale, engine)
+    options = Options.of(table, key, locale, engine, accept_suggestions=accept_suggestions)
     if out is None:
         return cleaning.clean_in_memory(source, given_plan(plan), options)
     return cleaning.clean(source, given_plan(plan), options, Destination.of(out, replace, append, purge), run_report)
@@ -68,8 +69,10 @@ def check(
     out: Folder = None,
     table: str | None = None,
     append: bool = False,
+    accept_suggestions: bool = False,
     engine: str | None = None,
 ) -> Summary:
     """Raise whatever `clean` would, and write nothing."""
     to = Destination.of(out, replace=False, append=append, purge=False, write=False)
-    return cleaning.clean(source, given_plan(plan), Options.of(table, (), None, engine), to, run_report).summary
+    options = Options.of(table, (), None, engine, accept_suggestions=accept_suggestions)
+    return cleaning.clean(source, given_plan(plan), options, to, run_report).summary

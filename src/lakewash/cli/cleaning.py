@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lakewash.cli.options import (
+    AcceptSuggestions,
     Append,
     EngineName,
     Json,
@@ -34,6 +35,7 @@ def clean(
     replace: Replace = False,
     append: Append = False,
     purge: Purge = False,
+    accept_suggestions: AcceptSuggestions = False,
     engine: EngineName = None,
     master: Master = None,
     as_json: Json = False,
@@ -45,7 +47,7 @@ def clean(
     _run(
         source,
         plan,
-        Options.of(table, key, locale, engine, master),
+        Options.of(table, key, locale, engine, master, accept_suggestions),
         Destination.of(out, replace, append, purge),
         as_json,
     )
@@ -60,6 +62,7 @@ def check(
     locale: Locale = None,
     replace: Replace = False,
     append: Append = False,
+    accept_suggestions: AcceptSuggestions = False,
     engine: EngineName = None,
     master: Master = None,
     as_json: Json = False,
@@ -71,7 +74,7 @@ def check(
     _run(
         source,
         plan,
-        Options.of(table, key, locale, engine, master),
+        Options.of(table, key, locale, engine, master, accept_suggestions),
         Destination.of(out, replace, append, purge=False, write=False),
         as_json,
     )

@@ -19,6 +19,9 @@ Locale = Annotated[
 Replace = Annotated[bool, Option("--replace", help="Overwrite a table that came from another source.")]
 Append = Annotated[bool, Option("--append", help="Add to the table. A source that it already has adds nothing.")]
 Purge = Annotated[bool, Option("--purge", help="Delete every earlier version, load and report of the table.")]
+AcceptSuggestions = Annotated[
+    bool, Option("--accept-suggestions", help="Apply every suggested repair that the plan does not refuse.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 EngineName = Annotated[str | None, Option("--engine", metavar="polars|spark", help="Polars by default.")]
 Master = Annotated[

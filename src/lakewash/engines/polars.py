@@ -161,18 +161,23 @@ class PolarsTable(Table[pl.LazyFrame]):
         return frame.select(node.polars(*context, *map(pl.col, frame.columns))).to_series()
 
     def _windows(self, key: Sequence[Expr], windows: Sequence[Expr]) -> list[pl.Series]:
-        """Only the rows whose key's hash repeats are compared in full; the rest are alone, and get 1."""
+        """Only the rows whose key's hash repeats are compared in full; the rest are alone, and get 1 or null."""
         keys = Selection({str(i): part for i, part in enumerate(key)})
         repeated = pl.concat(self._each(key, lambda batch: _select(batch, keys).hash_rows())).is_duplicated()
-        ones = [pl.ones(self._height, pl.UInt32, eager=True) for _ in windows]
+        alone = [
+            pl.repeat(None, self._height, dtype=pl.String, eager=True)
+            if node.type == ex.TEXT
+            else pl.ones(self._height, pl.UInt32, eager=True)
+            for node in windows
+        ]
         if not repeated.any():
-            return ones
+            return alone
         name = f"__lakewash_repeated_{len(self._attached)}"
         self._attached[name] = repeated
         candidates = self._collected([arg for node in windows for arg in node.args], ex.column(name, ex.BOOLEAN))
         return [
             one.scatter(repeated.arg_true(), self._across(node, candidates))
-            for one, node in zip(ones, windows, strict=True)
+            for one, node in zip(alone, windows, strict=True)
         ]
 
     def _run(

@@ -75,19 +75,22 @@ def parsed(rows: DataFrame) -> DataFrame:
 
 
 def with_windows(rows: DataFrame, key: Sequence[str], windows: Mapping[str, str]) -> DataFrame:
-    """Add window columns that are 1 for a row alone in its key. Only the rows whose key repeats are shuffled.
+    """Add window columns that are 1, or null if they are text, for a row alone in its key.
 
-    The rows must be materialised, and have their `__lakewash_number`.
+    Only the rows whose key repeats are shuffled. The rows must be materialised, and have their `__lakewash_number`.
     """
 
     def small(found: DataFrame) -> DataFrame:
         found = materialised(found)
-        return F.broadcast(found) if found.count() <= BROADCAST_ROWS else found
+        texts = sum(dtype == "string" for _, dtype in found.dtypes)
+        return F.broadcast(found) if found.count() * (1 + 10 * texts) <= BROADCAST_ROWS else found
 
     hashed, number = rows.withColumn("__hash", F.expr(f"xxhash64({', '.join(key)})")), "__lakewash_number"
     repeated = small(hashed.groupBy("__hash").count().where("count > 1").select("__hash"))
     places = small(select(hashed.join(repeated, "__hash", "left_semi"), {number: number, **windows}))
-    return rows.join(places, number, "left").withColumns({name: F.coalesce(name, F.lit(1)) for name in windows})
+    ones = {name: F.coalesce(name, F.lit(1)) for name, dtype in places.dtypes if name in windows and dtype != "string"}
+    joined = rows.join(places, number, "left")
+    return joined.withColumns(ones) if ones else joined
 
 
 def figures(rows: DataFrame, aggregates: Mapping[Any, str]) -> dict[Any, Any]:

@@ -35,10 +35,12 @@ from lakewash.expr.text import (
     length,
     lower,
     matches,
+    one_edit_apart,
     or_null,
     pad,
     piece,
     replace,
+    sorted_letters,
     substitute,
     substring,
     title,
@@ -58,4 +60,4 @@ from lakewash.expr.types import (
     decimal,
     named_type,
 )
-from lakewash.expr.windows import group_size, loaded_before, place
+from lakewash.expr.windows import greatest_in_group, group_size, loaded_before, neighbour, place

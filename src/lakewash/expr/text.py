@@ -179,3 +179,33 @@ def join(separator: str, *parts: Operand) -> Expr:
         lambda *texts: pl.concat_str(texts, separator=separator, ignore_nulls=True),
         lambda *texts: f"concat_ws({quote_text(separator)}, {', '.join(texts)})",
     )
+
+
+def sorted_letters(text: Expr) -> Expr:
+    """The characters in order, without the spaces."""
+    return operation(
+        TEXT,
+        _texts(text),
+        lambda t: t.str.extract_all("[^ ]").list.sort().list.join(""),
+        lambda t: f"array_join(array_sort(regexp_extract_all({t}, '[^ ]', 0)), '')",
+    )
+
+
+def one_edit_apart(left: Expr, right: Expr) -> Expr:
+    """Whether two texts are the same but for at most one character that is added, dropped or replaced."""
+    return operation(
+        BOOLEAN,
+        _texts(left, right),
+        lambda a, b: pl.struct(a=a, b=b).map_batches(_one_edit_apart, pl.Boolean, is_elementwise=True),
+        lambda a, b: f"(levenshtein({a}, {b}) <= 1)",
+    )
+
+
+def _one_edit_apart(pairs: pl.Series) -> pl.Series:
+    """Polars has no edit distance. The start that two texts share is cut off by halving; the edit must come next."""
+    rest, a, b = pairs.struct.unnest(), pl.col("a"), pl.col("b")
+    longest: int = rest.select(a.str.len_chars().max()).item() or 0
+    for power in reversed(range(longest.bit_length())):
+        shared = a.str.head(2**power) == b.str.head(2**power)
+        rest = rest.select(pl.when(shared).then(one.str.slice(2**power)).otherwise(one) for one in (a, b))
+    return rest.select((a.str.slice(1) == b.str.slice(1)) | (a.str.slice(1) == b) | (a == b.str.slice(1))).to_series()

@@ -7,12 +7,12 @@ import polars as pl
 
 from lakewash.expr.leaves import polars_column, quote_name
 from lakewash.expr.node import Expr, operation
-from lakewash.expr.types import BOOLEAN, INTEGER
+from lakewash.expr.types import BOOLEAN, INTEGER, TEXT
 
 
 @dataclass(frozen=True)
 class Window:
-    """Every window operation gives 1 to a row that is alone in its `key`, so an engine may skip such rows."""
+    """To a row that is alone in its `key` a window gives 1 or, if it is text, null. An engine may skip such rows."""
 
     key: tuple[Expr, ...]
 
@@ -65,6 +65,35 @@ def place(
         return f"CAST({'rank' if shared else 'row_number'}() OVER ({over}) AS BIGINT)"
 
     return operation(INTEGER, (*key, *within, *order), polars, sql, "window", Window(tuple(key)))
+
+
+def greatest_in_group(key: Sequence[Expr], text: Expr) -> Expr:
+    """The greatest text among the rows with the same `key`, if there are several such rows."""
+
+    def sql(t: str, *k: str) -> str:
+        over = f"OVER (PARTITION BY {', '.join(k)})"
+        return f"IF(count(*) {over} > 1, max({t}) {over}, NULL)"
+
+    return operation(
+        TEXT,
+        (text, *key),
+        lambda t, *k: pl.when(pl.len().over(k) > 1).then(t.max().over(k)),
+        sql,
+        "window",
+        Window(tuple(key)),
+    )
+
+
+def neighbour(key: Sequence[Expr], text: Expr, before: bool) -> Expr:
+    """The text that sorts just before or just after the row's own, among the rows with the same `key`."""
+    return operation(
+        TEXT,
+        (text, *key),
+        lambda t, *k: t.shift(1 if before else -1).over(k, order_by=t, nulls_last=True),
+        lambda t, *k: f"{'lag' if before else 'lead'}({t}) OVER (PARTITION BY {', '.join(k)} ORDER BY {t} NULLS LAST)",
+        "window",
+        Window(tuple(key)),
+    )
 
 
 EARLIER = "lakewash_earlier"

@@ -11,6 +11,7 @@ from lakewash.pipeline.lanes import blaming, new_columns, read_lanes
 from lakewash.pipeline.notes import ROWS, Note, column_notes, limit_notes, note
 from lakewash.pipeline.program import Program
 from lakewash.pipeline.row_steps import apply_filter, apply_rules, derive, reject_empty, reject_malformed
+from lakewash.pipeline.suggested import apply_suggestions
 from lakewash.pipeline.validating import validate
 from lakewash.plan import Plan
 
@@ -41,6 +42,7 @@ def compile_plan(
             program.reject(one.rows, f"{lane.name}: {one.rule}")
     apply_rules(program, considered)
     treat_duplicates(program)
+    apply_suggestions(program)
     surviving = program.surviving
     for lane in program.lanes:
         with blaming(plan, "columns", lane.source):

@@ -38,6 +38,7 @@ def treat_duplicates(program: Program) -> None:
     if not (spec := program.plan.duplicates):
         return
     found, program.key = find_repeats(program, spec), _lanes(program, spec, "key")
+    program.repeated = found.exact
     example = example_of(program.key[0], program.personal) if program.key else None
     still_there = []
 

@@ -8,7 +8,7 @@ from lakewash.errors import DataError
 from lakewash.expr import Expr
 from lakewash.pipeline.lane import Lane
 from lakewash.pipeline.reading import parse, prepare
-from lakewash.plan import Column, Plan
+from lakewash.plan import Column, Plan, Suggestion
 from lakewash.plan.document import Address
 from lakewash.plan.fields import nearest
 from lakewash.reserved import ROW, SOURCE_FILE, UNPARSED
@@ -38,7 +38,7 @@ def read_lanes(plan: Plan, columns: Mapping[str, Expr]) -> list[Lane]:
             if source not in plan.columns:
                 lane = Lane(source, Column(), original, original, missing=ex.is_null(original), identity=[original])
             else:
-                lane = prepare(source, original, plan.columns[source])
+                lane = prepare(source, original, plan.columns[source], _repairs(plan, source))
                 queue += _pieces(lane, [name for name, _, _ in queue])
                 parse(lane)
             if parent and lane.hidden and not parent.hidden:
@@ -47,6 +47,10 @@ def read_lanes(plan: Plan, columns: Mapping[str, Expr]) -> list[Lane]:
         lanes.append(lane)
     _name(plan, lanes)
     return lanes
+
+
+def _repairs(plan: Plan, source: str) -> list[Suggestion]:
+    return [one for one in plan.suggestions if one.accept and one.column == source and one.kind in ("spelling", "unit")]
 
 
 def _pieces(lane: Lane, taken: list[str]) -> list[tuple[str, Expr, Lane | None]]:

@@ -27,6 +27,8 @@ class Program:
     """Columns that belong to no one source column: the flags of rules, and derived ones."""
     remarks: list[Remark] = field(default_factory=list)
     """About whole rows, counted among those that are kept."""
+    repeated: Expr = ex.FALSE
+    """Exact repeats of another row, whether they are rejected or kept."""
     key: list[Lane] = field(default_factory=list)
     key_is_unique: Expr = ex.FALSE
     """A fact about the whole table: whether the key can serve as `_row`."""

@@ -1,5 +1,6 @@
 """The first steps for a column: trim and missing markers, text repairs, and parsing."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -7,8 +8,8 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.pipeline.constants import spelled
 from lakewash.pipeline.lane import Lane
-from lakewash.plan import Column, Replacement
-from lakewash.rules import blanks, mojibake
+from lakewash.plan import Column, Replacement, Suggestion
+from lakewash.rules import blanks, mojibake, units
 from lakewash.rules.kind import Kind, Misfit, Remark
 from lakewash.rules.kinds import KINDS, date, number
 
@@ -19,8 +20,11 @@ def has_text_steps(spec: Column) -> bool:
     return any((spec.missing, spec.repair, spec.replace, spec.extract, spec.case))
 
 
-def prepare(source: str, original: Expr, spec: Column) -> Lane:
-    """Every step before parsing. A typed column that has none of them stays as it is."""
+def prepare(source: str, original: Expr, spec: Column, repairs: Sequence[Suggestion] = ()) -> Lane:
+    """Every step before parsing. A typed column that has none of them stays as it is.
+
+    `repairs` are the column's accepted spellings and units, which apply only to text.
+    """
     lane = Lane(source, spec, original, original, missing=ex.is_null(original))
     if original.type != ex.TEXT and not has_text_steps(spec):
         return lane
@@ -46,6 +50,7 @@ def prepare(source: str, original: Expr, spec: Column) -> Lane:
             ex.when(~ex.is_in(text, [spelled(one, original.type) for one in spec.missing]), text),
             "missing markers made null",
         )
+    _repair(lane, repairs)
     if spec.replace:
         replaced = lane.value
         for step in spec.replace:
@@ -59,6 +64,22 @@ def prepare(source: str, original: Expr, spec: Column) -> Lane:
     if spec.case:
         lane.rewrite("case", _CASES[spec.case](lane.value), f"put in {spec.case} case")
     return lane
+
+
+def _repair(lane: Lane, repairs: Sequence[Suggestion]) -> None:
+    respelled = lane.value
+    for one in repairs:
+        respelled = ex.coalesce(ex.lookup(respelled, one.map), respelled) if one.map else respelled
+    if respelled is not lane.value:
+        lane.rewrite("spelling", blanks.tidy(respelled), "respelled as suggested")
+    if measured := [one for one in repairs if one.kind == "unit"]:
+        endings = [ending for one in measured for ending in one.endings]
+        lane.rewrite("unit", units.without(lane.value, endings), "unit removed as suggested")
+        if lane.kind is None:
+            settings = {"type": measured[-1].type, "decimal": lane.spec.decimal or measured[-1].decimal}
+            lane.spec = lane.spec.model_copy(update=settings)
+        cause = "numbers with an ending that the accepted suggestion does not list"
+        lane.misfits.append(Misfit(ex.present(units.ending(lane.value)), cause))
 
 
 def _replaced(text: Expr, step: Replacement, of: ex.Type) -> Expr:

@@ -3,10 +3,11 @@
 import io
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.emitter import RoundTripEmitter
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.resolver import VersionedResolver
@@ -27,8 +28,26 @@ class _TextResolver(VersionedResolver):
         return super().resolve(kind, value, implicit if typed else (False, False))
 
 
+class _WrappingEmitter(RoundTripEmitter):
+    """Keeps a mapping in braces on one line, but for a `map` that begins its line: that fills as many as it needs."""
+
+    _wrapping = False
+
+    def process_scalar(self) -> None:
+        if not self.flow_level:
+            self._wrapping = self.event.value == "map"
+        super().process_scalar()
+
+    def expect_flow_mapping_key(self) -> None:
+        key = getattr(self.event, "value", "")
+        if self._wrapping and key and self.column + 2 * len(key) > _LINE:  # A value is about as long as its key.
+            self.column = self.best_width + 1
+        super().expect_flow_mapping_key()
+
+
 def _yaml() -> YAML:
     yaml = YAML()
+    yaml.Emitter = _WrappingEmitter
     yaml.Resolver, yaml.preserve_quotes, yaml.width = _TextResolver, True, 10_000
     yaml.indent(mapping=2, sequence=4, offset=2)
     return yaml
@@ -87,15 +106,30 @@ def _update(
         old = node.get(key)
         if key in before and before[key] == value:
             continue
-        if isinstance(value, Mapping) and isinstance(old, CommentedMap) and old.anchor.value is None and not old.merge:
+        if isinstance(value, Mapping) and _editable(old):
             _update(old, before.get(key, {}), value, (*at, key), notes)
-        elif isinstance(value, list) and isinstance(old, CommentedSeq) and value[: len(old)] == before.get(key):
-            old.extend(_node(item, (*at, key, i), notes) for i, item in enumerate(value) if i >= len(before[key]))
+        elif isinstance(value, list) and isinstance(old, CommentedSeq) and _continues(old, before.get(key), value):
+            for i, item in enumerate(value):
+                if i >= len(old):
+                    old.append(_node(item, (*at, key, i), notes))
+                elif item != before[key][i]:
+                    _update(old[i], before[key][i], item, (*at, key, i), notes)
         else:
             new = key not in node
             node[_scalar(key)] = _node(value, (*at, key), notes)
             if new and (note := notes.get((*at, key))) and not node.fa.flow_style():
                 node.yaml_add_eol_comment(" ".join(note.split()), key, column=0)
+
+
+def _editable(node: Any) -> TypeGuard[CommentedMap]:
+    return isinstance(node, CommentedMap) and node.anchor.value is None and not node.merge
+
+
+def _continues(nodes: CommentedSeq, before: list[Any] | None, after: list[Any]) -> bool:
+    """Whether a list has only grown, or had keys of its entries changed."""
+    if before is None or not len(nodes) == len(before) <= len(after):
+        return False
+    return all(old == new or _editable(node) for node, old, new in zip(nodes, before, after, strict=False))
 
 
 def _node(value: Any, at: Address, notes: Mapping[Address, str]) -> Any:
@@ -106,7 +140,8 @@ def _node(value: Any, at: Address, notes: Mapping[Address, str]) -> Any:
         node = CommentedSeq(_node(item, (*at, i), notes) for i, item in enumerate(value))
     else:
         return _scalar(value)
-    if (len(at) == 1 and at[0] in _BLOCKS) or len(str(value)) > _LINE + 2 * str(value).count("'") // 3:
+    long = len(str(value)) > _LINE + 2 * str(value).count("'") // 3
+    if (len(at) == 1 and at[0] in _BLOCKS) or (len(at) == 2 if at[0] == "suggestions" else long):
         node.fa.set_block_style()
     else:
         node.fa.set_flow_style()

@@ -17,7 +17,7 @@ from lakewash.plan.explain import explain
 from lakewash.plan.fields import LocaleName, OutputName, Scalar, Sql, TableName
 from lakewash.plan.read import Read
 from lakewash.plan.rows import Duplicates, Limits, Rule
-from lakewash.plan.suggestions import Suggestion
+from lakewash.plan.suggestions import Suggestion, discreet
 
 
 class Plan(Section):
@@ -59,6 +59,7 @@ class Plan(Section):
     _origin: str = PrivateAttr("the plan")
     _text: str = PrivateAttr("")
     _notes: dict[Address, str] = PrivateAttr(default_factory=dict)
+    _accepting: bool = PrivateAttr(False)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -88,17 +89,36 @@ class Plan(Section):
             raise StorageError(f"Cannot write the plan {path}: {error.strerror}.") from None
 
     def to_yaml(self) -> str:
-        before = self.parse(self._text).to_dict() if self._text else {}
+        before = self.parse(self._text)._written() if self._text else {}
         return document.rewritten(self._text, before, self.to_dict(), self._notes)
 
     def to_dict(self) -> dict[str, Any]:
+        return self.model_copy(update={"suggestions": self._discreet()})._written()
+
+    def _discreet(self) -> list[Suggestion]:
+        return discreet(self.suggestions, {name for name, spec in self.columns.items() if spec.hidden})
+
+    def _written(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
     def checked_copy(self) -> Self:
         """Checks what was put into its lists and mappings since it was loaded."""
         copy = self.model_validate(self.model_dump(by_alias=True, exclude_defaults=True, warnings=False))
         copy._origin, copy._text, copy._notes = self._origin, self._text, dict(self._notes)
+        copy.suggestions = copy._discreet()
         return copy
+
+    def accept_suggestions(self) -> None:
+        """Accept every suggestion that is not refused."""
+        self.suggestions, self._accepting = self._discreet(), True
+        self._notes.pop(("suggestions",), None)
+        for one in self.suggestions:
+            one.accept = one.accept is not False
+
+    @property
+    def accepting(self) -> bool:
+        """Whether `accept_suggestions` was called, so that a plan proposed in this one's place accepts its own."""
+        return self._accepting
 
     def note(self, address: Address, comment: str) -> None:
         """A comment for that line, should the line be new when the plan is saved."""
@@ -110,8 +130,10 @@ class Plan(Section):
 
     @property
     def hash(self) -> str:
-        """Comments and layout do not count."""
-        return hashlib.sha256(json.dumps(self.to_dict()).encode()).hexdigest()[:16]
+        """Only what is applied counts: not comments, layout, evidence or suggestions that are not accepted."""
+        applied = [one.model_copy(update={"cells": 0, "evidence": ""}) for one in self.suggestions if one.accept]
+        written = self.model_copy(update={"suggestions": applied})._written()
+        return hashlib.sha256(json.dumps(written).encode()).hexdigest()[:16]
 
     def __str__(self) -> str:
         return self.to_yaml()

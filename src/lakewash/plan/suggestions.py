@@ -1,9 +1,20 @@
 """Repairs that the table's own evidence suggests."""
 
-from typing import Literal
+from collections.abc import Collection, Iterable
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
 
 from lakewash.plan.base import Section
-from lakewash.plan.fields import Names, Scalar
+from lakewash.plan.fields import Names, Scalar, TypeName
+
+_KEYS = {
+    "spelling": (("column", "map"), ()),
+    "dependency": (("column", "using"), ("threshold", "fill")),
+    "unit": (("column", "type", "endings"), ("decimal",)),
+    "duplicates": (("using",), ("similar", "apart_by")),
+}
+"""For each kind, the keys that it needs in order to be applied, and those that it may have besides."""
 
 
 class Suggestion(Section):
@@ -19,7 +30,47 @@ class Suggestion(Section):
     """How many cells it would change, or rows it would mark, in the table that it was proposed from."""
     evidence: Scalar = ""
     """Why it was suggested."""
+    using: Names = []
+    """The columns that the value depends on, together; or those that records are matched by, any one of them."""
+    threshold: Annotated[float, Field(gt=0.5, le=1)] | None = None
+    """The share of the rows with the same `using` that must hold one value for the rest to take it; 0.8 by default."""
+    fill: bool = False
+    """Missing values take that value too."""
+    endings: Names = []
+    """The unit as it is written after the numbers, with any stray text. These are removed."""
+    type: TypeName | None = None
+    """What the numbers are then read as, unless the column has a type other than `text`."""
+    decimal: Literal[",", ".", "either"] | None = None
+    """Their decimal mark."""
+    similar: Names = []
+    """The columns that make up a record's name, which must be the same or one slip apart."""
+    apart_by: Names = []
+    """Records with different valid values in one of these columns never match."""
     map: dict[Scalar, Scalar] = {}
     """Whole values, and what each becomes."""
-    using: Names = []
-    """The columns that the value depends on, or that records are matched by."""
+
+    @property
+    def columns(self) -> list[str]:
+        """All that it names."""
+        return [*([self.column] if self.column is not None else []), *self.using, *self.similar, *self.apart_by]
+
+    @model_validator(mode="after")
+    def _applicable(self) -> Self:
+        if not self.accept:
+            return self
+        needed, optional = _KEYS[self.kind]
+        if lacking := [key for key in needed if not getattr(self, key)]:
+            raise ValueError(f"has kind: {self.kind}, so it needs {' and '.join(lacking)}")
+        foreign = {key for keys in _KEYS.values() for part in keys for key in part} - {*needed, *optional}
+        if extra := sorted(key for key in foreign if getattr(self, key)):
+            raise ValueError(f"has kind: {self.kind}, which takes no {extra[0]}")
+        return self
+
+
+def discreet(suggestions: Iterable[Suggestion], hidden: Collection[str]) -> list[Suggestion]:
+    """Without the values of `hidden` columns. An accepted map of such values is refused when the plan is applied."""
+    return [
+        one.model_copy(update={"evidence": ""}) if quotes else one
+        for one in suggestions
+        if not (quotes := one.kind != "duplicates" and any(name in hidden for name in one.columns)) or one.accept
+    ]

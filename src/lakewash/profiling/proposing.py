@@ -20,6 +20,7 @@ from lakewash.rules.hints import names_label
 from lakewash.rules.kinds import kind_of
 from lakewash.rules.locales import LOCALES
 from lakewash.rules.verdicts import Verdict, unsettled
+from lakewash.suggesting import suggest
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def propose(
     rows, rejected = table.measure({"rows": ROWS, "malformed": malformed}).values()
     invalid = max((verdict.invalid for verdict in verdicts.values()), default=0)
     plan.stop_if = Limits(rejected=_limit(rejected + found.exact, rows), invalid=_limit(invalid, rows), drift=True)
+    plan.suggestions = suggest(table, plan, roles)
+    plan.note(("suggestions",), "each changes nothing until you give it accept: true")
     return Proposal(plan, roles)
 
 

@@ -28,12 +28,8 @@ def repeats(
     eligible: Expr,
     number: Expr,
 ) -> Repeats:
-    """`identity` is what makes two rows the same. Ties go to the smallest `originals`.
-
-    A row that is not `eligible` matches nothing, since its `number` then joins its key.
-    """
-    apart = ex.when(~eligible, number).named("unmatched")
-    group = [*map(comparable, key or identity), *([] if ex.is_nothing(apart) else [apart])]
+    """`identity` is what makes two rows the same. Ties go to the smallest `originals`."""
+    group = group_of(key or identity, eligible, number)
     rest = [comparable(part) for part in identity if key and part not in key]
     ties = [*map(comparable, originals), number]
     exact = ex.gt(ex.place(group, ties, within=rest).named("place_among_equals"), 1).deciding()
@@ -44,6 +40,12 @@ def repeats(
     same_key = ex.gt(ex.place(group, [*order, *ties], descending=descending).named("place_in_key"), 1).deciding()
     level = ex.eq(ex.place(group, order, descending=descending, shared=True), 1) if order else ex.TRUE
     return Repeats(exact, (same_key & ~exact).named("same_key"), same_key & ~exact & level)
+
+
+def group_of(key: Sequence[Expr], eligible: Expr, number: Expr) -> list[Expr]:
+    """A window's key. A row that is not `eligible` matches nothing, since its `number` then joins its key."""
+    apart = ex.when(~eligible, number).named("unmatched")
+    return [*map(comparable, key), *([] if ex.is_nothing(apart) else [apart])]
 
 
 def comparable(value: Expr) -> Expr:

@@ -11,6 +11,10 @@ _NUMBERED = "n no nr nro num numero number"
 _MEASURE = "importe total precio price amount cost coste valor value cantidad quantity qty saldo salario salary peso"
 _POSTCODE = "cp postal zip zipcode postcode cep"
 _LABEL = "year ano anio anyo ejercicio mes month dia day trimestre quarter fips phone tel telefono movil fax dni nif"
+_PERSON = (
+    "nombre nome name fullname firstname lastname apellido apellidos surname sobrenome apelido razon_social cliente "
+    "customer titular empresa company proveedor supplier paciente patient empleado employee contacto contact"
+)
 
 
 def plain(name: str) -> str:
@@ -46,3 +50,15 @@ def names_label(name: str) -> bool:
 
 def names_measure(name: str) -> bool:
     return hints(name, _MEASURE)
+
+
+def names_person(name: str) -> bool:
+    """A person's or a firm's name, or a part of it."""
+    return hints(name, _PERSON) and not names_identifier(name)
+
+
+def names_document(name: str) -> bool:
+    """An order, an invoice or the like."""
+    return hints(name, f"{_DOCUMENT} venta sale compra pago payment reserva booking visita cita") and not hints(
+        name, "cuenta account"
+    )

@@ -29,11 +29,20 @@ class Options:
     key: Sequence[str] = ()
     locale: str | None = None
     engine: Engine = Engine()
+    accept_suggestions: bool = False
 
     @classmethod
-    def of(cls, table: str | None, key: Key, locale: str | None, engine: str | None, master: str | None = None) -> Self:
+    def of(
+        cls,
+        table: str | None,
+        key: Key,
+        locale: str | None,
+        engine: str | None,
+        master: str | None = None,
+        accept_suggestions: bool = False,
+    ) -> Self:
         columns = [name.strip() for name in key.split(",") if name.strip()] if isinstance(key, str) else key
-        return cls(table, columns, locale, Engine(engine, master))
+        return cls(table, columns, locale, Engine(engine, master), accept_suggestions)
 
 
 def given_plan(plan: PlanSource) -> Plan | None:
@@ -46,6 +55,8 @@ def with_options(plan: Plan | None, options: Options) -> Plan:
         plan = plan.checked_copy() if plan else Plan(version=1)
         plan.table = options.table.lower() if options.table else plan.table
         plan.locale = options.locale or plan.locale
+        if options.accept_suggestions:
+            plan.accept_suggestions()
     except ValidationError as error:
         address, problem = explain(error, Plan)
         raise UsageError(f"The {'.'.join(map(str, address))} {problem}") from None
@@ -66,7 +77,11 @@ def proposal(source: Opened, start: Plan) -> Proposal:
         read=source.source.read,
     )
     doubted = {one.column for one in source.source.findings if one.rule == "ambiguous_text_number" and one.column}
-    return propose(source.table, known, start.duplicates.key if start.duplicates else (), doubted, source.source.native)
+    key = start.duplicates.key if start.duplicates else ()
+    proposed = propose(source.table, known, key, doubted, source.source.native)
+    if start.accepting:
+        proposed.plan.accept_suggestions()
+    return proposed
 
 
 def plan_to_use(source: Opened, start: Plan, given: bool, earlier: Plan | None = None) -> Plan:

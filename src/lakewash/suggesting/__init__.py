@@ -1,1 +1,5 @@
-"""Find repairs in a table's own evidence."""
+"""Find the repairs that a table's own evidence suggests. A sample nominates, and all the rows decide."""
+
+from lakewash.suggesting.searching import suggest
+
+__all__ = ["suggest"]
