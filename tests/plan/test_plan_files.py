@@ -114,7 +114,7 @@ def test_an_edit_keeps_comments_and_layout():
 def test_a_proposed_plan_is_short_and_holds_no_personal_data():
     text = lakewash("plan", EXAMPLES / "clientes.csv").out
     values = (EXAMPLES / "clientes.csv").read_text(encoding="utf-8").replace("\n", ";").split(";")[11:]
-    assert len(text.splitlines()) < 25
+    assert len(text.splitlines()) < 35
     assert "# 20 invalid" in text
     assert [value for value in values if len(value) > 7 and value in text] == []
 

@@ -109,7 +109,9 @@ class Poll:
         """Whether the outvoted values may be rare but real: a province's villages, or a town's other postcodes."""
         values = self.relation.columns[self.column]
         strangers = [
-            i for i, key in self.outvoted.items() if (key, values[i]) in self.exceptions and values[i] not in self.established
+            i
+            for i, key in self.outvoted.items()
+            if (key, values[i]) in self.exceptions and values[i] not in self.established
         ]
         coarser = len(self.established) <= 0.7 * len(self.winners) or names_label(self.key[0])
         return self.rows(strangers) > 0.25 * self.rows(self.outvoted) and (names_label(self.column) or not coarser)
@@ -161,7 +163,12 @@ def dependencies(links: Mapping[Link, Relation], columns: Mapping[str, Candidate
         if columns[link.column].can_be_voted_on and (first := poll(relation, link.key, link.column)).holds:
             found = witnessed(first)
             rival = best.get(link.column)
-            if found.holds and found.errs_at_random and not found.may_be_finer and (not rival or _merit(found) > _merit(rival)):
+            if (
+                found.holds
+                and found.errs_at_random
+                and not found.may_be_finer
+                and (not rival or _merit(found) > _merit(rival))
+            ):
                 best[link.column] = found
     for name in sorted(best, key=lambda name: not names_label(name)):  # Of a code and its name, trust the code.
         if names_label(name) and not _undisputed(best[name], best) and not best[name].blanks:
