@@ -6,6 +6,7 @@ from engines import Polars, Spark
 from hypothesis import HealthCheck, settings
 from notebook_host import QUICK_START, local_spark
 
+os.environ["LAKEWASH_PROGRESS"] = "off"
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
 )

@@ -1,0 +1,131 @@
+"""What the page can ask for. Each edit comes to some changed lines of the plan."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, JsonValue
+
+from lakewash import expr as ex
+from lakewash.engines.table import Table
+from lakewash.errors import PlanError
+from lakewash.pipeline.lane import Lane
+from lakewash.pipeline.lanes import find
+from lakewash.pipeline.program import Program
+from lakewash.plan import Plan, document
+from lakewash.plan.document import Address
+from lakewash.review.conditions import narrowed
+from lakewash.review.readings import Answer, read_as
+from lakewash.rules.fills import STATISTICS
+
+Changes = Mapping[Address, Any]
+"""None removes the line."""
+
+
+@dataclass(frozen=True)
+class Set:
+    op: Literal["set"]
+    at: Address
+    values: dict[str, JsonValue]
+
+
+@dataclass(frozen=True)
+class Retype:
+    op: Literal["type"]
+    column: str
+    type: str
+    answer: Answer | None = None
+
+
+@dataclass(frozen=True)
+class Rename:
+    op: Literal["rename"]
+    column: str
+    name: str
+
+
+@dataclass(frozen=True)
+class FillWith:
+    op: Literal["fill"]
+    column: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Filter:
+    op: Literal["filter"]
+    column: str
+    test: str
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    op: Literal["text"]
+    yaml: str
+
+
+Edit = Annotated[Set | Retype | Rename | FillWith | Filter | Rewrite, Field(discriminator="op")]
+
+
+def edited(plan: Plan, program: Program, table: Table[Any], edit: Edit) -> str:
+    """The plan's YAML after the edit. `program` is the plan's own."""
+    if isinstance(edit, Rewrite):
+        return edit.yaml
+    after = plan.to_dict()
+    for address, value in _changes(program, table, edit).items():
+        _put(after, address, value)
+    return document.rewritten(plan.to_yaml(), plan.to_dict(), after, {})
+
+
+def reference(lane: Lane, program: Program) -> str:
+    """The name to call a column by in the plan: the source's, which outlasts a rename, unless another has taken it."""
+    taken = any(other is not lane and other.name.lower() == lane.source.lower() for other in program.lanes)
+    return lane.name if taken else lane.source
+
+
+def _changes(program: Program, table: Table[Any], edit: Set | Retype | Rename | FillWith | Filter) -> Changes:
+    if isinstance(edit, Set):
+        return {(*edit.at, key): value for key, value in edit.values.items()}
+    if not (lane := next((one for one in program.lanes if one.source == edit.column), None)):
+        raise PlanError(f"The source has no column {edit.column}.")
+    settings: dict[str, Any]
+    match edit:
+        case Filter():
+            name = reference(lane, program)
+            return {("filter",): narrowed(program.plan.filter, name, lane.value.type, edit.test, edit.value)}
+        case Rename():
+            return _renamed(program, lane, edit.name)
+        case FillWith():
+            settings = {"fill": {"value": edit.value} if edit.value in STATISTICS else edit.value}
+        case Retype():
+            try:
+                settings = read_as(table, lane, edit.type, edit.answer or Answer())
+            except ex.MismatchError:  # Compiling the plan says why.
+                settings = {"type": edit.type}
+    return {("columns", lane.source, key): value for key, value in settings.items()}
+
+
+def _renamed(program: Program, lane: Lane, name: str) -> Changes:
+    """Whatever the plan refers to must stay the same column."""
+    if any(other is not lane and other.source.lower() == name.lower() != other.name.lower() for other in program.lanes):
+        raise PlanError(f"{name} is the source's name for another column, which the plan can still refer to by it.")
+    changes: dict[Address, Any] = {("columns", lane.source, "name"): name if name not in ("", lane.source) else None}
+    for part in ("key", "order_by") if program.plan.duplicates else ():
+        named = [(one, find(program.plan, program.lanes, one)) for one in getattr(program.plan.duplicates, part)]
+        if any(found is lane and one != lane.source for one, found in named):
+            own = lane.source if reference(lane, program) == lane.source else name
+            changes["duplicates", part] = [own if found is lane else one for one, found in named]
+    return changes
+
+
+def _put(tree: Any, address: Address, value: Any) -> None:
+    try:
+        for part in address[:-1]:
+            tree = tree.setdefault(part, {}) if isinstance(tree, dict) else tree[part]
+        if value is None:
+            tree.pop(address[-1], None)
+        else:
+            tree[address[-1]] = value
+    except (LookupError, TypeError, AttributeError):
+        raise PlanError(f"The plan has no {'.'.join(map(str, address))}.") from None

@@ -1,0 +1,94 @@
+"""What the grid shows: the cleaned table's columns for some rows, and what happened to each cell."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+from lakewash.pipeline.lane import Lane
+from lakewash.pipeline.outputs import carried_row, outputs
+from lakewash.pipeline.program import Program
+from lakewash.reserved import REASON, ROW, UNPARSED
+from lakewash.review.sample import Sample
+from lakewash.rules.kind import Remark
+
+Mark = Literal["rejected", "invalid", "changed", "flagged", "tidied"]
+
+
+@dataclass(frozen=True)
+class GridColumn:
+    """A column that the plan adds has no `lane`."""
+
+    name: str
+    value: Expr
+    lane: Lane | None
+
+    @property
+    def original(self) -> Expr | None:
+        return ex.to_text(self.lane.shown(self.lane.original)) if self.lane else None
+
+    @property
+    def type(self) -> str:
+        stated = self.lane.spec.type if self.lane and not self.lane.mask else None
+        return stated or str(self.value.type)
+
+    def marks(self) -> Iterator[tuple[Mark, Remark]]:
+        if lane := self.lane:
+            rejecting = {one.rule for one in lane.rejections}
+            yield from (("rejected" if one.rule in rejecting else "invalid", one) for one in lane.violations)
+            yield from (("changed", one) for one in lane.rewrites)
+            yield from (("flagged", one) for one in lane.remarks)
+            yield from (("tidied", one) for one in lane.tidyings)
+
+
+class Grid:
+    """Takes its expressions from the queries that a run writes. `keyed` says whether a `_row` of the source's stays."""
+
+    def __init__(self, program: Program, keyed: bool) -> None:
+        keeps_row = keyed and carried_row(program) is not None
+        queries = outputs(program, ex.lit(keeps_row))
+        cleaned, rejects = queries["cleaned"][0], queries["rejects"][0]
+        lanes = iter(program.visible)
+        self.columns = [
+            GridColumn(name, value, next(lanes, None))
+            for name, value in cleaned.columns.items()
+            if keeps_row or name != ROW
+        ]
+        self.kept = cleaned.where
+        self.changed = ex.any_of(*(part.where for part in queries["changes"]))
+        self._reason = rejects.columns[REASON]
+        self._line = rejects.columns.get(UNPARSED, ex.null(ex.TEXT))
+
+    @property
+    def roots(self) -> list[Expr]:
+        marks = (one for column in self.columns for _, remark in column.marks() for one in (remark.rows, remark.shown))
+        return [self._reason, *(column.value for column in self.columns), *marks]
+
+    def of(self, sample: Sample) -> dict[str, Any]:
+        """`unsure` lists the rows whose value, or whose fate, only the whole table can tell."""
+        return {
+            "numbers": sample.numbers,
+            "reasons": sample.values(self._reason).to_list(),
+            "lines": sample.values(self._line).to_list(),
+            "unsure": sample.unsure(self._reason),
+            "columns": [_cells(column, sample) for column in self.columns],
+        }
+
+
+def _cells(column: GridColumn, sample: Sample) -> dict[str, Any]:
+    text, original = ex.to_text(column.value), column.original
+    return {
+        "name": column.name,
+        "source": column.lane.source if column.lane else None,
+        "type": column.type,
+        "numeric": column.value.type.numeric,
+        "values": sample.values(text).to_list(),
+        "originals": None if original is None else sample.values(original).to_list(),
+        "unsure": sample.unsure(text),
+        "marks": [
+            {"mark": mark, "rule": remark.rule, "message": remark.message, "rows": rows}
+            for mark, remark in column.marks()
+            if (rows := sample.where(remark.rows & remark.shown))
+        ],
+    }

@@ -1,0 +1,25 @@
+// One cell of the server's grid.
+
+import { h } from "./dom.js";
+
+const WORST_FIRST = ["rejected", "invalid", "changed", "flagged"];
+
+// A rejected row is written as it came, and nothing else that the plan would have done to it matters.
+export function cellOf(grid, column, row) {
+  const reason = grid.reasons[row];
+  const original = column.originals?.[row];
+  const marks = column.marks.filter((one) => one.rows.includes(row) && (!reason || one.mark === "rejected"));
+  return {
+    reason,
+    original,
+    marks,
+    value: reason ? original : column.values[row],
+    unsure: !reason && column.unsure.includes(row),
+    mark: WORST_FIRST.find((mark) => marks.some((one) => one.mark === mark)),
+  };
+}
+
+export function valueOf({ value, unsure }) {
+  if (unsure) return h("i", { class: "unsure", title: "Waiting for the whole table" }, "…");
+  return value === null ? h("i", {}, "null") : value;
+}

@@ -1,0 +1,54 @@
+// Which rows the grid shows, and a way to reach any column.
+
+import { button, byId, h, number, plural, redraw } from "./dom.js";
+import { options } from "./fields.js";
+import { keyOf, look, store, update, watch } from "./store.js";
+
+function described({ view, grid, total, first, more }) {
+  if (view.rows === "sample" && grid.numbers.length < total)
+    return `A sample of ${number(grid.numbers.length)} of ${plural(total, "row")}, with rows of every finding`;
+  const others = grid.numbers.length > total - first || view.rows.includes(" duplicate");
+  const which = first || more ? `From row ${number(first + 1)} of ${number(total)}` : plural(total, "row");
+  return which + (others && !view.sort ? ", each with those that it repeats" : "");
+}
+
+function draw() {
+  const { checked } = store;
+  const { view, findings } = checked;
+  const whole = view.rows === "sample" && checked.grid.numbers.length === checked.total;
+  const choices = [
+    ["sample", whole ? "All rows" : "Sample"],
+    ...(whole ? [] : [["all", "All rows"]]),
+    ["rejected", "Rejected rows"],
+    ["changed", "Changed rows"],
+    ...findings.filter((one) => one.has_rows).map((one) => [one.id, `${one.column ?? "rows"}: ${one.rule}`]),
+  ];
+  const onchange = ({ target }) => look({ rows: target.value, page: 0, ...(target.value === "sample" && { sort: null }) });
+  const turn = (label, name, by, disabled) =>
+    button(label, () => look({ page: view.page + by }), { class: "quiet", "aria-label": name, disabled });
+  redraw(
+    shown,
+    h("select", { "aria-label": "Rows to show", "data-key": "rows", onchange }, options(choices, view.rows)),
+    (view.page > 0 || checked.more) && [turn("‹", "Previous page", -1, !view.page), turn("›", "Next page", 1, !checked.more)],
+    h("span", { id: "showing" }, described(checked)),
+  );
+}
+
+function goTo(event) {
+  event.preventDefault();
+  const wanted = search.value.toLowerCase();
+  const named = (test) => store.grid?.columns.find((column) => test(column.name.toLowerCase()));
+  const column = named((name) => name === wanted) ?? named((name) => name.includes(wanted));
+  if (!wanted || !column) return;
+  search.value = "";
+  update({ column: keyOf(column), row: -1, tab: "Column" });
+  byId("grid").focus();
+}
+
+const shown = h("div");
+const names = h("datalist", { id: "names" });
+const search = h("input", { type: "text", list: "names", placeholder: "Go to column", "aria-label": "Go to column" });
+byId("toolbar").append(shown, h("form", { onsubmit: goTo, onchange: goTo }, search, names));
+
+watch(["checked"], draw);
+watch(["grid"], () => redraw(names, store.grid.columns.map((column) => h("option", { value: column.name }))));

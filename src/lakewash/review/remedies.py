@@ -1,0 +1,48 @@
+"""The edits that settle a finding, each with the words of its button."""
+
+from typing import Any
+
+from lakewash.engines.table import Table
+from lakewash.findings import Finding
+from lakewash.pipeline.lane import Lane
+from lakewash.review.edits import Edit, Retype, Set
+from lakewash.review.readings import Answer, numbers_in
+from lakewash.rules.number_forms import units_of
+
+Remedies = dict[str, Edit]
+_ASSUMED = {"ambiguous_order_assumed": "order", "assumed_decimal": "decimal"}
+
+
+def remedies(finding: Finding, lane: Lane | None, table: Table[Any]) -> Remedies:
+    rule = finding.rule
+    if rule.startswith("stop_if_"):
+        return {"Remove this limit": Set("set", ("stop_if",), {rule.removeprefix("stop_if_"): None})}
+    if rule == "duplicate" and finding.level == "decide":
+        return {"Remove the repeats": Set("set", ("duplicates",), {"keep": "distinct"})}
+    if lane is None:
+        return {}
+    at = ("columns", lane.source)
+    if rule in _ASSUMED:
+        return answers(_ASSUMED[rule], lane, str(lane.spec.type).partition("(")[0], table)
+    if rule.startswith("ambiguous_") and (what := lane.spec.ambiguous):
+        family = "date" if what in ("order", "date") else "decimal"
+        return answers(what, lane, family, table) | {"Keep as text": Set("set", at, {"ambiguous": None})}
+    if rule == "drift" and finding.level == "stop" and lane.spec.on_invalid is None:
+        return {
+            "Clear these values": Set("set", at, {"on_invalid": "clear"}),
+            "Reject their rows": Set("set", at, {"on_invalid": "reject"}),
+        }
+    return {}
+
+
+def answers(what: str, lane: Lane, family: str, table: Table[Any]) -> Remedies:
+    """The ways to read a column whose values leave `what` open."""
+    ways = {
+        "decimal": {"Decimal comma: 1.234,5": Answer(decimal=","), "Decimal point: 1,234.5": Answer(decimal=".")},
+        "order": {"Day first: 31/12": Answer(order="day"), "Month first: 12/31": Answer(order="month")},
+        "number": {"Read as numbers": Answer()},
+        "date": {"Read as dates": Answer()},
+    }.get(what) or {
+        f"Read only {unit}": Answer(unit=unit) for unit in sorted(units_of(numbers_in(table, lane).numbers))
+    }
+    return {label: Retype("type", lane.source, family, answer) for label, answer in ways.items()}
