@@ -1,6 +1,7 @@
 """The plan."""
 
 import hashlib
+import importlib
 import json
 from os import PathLike
 from pathlib import Path
@@ -134,6 +135,10 @@ class Plan(Section):
         applied = [one.model_copy(update={"cells": 0, "evidence": ""}) for one in self.suggestions if one.accept]
         written = self.model_copy(update={"suggestions": applied})._written()
         return hashlib.sha256(json.dumps(written).encode()).hexdigest()[:16]
+
+    def _repr_html_(self) -> str:
+        """The report is a layer above the plan, and is loaded only when a notebook shows one."""
+        return str(importlib.import_module("lakewash.report").plan_html(self))
 
     def __str__(self) -> str:
         return self.to_yaml()

@@ -43,8 +43,8 @@ def duplicates(table: Table[Any], program: Program, columns: Mapping[str, Candid
     if not 0 < counts[None] <= max(MOST_MARKED * table.count(), 6):
         return None
     found.using, found.cells = [name for name in using if counts[name]], counts[None]
-    shared = ", ".join(f"{name} in {counts[name]:,} rows" for name in found.using)
-    found.evidence = f"the same or nearly the same {' '.join(found.similar)}, with the same {shared}"
+    shared = (f"same {name} in {counts[name]:,} rows" for name in found.using)
+    found.evidence = "; ".join(["the same or nearly the same name", *shared])
     return found
 
 
