@@ -10,7 +10,7 @@ from lakewash.review.sample import Sample
 
 BARS, COMMONEST = 16, 3
 TAIL = 100
-"""One value in this many, at each end, joins the outer bar, so that an outlier does not flatten the chart."""
+"""Up to one value in this many, at each end, joins the outer bar if it lies so far out as to flatten the chart."""
 
 
 def charts(grid: Grid, sample: Sample) -> dict[str, dict[str, Any]]:
@@ -40,7 +40,9 @@ def _histogram(points: pl.DataFrame) -> dict[str, Any] | None:
     if points.is_empty():
         return None
     tail, at = points.height // TAIL, points["at"]
-    (low, first), (high, last) = points.row(tail), points.row(-1 - tail)
+    reach = (at[-1 - tail] - at[tail]) / 4
+    near = points.filter(at.is_between(at[tail] - reach, at[-1 - tail] + reach)) if reach else points
+    (low, first), (high, last) = near.row(0), near.row(-1)
     if not 0 < high - low < float("inf"):
         return None
     inner = at.clip(low, high)

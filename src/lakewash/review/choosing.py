@@ -35,9 +35,10 @@ class Chosen:
     view: View
     """As far as the plan allows what was asked for."""
     numbers: list[int]
+    first: int
+    count: int
+    """Of the `total` that were asked for; their duplicates come on top."""
     total: int
-    first: int = 0
-    more: bool = False
 
 
 class Chooser:
@@ -58,7 +59,7 @@ class Chooser:
         view = View(rows, sort.name if sort else None, view.descending, view.page if rows == view.rows else 0)
         if rows == "sample":
             numbers = sorted(_with_duplicates(table, check, self._sampled(check)))
-            return Chosen(view, numbers, len(self._all))
+            return Chosen(view, numbers, 0, len(numbers), len(self._all))
         wanted = check.behind[rows].arg_true() if rows in check.behind else pl.int_range(len(self._all), eager=True)
         wanted += 1
         if sort:
@@ -66,10 +67,11 @@ class Chooser:
             values = collected(table, [ex.when(check.grid.kept, value)])[wanted - 1]
             wanted = values.sort("0", NUMBER, descending=[view.descending, False], nulls_last=True)[NUMBER]
         page = max(min(view.page, (len(wanted) - 1) // self._page), 0)
-        numbers = wanted.slice(first := page * self._page, self._page).to_list()
+        numbers = wanted.slice(page * self._page, self._page).to_list()
+        count = len(numbers)
         if not sort and rows in check.findings and check.findings[rows].rule.startswith("duplicate"):
             numbers = _with_duplicates(table, check, numbers)
-        return Chosen(replace(view, page=page), numbers, len(wanted), first, first + self._page < len(wanted))
+        return Chosen(replace(view, page=page), numbers, page * self._page, count, len(wanted))
 
     def _sampled(self, check: Check) -> list[int]:
         for mask in check.behind.values():
@@ -81,7 +83,7 @@ class Chooser:
 
 def _with_duplicates(table: PolarsTable, check: Check, numbers: list[int]) -> list[int]:
     """Each row next to those that it is compared with."""
-    keys = [*by_key(walk([note.count for note in check.program.notes if note.rule == "duplicate"], {}))]
+    keys = [*by_key(walk(check.grid.repeats, {}))]
     if not keys or not (key := grouping_of(keys[-1])):
         return numbers
     size = ex.group_size(key)

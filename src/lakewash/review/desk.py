@@ -21,7 +21,7 @@ from lakewash.review.sample import Sample
 from lakewash.review.subject import Subject
 from lakewash.review.turns import OvertakenError, Turns
 
-CHECKS_PER_TABLE = 10
+CHECKS_PER_TABLE = 5
 """A table remembers the work of every check, so it is replaced after this many."""
 _FIXED = ("read", "table", "load")
 
@@ -75,7 +75,7 @@ class Desk:
 
     @property
     def _is_saved(self) -> bool:
-        return self.file.plan is not None and self.file.plan.to_yaml() == self.draft.yaml
+        return self.file.yaml == self.draft.yaml
 
     def state(self) -> dict[str, Any]:
         with self._editing:
@@ -86,11 +86,12 @@ class Desk:
         with self._editing:
             now = self.current(revision)
             try:
-                draft = self._draft(edited(now.plan, now.program, self.subject.tallies, edit))
+                draft = self._draft(edited(now.yaml, now.plan, now.program, self.subject.tallies, edit))
             except UnsettledError as open_:
                 assert isinstance(edit, Retype)
                 lane = next(lane for lane in now.program.lanes if lane.source == edit.column)
-                raise QuestionError(str(open_), answers(open_.what, lane, edit.type, self.subject.tallies)) from None
+                choices = answers(open_.what, lane, edit.type, self.subject.tallies, edit.answer)
+                raise QuestionError(str(open_), choices) from None
             before, after = now.plan.to_dict(), draft.plan.to_dict()
             if fixed := next((key for key in _FIXED if before.get(key) != after.get(key)), None):
                 raise PlanError(f"{fixed} says what is read or written, so it cannot change during a review.")
@@ -130,11 +131,13 @@ class Desk:
                 if revision != self._revision:
                     raise OvertakenError
                 self._sample = sample
-        shown = {"view": asdict(chosen.view), "total": chosen.total, "first": chosen.first, "more": chosen.more}
+        shown = {"view": asdict(chosen.view), "first": chosen.first, "count": chosen.count, "total": chosen.total}
         return {"revision": revision, "grid": grid, **shown, **checked.figures}
 
     def _draft(self, yaml: str) -> Draft:
         plan = Plan.parse(yaml, self.file.path.name)
+        if plan.checked_copy().suggestions != plan.suggestions:
+            return self._draft(plan.to_yaml())  # Without the suggestions that quote a column which is now hidden.
         return Draft(
             plan, yaml, compile_plan(self.subject.used(plan), self.subject.tallies.columns, self.subject.earlier)
         )

@@ -68,14 +68,14 @@ class Rewrite:
 Edit = Annotated[Set | Retype | Rename | FillWith | Filter | Rewrite, Field(discriminator="op")]
 
 
-def edited(plan: Plan, program: Program, table: Table[Any], edit: Edit) -> str:
-    """The plan's YAML after the edit. `program` is the plan's own."""
+def edited(yaml: str, plan: Plan, program: Program, table: Table[Any], edit: Edit) -> str:
+    """What `yaml`, which says `plan` and compiles to `program`, becomes."""
     if isinstance(edit, Rewrite):
         return edit.yaml
     after = plan.to_dict()
     for address, value in _changes(program, table, edit).items():
         _put(after, address, value)
-    return document.rewritten(plan.to_yaml(), plan.to_dict(), after, {})
+    return document.rewritten(yaml, plan.to_dict(), after, {})
 
 
 def reference(lane: Lane, program: Program) -> str:

@@ -58,12 +58,13 @@ class Grid:
         self.kept = cleaned.where
         self.changed = ex.any_of(*(part.where for part in queries["changes"]))
         self._reason = rejects.columns[REASON]
+        self.repeats = [note.count for note in program.notes if note.rule == "duplicate"]
         self._line = rejects.columns.get(UNPARSED, ex.null(ex.TEXT))
 
     @property
     def roots(self) -> list[Expr]:
         marks = (one for column in self.columns for _, remark in column.marks() for one in (remark.rows, remark.shown))
-        return [self._reason, *(column.value for column in self.columns), *marks]
+        return [self._reason, *self.repeats, *(column.value for column in self.columns), *marks]
 
     def of(self, sample: Sample) -> dict[str, Any]:
         """`unsure` lists the rows whose value, or whose fate, only the whole table can tell."""

@@ -15,7 +15,8 @@ class PlanFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._seen = self._on_disk()
-        self.plan = Plan.load(path) if self._seen else None
+        self.loaded = Plan.load(path) if self._seen else None
+        self.yaml = self.loaded.to_yaml() if self.loaded else None
         """What the file holds."""
 
     @classmethod
@@ -28,7 +29,7 @@ class PlanFile:
         if not overwrite and self._on_disk() not in (self._seen, None):
             raise ConflictError(f"{self.path} has been changed by another program, so it was not saved.")
         plan.save(self.path)
-        self._seen, self.plan = self._on_disk(), plan
+        self._seen, self.yaml = self._on_disk(), plan.to_yaml()
 
     def _on_disk(self) -> bytes | None:
         try:

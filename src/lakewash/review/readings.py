@@ -49,7 +49,7 @@ def numbers_in(table: Table[Any], lane: Lane) -> number_forms.NumberEvidence:
 
 
 def _shapes(table: Table[Any], lane: Lane, kind: Kind) -> Counter[str]:
-    text = ex.to_text(prepare(lane.source, lane.original, lane.spec).value)
+    text = ex.to_text(prepare(lane.source, lane.original, lane.spec).value) if lane.text is None else lane.text
     return table.tally({0: kind.evidence(text)}, MOST_SHAPES)[0]
 
 

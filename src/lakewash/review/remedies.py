@@ -1,5 +1,6 @@
 """The edits that settle a finding, each with the words of its button."""
 
+from dataclasses import replace
 from typing import Any
 
 from lakewash.engines.table import Table
@@ -10,6 +11,12 @@ from lakewash.review.readings import Answer, numbers_in
 from lakewash.rules.number_forms import units_of
 
 Remedies = dict[str, Edit]
+_WAYS: dict[str, dict[str, dict[str, str]]] = {
+    "decimal": {"Decimal comma: 1.234,5": {"decimal": ","}, "Decimal point: 1,234.5": {"decimal": "."}},
+    "order": {"Day first: 31/12": {"order": "day"}, "Month first: 12/31": {"order": "month"}},
+    "number": {"Read as numbers": {}},
+    "date": {"Read as dates": {}},
+}
 _ASSUMED = {"ambiguous_order_assumed": "order", "assumed_decimal": "decimal"}
 
 
@@ -35,14 +42,11 @@ def remedies(finding: Finding, lane: Lane | None, table: Table[Any]) -> Remedies
     return {}
 
 
-def answers(what: str, lane: Lane, family: str, table: Table[Any]) -> Remedies:
-    """The ways to read a column whose values leave `what` open."""
-    ways = {
-        "decimal": {"Decimal comma: 1.234,5": Answer(decimal=","), "Decimal point: 1,234.5": Answer(decimal=".")},
-        "order": {"Day first: 31/12": Answer(order="day"), "Month first: 12/31": Answer(order="month")},
-        "number": {"Read as numbers": Answer()},
-        "date": {"Read as dates": Answer()},
-    }.get(what) or {
-        f"Read only {unit}": Answer(unit=unit) for unit in sorted(units_of(numbers_in(table, lane).numbers))
+def answers(what: str, lane: Lane, family: str, table: Table[Any], given: Answer | None = None) -> Remedies:
+    """The ways to read a column whose values leave `what` open, after the answers already `given`."""
+    ways = _WAYS.get(what) or {
+        f"Read only {unit}": {"unit": unit} for unit in sorted(units_of(numbers_in(table, lane).numbers))
     }
-    return {label: Retype("type", lane.source, family, answer) for label, answer in ways.items()}
+    return {
+        label: Retype("type", lane.source, family, replace(given or Answer(), **way)) for label, way in ways.items()
+    }

@@ -35,7 +35,7 @@ def open_desk(location: str, path: Path | None, options: Options, to: Destinatio
     if path and path.exists() and Path(location).exists() and path.samefile(location):
         raise UsageError(f"{path} is the source. Choose another file for the plan.")
     file = PlanFile(path) if path else None
-    given = file.plan if file else None
+    given = file.loaded if file else None
     plan = with_options(given, options)
     with opened(location, plan.read, Engine("polars")) as source:
         subject = Subject(location, source, plan, to)

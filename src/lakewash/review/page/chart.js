@@ -23,7 +23,7 @@ function histogram({ bars, from, to }) {
 
 function commonest({ commonest, distinct, rows }) {
   if (distinct > commonest.length && commonest[0][1] < Math.max(rows / 50, 2))
-    return h("div", { class: "distinct" }, h("b", {}, number(distinct)), " different values");
+    return h("div", { class: "distinct" }, h("b", {}, number(distinct)), "different values");
   return commonest.map(([value, count]) =>
     h(
       "div",

@@ -65,11 +65,12 @@ function missingFields(column, spec, put) {
     ["", "Leave them"],
     ["required", ["flag", "replace", "fail"].includes(spec.on_invalid) ? "Treat as invalid" : "Reject the row"],
     ["constant", "Fill with a value"],
-    ...STATISTICS.map((name) => [name, `Fill with the ${name}`]),
+    ...(DATES.includes(column.family) ? [["median", "Fill with the median"]] : []),
+    ...STATISTICS.slice(NUMBERS.includes(column.family) ? 0 : -1).map((name) => [name, `Fill with the ${name}`]),
   ];
   const choose = (way) => {
     value.hidden = way !== "constant";
-    if (way === "constant") return true;
+    if (way === "constant") return true; // Nothing changes until the value is given.
     return put(STATISTICS.includes(way) ? { fill: way } : { fill: null, required: way === "required" || null });
   };
   const chosen = statistic || (constant !== undefined ? "constant" : spec.required ? "required" : null);

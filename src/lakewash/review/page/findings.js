@@ -6,7 +6,7 @@ import { edit, isChecked, keyOf, look, store, update } from "./store.js";
 const HEADINGS = { stop: "Would stop the run", decide: "To decide", warning: "Found", info: "Done" };
 const STATISTICS = { outlier: ["low", "high"], fill: ["median", "mean", "mode"] };
 
-function show(finding) {
+export function show(finding) {
   const column = store.draft.columns.find((one) => one.name === finding.column);
   if (column) update({ column: keyOf(column), row: -1 });
   if (finding.has_rows) look({ rows: store.view.rows === finding.id ? "sample" : finding.id, sort: null, page: 0 });
@@ -39,7 +39,7 @@ function item(finding) {
 }
 
 export function findingList(wanted) {
-  const findings = store.checked?.findings.filter(wanted) ?? [];
+  const findings = store.checked?.findings.filter((one) => one.rule !== "suggestions" && wanted(one)) ?? [];
   return findings.length > 0 && h("ul", { class: isChecked() ? "findings" : "findings outdated" }, findings.map(item));
 }
 

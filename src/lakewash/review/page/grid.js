@@ -2,13 +2,14 @@
 
 import { cellOf, valueOf } from "./cells.js";
 import { chart } from "./chart.js";
-import { byId, h, own, redraw } from "./dom.js";
+import { byId, h, number, own, redraw } from "./dom.js";
 import { isChecked, keyOf, sortBy, store, update, watch } from "./store.js";
 
 const [ROW, HEAD, GUTTER, MARGIN] = [26, 112, 68, 4];
 const element = byId("grid");
 const px = (pixels) => `${pixels}px`;
 const widths = new Map();
+const ruler = h("canvas").getContext("2d");
 let edges = [0];
 let drawn;
 
@@ -17,10 +18,12 @@ const selected = () => store.grid.columns.findIndex((column) => keyOf(column) ==
 // A column never narrows, so that an edit moves nothing that it need not.
 function measure() {
   edges = [0];
+  ruler.font = `13px ${getComputedStyle(element).fontFamily}`;
+  const width = (text) => Math.ceil(ruler.measureText(text?.slice(0, 50) ?? "").width);
   for (const column of store.grid.columns) {
-    const longest = Math.max(...column.values.slice(0, 50).map((value) => value?.length ?? 0));
-    const least = Math.max(widths.get(keyOf(column)) ?? 0, /^(date|time)/.test(column.type) ? 156 : 116);
-    widths.set(keyOf(column), Math.min(Math.max(least, 7 * longest + 20, 7.5 * column.name.length + 44), 232));
+    const longest = Math.max(...column.values.slice(0, 30).map(width));
+    const least = Math.max(widths.get(keyOf(column)) ?? 0, /^(date|time)/.test(column.type) ? 156 : 112);
+    widths.set(keyOf(column), Math.min(Math.max(least, longest + 20, Math.ceil(1.15 * width(column.name)) + 36), 232));
     edges.push(edges.at(-1) + widths.get(keyOf(column)));
   }
 }
@@ -97,7 +100,7 @@ function draw() {
   if (!store.grid) return;
   const [rows, columns] = (drawn = inSight());
   const { grid, checked, about } = store;
-  const sampled = checked.charted < about.rows && `Charts from a sample of ${checked.charted.toLocaleString("en")} rows`;
+  const sampled = checked.charted < about.rows && `Charts from a sample of ${number(checked.charted)} rows`;
   const corner = h("div", { role: "columnheader", "aria-label": "Row in the source" }, sampled);
   const size = { width: px(GUTTER + edges.at(-1)), height: px(HEAD + grid.numbers.length * ROW) };
   element.classList.toggle("checking", !isChecked());

@@ -43,6 +43,6 @@ watch(["tab"], () => byId("panel").scrollTo({ top: 0 }));
 watch(["column"], () => current() === "Column" && drawPanel());
 // A check may end while a form is being typed in, so it redraws only the findings.
 watch(["checked"], () => {
-  if (current() === "Findings") drawPanel();
+  if (["Findings", "Suggestions"].includes(current())) drawPanel();
   else if (byId("column-findings")) redraw(byId("column-findings"), columnFindings());
 });

@@ -16,15 +16,15 @@ export function tableForm() {
   const { plan, columns } = store.draft;
   const dropped = columns.filter((column) => own(plan.columns, column.source)?.drop);
   const restore = (column) => button(`Restore ${column.name}`, () => set(["columns", column.source], { drop: null }));
-  const limit = (label, name) => field(label, text(plan.stop_if?.[name], (value) => set(["stop_if"], { [name]: value }), "No limit"));
+  const limit = (label, name) => field(label, text(plan.stop_if?.[name], (value) => set(["stop_if"], { [name]: value }), "Rows, or a share such as 5%"));
   return [
     group("Keep only the rows where", filterFields(plan, columns)),
     group("Duplicates", duplicateFields(plan.duplicates, columns)),
     dropped.length > 0 && group("Dropped columns", h("div", { class: "buttons" }, dropped.map(restore))),
     group(
       "Stop the run at more than",
-      limit("Rejected rows", "rejected"),
-      limit("Invalid values", "invalid"),
+      limit("Rejected", "rejected"),
+      limit("Invalid", "invalid"),
       checkbox("Stop if the data no longer fits the plan", plan.stop_if?.drift ?? false, (drift) => set(["stop_if"], { drift })),
     ),
   ];

@@ -4,18 +4,18 @@ import { button, byId, h, number, plural, redraw } from "./dom.js";
 import { options } from "./fields.js";
 import { keyOf, look, store, update, watch } from "./store.js";
 
-function described({ view, grid, total, first, more }) {
+function described({ view, grid, total, first, count }) {
   if (view.rows === "sample" && grid.numbers.length < total)
     return `A sample of ${number(grid.numbers.length)} of ${plural(total, "row")}, with rows of every finding`;
-  const others = grid.numbers.length > total - first || view.rows.includes(" duplicate");
-  const which = first || more ? `From row ${number(first + 1)} of ${number(total)}` : plural(total, "row");
-  return which + (others && !view.sort ? ", each with those that it repeats" : "");
+  const which = count < total ? `${number(first + 1)}–${number(first + count)} of ${plural(total, "row")}` : plural(total, "row");
+  return grid.numbers.length > count ? `${which}, beside the others of their group` : which;
 }
 
 function draw() {
   const { checked } = store;
   const { view, findings } = checked;
   const whole = view.rows === "sample" && checked.grid.numbers.length === checked.total;
+  const more = view.rows !== "sample" && checked.first + checked.count < checked.total;
   const choices = [
     ["sample", whole ? "All rows" : "Sample"],
     ...(whole ? [] : [["all", "All rows"]]),
@@ -29,7 +29,7 @@ function draw() {
   redraw(
     shown,
     h("select", { "aria-label": "Rows to show", "data-key": "rows", onchange }, options(choices, view.rows)),
-    (view.page > 0 || checked.more) && [turn("‹", "Previous page", -1, !view.page), turn("›", "Next page", 1, !checked.more)],
+    (view.page > 0 || more) && [turn("‹", "Previous page", -1, !view.page), turn("›", "Next page", 1, !more)],
     h("span", { id: "showing" }, described(checked)),
   );
 }

@@ -1,0 +1,26 @@
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from lakewash.review.serving import open_desk
+from lakewash.runs.cleaning import Destination
+from lakewash.runs.planning import Options
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def review(here, stack):
+    """Opens a desk on `data.csv`, which holds the text if one is given."""
+
+    def review(text=None, plan="plan.yaml", source="data.csv", **to):
+        if text is not None:
+            Path(source).write_text(text, encoding="utf-8")
+        return stack.enter_context(open_desk(source, plan and Path(plan), Options(), Destination(**to)))
+
+    return review

@@ -1,0 +1,230 @@
+"""The preview shows what the command line writes, or says that it cannot yet tell."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import polars as pl
+import pytest
+from review.parts import column, edit, put, sales, shown, written
+from tools import lakewash, write
+
+from lakewash import progress
+from lakewash.engines.polars import PolarsTable
+from lakewash.errors import PlanError, UsageError
+from lakewash.review.choosing import View
+from lakewash.review.desk import OutdatedError, QuestionError
+from lakewash.review.edits import Retype
+from lakewash.review.turns import OvertakenError, Turns
+
+EDITS = [
+    (("columns", "nombre"), {"case": "title", "fill": "mode"}),
+    (("columns", "importe"), {"fill": "median"}),
+    (("duplicates",), {"keep": "last", "order_by": ["fecha"]}),
+    ((), {"filter": "zona <> 'c'", "stop_if": None}),
+    (("columns", "importe"), {"outliers": {"action": "cap"}}),
+    (("columns", "importe"), {"outliers": {"action": "reject", "method": "std"}, "fill": "mean"}),
+    (("columns", "fecha"), {"unique": True}),
+    (("duplicates",), {"key": ["fecha", "zona"], "order_by": ["importe"]}),
+    (("columns", "nombre"), {"mask": "redact"}),
+    (("duplicates",), {"key": ["zona"]}),
+    (("columns", "id"), {"type": "text"}),
+    ((), {"duplicates": {"keep": "distinct"}, "derive": {"doble": "importe * 2"}}),
+]
+
+
+def cells(grid):
+    """What the grid is sure of, by row number."""
+    fates = {
+        (number, None): grid["reasons"][row] for row, number in enumerate(grid["numbers"]) if row not in grid["unsure"]
+    }
+    return fates | {
+        (number, one["name"]): one["values"][row]
+        for one in grid["columns"]
+        for row, number in enumerate(grid["numbers"])
+        if row not in one["unsure"]
+    }
+
+
+def assert_is_written(desk, grid, *options, **where):
+    desk.save(desk.state()["revision"], False)
+    cleaned, rejects = written(desk.subject.location, "plan.yaml", *options, **where)
+    kept, rejected = shown(grid)
+    assert cleaned.columns == [one["name"] for one in grid["columns"]]
+    assert kept and kept <= Counter(cleaned.rows()) and rejected <= Counter(rejects.rows())
+    return cleaned, rejects
+
+
+def test_every_value_shown_at_once_or_after_the_check_is_the_one_written(review):
+    desk = review(sales())
+    desk.look(View())
+    for at, values in EDITS:
+        at_once, checked = put(desk, *at, **values)["grid"], desk.look(View())
+        sure, exact = cells(at_once), cells(checked["grid"])
+        both = sure.keys() & exact.keys()
+        assert len(both) > 1000 and {key: sure[key] for key in both} == {key: exact[key] for key in both}, values
+        assert not checked["grid"]["unsure"] and not any(one["unsure"] for one in checked["grid"]["columns"])
+        cleaned, rejects = assert_is_written(desk, checked["grid"], "--purge", "--replace")
+        assert (checked["counts"]["rows_out"], checked["counts"]["rows_rejected"]) == (cleaned.height, rejects.height)
+
+
+def test_only_what_needs_the_whole_table_waits_for_it(review, monkeypatch):
+    desk = review(sales())
+    before = desk.look(View())["grid"]
+    monkeypatch.setattr(PolarsTable, "_each", lambda *_: pytest.fail("a pass over the table"))
+    put(desk, "duplicates", keep="last", order_by=["fecha"])
+    grid = put(desk, "columns", "importe", fill="median")["grid"]
+    missing = [row for row, value in enumerate(column(before, "importe")["values"]) if value is None]
+    assert missing and column(grid, "importe")["unsure"] == missing
+    assert grid["unsure"] == [] and {"duplicate", "duplicate_key"} <= {*grid["reasons"]}
+
+
+def test_the_sample_has_the_rare_problem_rows_and_whole_groups(review):
+    desk = review(text := sales())
+    looked = desk.look(View())
+    grid, ids = looked["grid"], Counter(line.partition(";")[0] for line in text.splitlines())
+    assert len(grid["numbers"]) < 500 < looked["total"]
+    assert "pendiente" in column(grid, "fecha")["originals"]
+    sampled = Counter(column(grid, "id")["values"])
+    assert max(sampled.values()) > 1 and sampled == {one: ids[one] for one in sampled}
+
+
+def test_filters_sorts_and_pages_go_through_the_whole_table(review):
+    desk = review(sales())
+    for finding in desk.look(View())["findings"]:
+        assert desk.look(View(finding["id"]))["total"] == finding["count"]
+    desk.save(0, False)
+    amounts = written("data.csv", "plan.yaml")[0]["importe"].drop_nulls().to_list()
+    pages = [column(desk.look(View("all", "importe", True, page))["grid"], "importe")["values"] for page in (0, 1)]
+    assert pages[0] + pages[1] == sorted(amounts, key=float, reverse=True)[:800]
+    repeats = column(desk.look(View("1 duplicate "))["grid"], "id")["values"]
+    assert len(repeats) == 20 and repeats[::2] == repeats[1::2]
+    assert desk.look(View("rejected"))["grid"]["numbers"] == []
+
+
+def test_an_append_is_previewed_with_the_first_loads_statistics_and_rows(review):
+    plan = """
+        version: 1
+        table: sales
+        load: append
+        columns:
+          id: {type: integer}
+          importe: {type: "decimal(18,2)", decimal: ",", fill: median}
+        duplicates: {key: [id], keep: distinct}
+    """
+    write(Path("plan.yaml"), plan)
+    write(Path("january.csv"), "id;importe\n1;1,00\n2;2,00\n3;3,00\n")
+    assert lakewash("clean", "january.csv", "--plan", "plan.yaml").code == 0
+    desk = review("id;importe\n3;3,00\n4;\n5;500,00\n")
+    grid = desk.look(View())["grid"]
+    assert (grid["reasons"], column(grid, "importe")["values"][1]) == (["duplicate", None, None], "2.00")
+    assert_is_written(desk, grid, "--append", out="lakehouse")
+    with pytest.raises(UsageError, match="already has this load"):
+        review()
+
+
+def test_nothing_of_a_hidden_column_reaches_the_page(review):
+    desk = review("id;city;card\n" + "".join(f"{n};{'Madrid' if n else 'Madird'};secret{n:04}\n" for n in range(60)))
+    assert "Madird" in desk.state()["yaml"]
+    desk.look(View())
+    put(desk, "columns", "city", drop=True)
+    sent = json.dumps([put(desk, "columns", "card", mask="last4"), desk.look(View(sort="card"))])
+    assert "****0059" in sent and "secret" not in sent and "Mad" not in sent
+
+
+def test_typed_nested_and_empty_sources(review):
+    frame = pl.DataFrame({"x": [1.5, float("nan"), float("inf"), None, 2.0, 3.0], "tags": [[1]] * 6, "raw": [b"a"] * 6})
+    frame.write_parquet("data.parquet")
+    desk = review(source="data.parquet")
+    assert column(desk.look(View(sort="tags"))["grid"], "raw")["values"] == ["61"] * 6
+    with pytest.raises(PlanError, match="nested column cannot be given a type"):
+        edit(desk, op="type", column="tags", type="integer")
+    assert column(edit(desk, op="type", column="x", type="decimal")["grid"], "x")["values"][0] == "1.5"
+    empty = review("a,b\n", plan="other.yaml")
+    assert empty.look(View())["grid"]["numbers"] == put(empty, "columns", "a", fill="mode")["grid"]["numbers"] == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"op": "fill", "column": "importe", "value": "1,5"}, r"plan.yaml, line 8: columns.importe cannot be applied"),
+        (
+            {"op": "rename", "column": "zona", "name": "la zona"},
+            "columns.zona.name cannot be empty or hold white space",
+        ),
+        ({"op": "rename", "column": "zona", "name": "ID"}, "also the name of the column id"),
+        ({"op": "filter", "column": "fecha", "test": "is", "value": "ayer"}, "write it like 2024-12-31"),
+        ({"op": "filter", "column": "zona", "test": "is more than", "value": "9"}, "9 comes after 10"),
+        ({"op": "set", "at": ["duplicates"], "values": {"keep": "last"}}, "needs order_by"),
+        ({"op": "set", "at": ["version", 9], "values": {"accept": True}}, "has no version.9"),
+        ({"op": "set", "at": [], "values": {"table": "other"}}, "table says what is read or written"),
+        ({"op": "text", "yaml": "version: ["}, "not valid YAML"),
+    ],
+)
+def test_a_bad_edit_gives_its_error_and_changes_nothing(review, asked, message):
+    desk = review(sales(20))
+    before = desk.state()
+    with pytest.raises(PlanError, match=message):
+        edit(desk, **asked)
+    assert desk.state() == before
+
+
+def test_an_edit_from_a_page_that_is_behind_is_refused(review):
+    desk = review(sales(20))
+    put(desk, "columns", "zona", drop=True)
+    with pytest.raises(OutdatedError):
+        desk.step(0, -1)
+
+
+@pytest.mark.parametrize(
+    ("values", "family", "choices", "expected"),
+    [
+        (["1.234", "2.500"], "decimal", ["Decimal comma: 1.234,5"], ["1234.00", "2500.00"]),
+        (["1.234", "2.500"], "decimal", ["Decimal point: 1,234.5"], ["1.234", "2.500"]),
+        (["01/02/2024", "03/04/2024"], "date", ["Month first: 12/31"], ["2024-01-02", "2024-03-04"]),
+        (["5.000 €", "7 $"], "integer", ["Read only €", "Decimal comma: 1.234,5"], ["5000", None]),
+    ],
+)
+def test_a_type_that_the_values_do_not_settle_asks_first(review, values, family, choices, expected):
+    write(Path("plan.yaml"), "version: 1\n")
+    desk = review("\n".join(["k;x", *(f"a;{value}" for value in values)]))
+    asked = Retype("type", "x", family)
+    for choice in choices:
+        with pytest.raises(QuestionError) as question:
+            desk.edit(0, asked)
+        asked = question.value.choices[choice]
+    desk.edit(0, asked)
+    assert column(desk.look(View())["grid"], "x")["values"] == expected
+
+
+AWKWARD = ["it's", "a\\b", "50%", "${x} {{y}}", '"', "null", "` OR 1=1 --", "a\nb"]
+
+
+@pytest.mark.parametrize("name", ["la `zona`", "select", "true", "current_date", "a.b"])
+def test_a_filter_takes_names_and_values_as_they_are(review, name):
+    pl.DataFrame({name: [*AWKWARD, None]}).write_parquet("data.parquet")
+    write(Path("plan.yaml"), "version: 1\nfilter: 1 = 2 OR 2 = 2 -- anything\n")
+    desk = review(source="data.parquet")
+    desk.look(View())
+    for count, value in enumerate(AWKWARD, 1):
+        grid = edit(desk, op="filter", column=name, test="is not", value=value)["grid"]
+        assert grid["reasons"] == ["filter"] * count + [None] * (len(AWKWARD) + 1 - count)
+
+
+def test_a_rename_leaves_the_key_on_the_same_column(review):
+    write(Path("plan.yaml"), "version: 1\ncolumns:\n  id: {name: code}\nduplicates: {key: [code], keep: distinct}\n")
+    desk = review(sales(20))
+    assert edit(desk, op="rename", column="id", name="ref")["plan"]["duplicates"]["key"] == ["id"]
+    with pytest.raises(PlanError, match="source's name for another column"):
+        edit(desk, op="rename", column="zona", name="id")
+
+
+def test_a_check_gives_way_to_an_edit():
+    turns = Turns()
+    with pytest.raises(OvertakenError), turns.take():
+        table = PolarsTable(pl.LazyFrame({"a": ["x"]}))
+        progress.stage("Checking")
+        turns.interrupt()
+        table.tally(table.columns)
+    with turns.take():
+        assert table.tally(table.columns) == {"a": {"x": 1}}
