@@ -8,7 +8,7 @@ Level = Literal["stop", "decide", "warning", "info"]
 
 @dataclass(frozen=True)
 class Finding:
-    """Users' values go in `examples` alone, never in `message`, so that masking can withhold them."""
+    """Users' values go in `examples` and `changes`, never in `message`, so that masking can withhold them."""
 
     column: str | None
     rule: str
@@ -16,3 +16,5 @@ class Finding:
     message: str
     level: Level = "info"
     examples: tuple[str, ...] = ()
+    changes: tuple[tuple[str | None, str | None], ...] = ()
+    """If it rewrote values, some of them before and after."""

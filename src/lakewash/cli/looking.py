@@ -8,7 +8,7 @@ from typer import Option
 
 from lakewash.cli.options import EngineName, Json, Key, Locale, PlanFile, Source, TableName
 from lakewash.cli.output import print_json, say, show
-from lakewash.errors import UsageError
+from lakewash.errors import StorageError, UsageError
 
 
 def profile(
@@ -18,17 +18,41 @@ def profile(
     locale: Locale = None,
     sample: Annotated[str | None, Option(metavar="N", help="Look at N random rows, or at a share such as 5%.")] = None,
     engine: EngineName = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Save it as a page to send, and do not print it.")] = None,
+    language: Annotated[
+        str | None, Option(metavar="en|es", help="The page's language; by default the locale's, or else the reader's.")
+    ] = None,
+    unmask: Annotated[bool, Option("--unmask", help="Show IDs, contacts and accounts in full on the page.")] = False,
     as_json: Json = False,
 ) -> None:
     """Describe each column, and say what a clean would find."""
     from lakewash import api
+    from lakewash.report.document import check_language
     from lakewash.report.screens import profile_screen
 
+    if (language or unmask) and not html:
+        raise UsageError("--language and --unmask go with --html FILE.")
+    check_language(language)
+    if html and html.suffix.lower() not in (".html", ".htm"):  # So that no slip can overwrite a source or a plan.
+        raise UsageError(f"The page cannot be saved as {html}. Give --html a name that ends in .html.")
+    if html and html.exists() and Path(source).exists() and html.samefile(source):
+        raise UsageError(f"{html} is the source. Choose another file for the page.")
     found = api.profile(source, plan, key=key, locale=locale, sample=sample, engine=engine)
+    if html:
+        _save_page(html, found.to_html(language, masked=not unmask))
     if as_json:
         print_json(found.to_dict())
-    else:
+    elif not html:
         show(profile_screen(found))
+
+
+def _save_page(file: Path, page: str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise StorageError(f"Cannot write the page {file}: {error.strerror}.") from None
+    say(f"Saved {file}.")
 
 
 def plan(

@@ -1,7 +1,7 @@
 """What a run counts. Each note whose count is not zero becomes a finding."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from lakewash import expr as ex
@@ -14,11 +14,12 @@ from lakewash.rules.masks import mask
 
 ROWS = ex.count(ex.TRUE)
 OFTEN_MISSING = "5%"
+BECOMES = "\x1f"
 
 
 @dataclass(frozen=True)
 class Note:
-    """`count` and `examples` are figures of the whole table."""
+    """`count`, `examples` and `changes` are figures of the whole table."""
 
     column: str | None
     rule: str
@@ -26,6 +27,8 @@ class Note:
     message: str
     count: Expr
     examples: Sequence[Expr] = ()
+    changes: Sequence[Expr] = ()
+    """Each is a value before, `BECOMES`, and the value after. A missing value is empty."""
 
 
 def note(column: str | None, remark: Remark, among: Expr = ex.TRUE, example: Expr | None = None) -> Note:
@@ -41,13 +44,25 @@ def over(count: Expr, limit: str) -> Expr:
     return ex.when(ex.gt(count, int(limit)), count, 0)
 
 
-def example_of(lane: Lane, personal: bool) -> Expr | None:
+def example_of(lane: Lane, personal: bool, value: Expr | None = None) -> Expr | None:
     """Nothing of a hidden column, and of IDs and contacts only the end unless `personal` data may be shown."""
     if lane.hidden or lane.original.type.opaque:
         return None
-    return (
-        mask(lane.original, "last4") if lane.kind and lane.kind.personal and not personal else ex.to_text(lane.original)
-    )
+    value = lane.original if value is None else value
+    return mask(value, "last4") if lane.kind and lane.kind.personal and not personal else ex.to_text(value)
+
+
+def _with_changes(told: Note, lane: Lane, remark: Remark, among: Expr, personal: bool) -> Note:
+    """A step that can only clear a value needs no figures beyond its examples."""
+    before, after = example_of(lane, personal), example_of(lane, personal, lane.value)
+    if before is None or after is None or not any(one.rule == remark.rule for one in lane.rewrites):
+        return told
+    if remark.rule == "missing_marker" or (
+        remark in lane.violations and lane.spec.on_invalid not in ("replace", "cap")
+    ):
+        return replace(told, changes=[ex.concat(one, BECOMES) for one in told.examples])
+    change = ex.concat(ex.coalesce(before, ""), BECOMES, ex.coalesce(after, ""))
+    return replace(told, changes=note(lane.name, remark, among, change).examples)
 
 
 def column_notes(plan: Plan, lane: Lane, considered: Expr, kept: Expr, personal: bool, strict: bool) -> Iterator[Note]:
@@ -66,9 +81,11 @@ def column_notes(plan: Plan, lane: Lane, considered: Expr, kept: Expr, personal:
         return
     rejecting = {one.rule for one in lane.rejections}
     for one in lane.violations:
-        yield note(lane.name, one, considered if one.level == "stop" or one.rule in rejecting else kept, example)
+        among = considered if one.level == "stop" or one.rule in rejecting else kept
+        yield _with_changes(note(lane.name, one, among, example), lane, one, among, personal)
     for one in [*lane.remarks, *(rewrite for rewrite in lane.rewrites if rewrite.message)]:
-        yield note(lane.name, one, kept, None if one.rule == "fill" else example)
+        told = note(lane.name, one, kept, None if one.rule == "fill" else example)
+        yield _with_changes(told, lane, one, kept, personal)
     yield Note(
         lane.name, "missing", "warning", f"missing, over {OFTEN_MISSING} of the rows", over(missing, OFTEN_MISSING)
     )

@@ -1,5 +1,6 @@
 """Run a program on a table, and read its books."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic
 
@@ -9,12 +10,16 @@ from lakewash.engines.table import Frame, Table
 from lakewash.errors import DataError
 from lakewash.expr import Expr
 from lakewash.findings import Finding
+from lakewash.pipeline import quality
 from lakewash.pipeline.appending import Earlier
 from lakewash.pipeline.compile import compile_plan
-from lakewash.pipeline.notes import ROWS, Note
+from lakewash.pipeline.notes import BECOMES, ROWS, Note
 from lakewash.pipeline.outputs import labelled, outputs
+from lakewash.pipeline.portraits import Sample, portray, sitters
 from lakewash.pipeline.program import Program
 from lakewash.plan import Plan
+
+LONGEST = 80
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,9 @@ class Outcome(Generic[Frame]):
     keyed: bool
     types: dict[str, str]
     """Of every column of `cleaned`."""
+    rejects: dict[str, int]
+    sample: Callable[[], Sample | None]
+    """Describes the rows that the pass set aside."""
 
     def stop_if_broken(self) -> None:
         if broken := [one for one in self.findings if one.level == "stop"]:
@@ -50,7 +58,9 @@ def run(
     *,
     personal: bool = False,
     counts_only: bool = False,
+    sampled: bool = False,
 ) -> Outcome[Frame]:
+    """A run that is for `counts_only` sets no sample aside unless it is to be `sampled`."""
     progress.stage("Checking" if counts_only else "Cleaning")
     program = compile_plan(plan, table.columns, earlier, personal)
     figures = {f"{lane.name} {name}": one for lane in program.lanes for name, one in lane.statistics.items()}
@@ -59,7 +69,7 @@ def run(
     kept, changes = program.surviving, queries["changes"]
 
     totals = {"rows_in": ROWS, "rows_out": ex.count(kept), "rows_rejected": ex.count(~kept)}
-    nulls = {lane.name: (ex.count(lane.missing), ex.count(ex.is_null(lane.value) & kept)) for lane in program.visible}
+    shares, reasons = {lane: quality.shares(lane, kept) for lane in program.visible}, quality.rejections(program)
     recorded = {
         (lane.name, name): ex.to_text(one)
         for lane in program.lanes
@@ -69,11 +79,14 @@ def run(
     wanted: list[Expr] = [
         *totals.values(),
         *(ex.count(part.where) for part in changes),
-        *(figure for pair in nulls.values() for figure in pair),
+        *(figure for figures in shares.values() for figure in figures.values()),
+        *reasons.values(),
         *recorded.values(),
-        *(figure for one in program.notes for figure in (one.count, *one.examples)),
+        *(figure for one in program.notes for figure in (one.count, *one.examples, *one.changes)),
     ]
-    frames = table.run({} if counts_only else queries, wanted)
+    aside = {"sample": [sitters(program)]} if sampled or not counts_only else {}
+    frames = table.run(aside if counts_only else {**queries, **aside}, wanted)
+    set_aside = frames.pop("sample", None)
     value = table.measure({figure: figure for figure in wanted})
 
     statistics: dict[str, dict[str, str]] = {}
@@ -87,16 +100,24 @@ def run(
             "source": lane.source,
             "name": lane.name,
             "type": str(lane.spec.type if lane.spec.type and not lane.mask else lane.shown(lane.value).type),
-            "nulls_before": value[nulls[lane.name][0]],
-            "nulls_after": value[nulls[lane.name][1]],
+            "role": quality.role(program, lane),
+            "masked": lane.hidden,
+            **{name: value[figure] for name, figure in shares[lane].items()},
         }
         for lane in program.visible
     ]
     findings = [_finding(one, value) for one in program.notes if value[one.count]]
     types = {name: str(one.type) for name, one in queries["cleaned"][0].columns.items()}
-    return Outcome(program, frames, counts, columns, findings, statistics, keyed, types)
+    rejects = {reason: value[figure] for reason, figure in reasons.items() if value[figure]}
+
+    def sample() -> Sample | None:
+        return None if set_aside is None else portray(program, table.holding(set_aside), counts["rows_in"], statistics)
+
+    return Outcome(program, frames, counts, columns, findings, statistics, keyed, types, rejects, sample)
 
 
 def _finding(note: Note, value: dict[Expr, Any]) -> Finding:
-    examples = dict.fromkeys(value[figure][:80] for figure in note.examples if value[figure] is not None)
-    return Finding(note.column, note.rule, value[note.count], note.message, note.level, tuple(examples))
+    examples = dict.fromkeys(value[figure][:LONGEST] for figure in note.examples if value[figure] is not None)
+    pairs = (value[figure].rpartition(BECOMES) for figure in note.changes if value[figure] is not None)
+    changes = dict.fromkeys((before[:LONGEST] or None, after[:LONGEST] or None) for before, _, after in pairs)
+    return Finding(note.column, note.rule, value[note.count], note.message, note.level, (*examples,), (*changes,))

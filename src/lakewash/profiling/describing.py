@@ -1,5 +1,7 @@
 """The profile of a table: what each column holds, and what a clean would find."""
 
+import importlib
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
@@ -51,9 +53,26 @@ class Profile:
     columns: list[ColumnProfile]
     sample: list[dict[str, str | None]]
     findings: list[Finding]
+    outlook: Mapping[str, Any]
+    """The summary that a clean would give."""
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        fields = asdict(self)
+        fields["suggestions"] = fields.pop("outlook")["suggestions"]
+        return fields
+
+    def to_html(self, language: str | None = None, *, masked: bool = True) -> str:
+        """A page that stands alone, in `en` or `es`. Unless it is `masked`, IDs, contacts and accounts show in full."""
+        return str(importlib.import_module("lakewash.report").profile_report(self, language, masked))
+
+    def _repr_html_(self) -> str:
+        return str(importlib.import_module("lakewash.report").profile_html(self))
+
+    def __repr__(self) -> str:
+        """No values, since a notebook saves this beside what it shows."""
+        return (
+            f"<Profile of {self.name}: {self.rows:,} rows, {len(self.columns)} columns, {len(self.findings)} findings>"
+        )
 
 
 def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) -> list[ColumnProfile]:

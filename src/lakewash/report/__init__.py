@@ -1,25 +1,47 @@
-"""Results for people to read: on a terminal, and as a page."""
-
-import io
-
-from rich.console import Console
-from rich.terminal_theme import DEFAULT_TERMINAL_THEME
+"""Results for people to read: on a terminal, as a page, and in a notebook."""
 
 from lakewash.plan import Plan
-from lakewash.report.document import fragment
+from lakewash.profiling.describing import Profile
+from lakewash.report.document import fragment, standalone
+from lakewash.report.page import report
 from lakewash.report.plans import plan_view
-from lakewash.report.screens import summary_screen
-from lakewash.report.words import language_of
-from lakewash.runs.summary import Summary
+from lakewash.report.suggestions import offers
+from lakewash.report.withholding import Facts
+from lakewash.report.words import language_of, named
+from lakewash.runs.summary import Summary, suggestions_of
+
+MOST_BYTES = 2_000_000
+MOST_COLUMNS, MOST_IN_A_NOTEBOOK = 600, 100
 
 
-def run_report(summary: Summary) -> str:
-    """The run's screen with nothing left out, as one self-contained page."""
-    console = Console(record=True, file=io.StringIO(), width=140)
-    console.print(summary_screen(summary, whole=True))
-    return console.export_html(theme=DEFAULT_TERMINAL_THEME)
+def run_report(summary: Summary, language: str | None = None) -> str:
+    """One self-contained page. It opens in `language`, or else in that of the plan's locale, or else the reader's."""
+    return _page(summary, None, language, masked=True)
+
+
+def profile_report(profile: Profile, language: str | None = None, masked: bool = True) -> str:
+    return _page(profile.outlook, profile, language, masked)
+
+
+def _page(summary: Facts, profile: Profile | None, language: str | None, masked: bool) -> str:
+    most = min(len(summary["columns"]), MOST_COLUMNS)
+    while True:
+        content = report(summary, profile, most, masked=masked)
+        page = standalone(summary["table"], content, language or language_of(summary["locale"]), masked)
+        if (size := len(page.encode())) < MOST_BYTES or not most:
+            return page
+        most = int(0.9 * most * MOST_BYTES / size)
+
+
+def result_html(summary: Facts, profile: Profile | None = None) -> str:
+    """For a notebook, as are the next two."""
+    return fragment(report(summary, profile, MOST_IN_A_NOTEBOOK, alone=False), language_of(summary["locale"]))
+
+
+def profile_html(profile: Profile) -> str:
+    return result_html(profile.outlook, profile)
 
 
 def plan_html(plan: Plan) -> str:
-    """For a notebook."""
-    return fragment(plan_view(plan), language_of(plan.locale))
+    offered = offers({"suggestions": suggestions_of(plan)}, named)
+    return fragment([plan_view(plan), offered], language_of(plan.locale))

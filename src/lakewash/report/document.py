@@ -19,7 +19,7 @@ def check_language(language: str | None) -> None:
         raise UsageError(f"The language cannot be {language}. Choose {' or '.join(LANGUAGES)}.")
 
 
-def document(title: str, content: Node, language: str | None, masked: bool = True) -> str:
+def standalone(title: str, content: Node, language: str | None, masked: bool = True) -> str:
     """It holds both languages, and opens in `language`, or else in the reader's. It may load nothing."""
     check_language(language)
     script = _asset("report.js")

@@ -6,7 +6,7 @@ from typing import Any
 
 from lakewash.plan import Plan
 from lakewash.report.markup import Node, tag
-from lakewash.report.words import counted, listed, more, named, say
+from lakewash.report.words import counted, listed, more, named, say, table
 from lakewash.rules.masks import HIDDEN
 
 MOST_COLUMNS = 300
@@ -26,7 +26,7 @@ def plan_view(plan: Plan) -> Node:
             tag("p.eyebrow", say("lakewash · plan", "lakewash · plan")),
             tag("h1", plan.table or counted(len(columns), "{n} column|{n} columns", "{n} columna|{n} columnas")),
         ),
-        tag(".card.scroll", tag("table", tag("tr", [tag("th", one) for one in heads]), rows)) if rows else None,
+        table(heads, rows) if rows else None,
         tag("p.note", more(len(columns) - MOST_COLUMNS)),
         tag(
             ".card.scroll",
@@ -37,14 +37,14 @@ def plan_view(plan: Plan) -> Node:
     ]
 
 
-def _column(name: str, settings: Mapping[str, Any], hidden: bool) -> Node:
+def _column(name: str, settings: Mapping[str, Any], hidden: bool) -> list[Node]:
     steps = [
         tag("code", f"{key}: ", HIDDEN if hidden and key in _HOLD_VALUES else _text(value))
         for key, value in settings.items()
         if key != "type"
     ]
     kind = tag("span.chip", settings["type"]) if "type" in settings else None
-    return tag("tr", tag("td", named(name)), tag("td", kind), tag("td", listed(steps, " ")))
+    return [named(name), kind, listed(steps, " ")]
 
 
 def _value(value: object) -> Node:

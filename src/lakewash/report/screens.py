@@ -16,6 +16,7 @@ from lakewash.runs.summary import Summary
 
 MOST_FINDINGS = 18
 MOST_SAMPLE_COLUMNS = 30
+MOST_SUGGESTIONS = 3
 _SECTIONS = {
     "stop": ("Stops the run", "red"),
     "decide": ("Needs a decision", "yellow"),
@@ -28,6 +29,12 @@ _ROUTINE = {
     "outlier": "with outliers",
     "renamed": "renamed, since Delta refuses their names",
 }
+_OFFERS = {
+    "spelling": "respell {cells:,} in {column}",
+    "dependency": "correct {cells:,} in {column} from rows like them",
+    "unit": "read {cells:,} in {column} as numbers",
+    "duplicates": "mark {cells:,} as probable duplicates",
+}
 _TIDYINGS = {"trimmed": "trimmed", "blank": "blanks made null", "parsed": "typed", "normalised": "normalised"}
 
 
@@ -35,7 +42,7 @@ def plain(value: object, style: str = "") -> Text:
     return Text(visible(str(value)), style)
 
 
-def summary_screen(summary: Summary, whole: bool = False) -> RenderableType:
+def summary_screen(summary: Summary) -> RenderableType:
     if summary["status"] == "unchanged":
         return plain(f"{summary['table']}_cleaned already has this source. Nothing was added.")
     balance = (
@@ -46,12 +53,12 @@ def summary_screen(summary: Summary, whole: bool = False) -> RenderableType:
     parts: list[RenderableType] = [plain(f"{summary['table']}: {balance}", "bold"), plain(detail)]
     typed = [column for column in summary["columns"] if column["type"] != "text"]
     if typed:
-        shown = typed if whole else typed[:MOST_FINDINGS]
+        shown = typed[:MOST_FINDINGS]
         more = f", and {len(typed) - len(shown)} more" * (len(shown) < len(typed))
         parts.append(
             _section("Types", "green", plain(", ".join(f"{one['name']}: {one['type']}" for one in shown) + more))
         )
-    parts += _findings(summary["findings"], whole)
+    parts += [*_findings(summary["findings"], whole=False), *_suggestions(summary["suggestions"])]
     places = {**summary["tables"], "plan": summary["plan"], "report": summary["report"]}
     if written := [(plain(name), plain(path)) for name, path in places.items() if path]:
         parts.append(_section("Written", "green", _grid(written)))
@@ -66,7 +73,7 @@ def _findings(findings: Sequence[Mapping[str, Any]], whole: bool) -> Iterable[Re
     for one in findings:
         if one["rule"] in _TIDYINGS and not whole:
             tidied[_TIDYINGS[one["rule"]]] += one["count"]
-        else:
+        elif one["rule"] != "suggestions":
             listed.append(one)
     listed = listed if whole else _folded(listed)
     about_columns = [one for one in listed if one["column"]][MOST_FINDINGS:]
@@ -85,6 +92,15 @@ def _findings(findings: Sequence[Mapping[str, Any]], whole: bool) -> Iterable[Re
             yield _section(title, colour, _grid(rows, numbers=1))
     if len(shown) < len(listed):
         yield Text(f"  and {len(listed) - len(shown)} more findings: see the report, or use --json", "dim")
+
+
+def _suggestions(suggestions: Sequence[Mapping[str, Any]]) -> Iterable[RenderableType]:
+    waiting = sorted((one for one in suggestions if one["accept"] is None), key=lambda one: -one["cells"])
+    told = [_OFFERS[one["kind"]].format(**one) for one in waiting[:MOST_SUGGESTIONS]]
+    if waiting:
+        more = f"; and {len(waiting) - len(told)} more" * (len(told) < len(waiting))
+        how = Text("To apply them, use --accept-suggestions, or write accept: true on each in the plan.", "dim")
+        yield _section("Suggested", "magenta", Group(plain("; ".join(told) + more), how))
 
 
 def _folded(findings: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
@@ -134,7 +150,8 @@ def profile_screen(profile: Profile) -> RenderableType:
             for name in [*profile.sample[0]][:MOST_SAMPLE_COLUMNS]
         ]
         parts.append(_section("First rows", "green", _table(["column", *map(str, range(1, len(turned[0])))], turned)))
-    return Group(*parts, *_findings([asdict(one) for one in profile.findings if one.rule != "parsed"], whole=True))
+    findings = _findings([asdict(one) for one in profile.findings if one.rule != "parsed"], whole=True)
+    return Group(*parts, *findings, *_suggestions(profile.outlook["suggestions"]))
 
 
 def _column_row(column: ColumnProfile) -> list[str]:

@@ -1,7 +1,9 @@
 """Words and figures in English and Spanish."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 from lakewash.report.markup import Node, Own, Phrase, tag
 from lakewash.rules.masks import scrubbed
@@ -19,14 +21,17 @@ def say(en: str, es: str, **parts: Node) -> Phrase:
     return Phrase(filled(en), filled(es)) if parts else Phrase(Own(en), Own(es))
 
 
-def figure(value: float) -> Phrase:
-    """A count exactly; a measure to two decimals, or to three digits if it is small."""
+def figure(value: float | Decimal, step: float | None = None) -> Phrase:
+    """A count or a short decimal exactly. Any other to hundredths, or finer if it or its `step` is small."""
+    size = abs(float(value))
     if isinstance(value, int):
         text = f"{value:,}"
-    elif 1 <= abs(value) < 1e15:
-        text = f"{value:,.2f}".removesuffix(".00")
+    elif size and not 1e-6 < size < 1e18:
+        text = f"{float(value):.4g}"
     else:
-        text = f"{value + 0.0:.3g}"
+        exact = isinstance(value, Decimal) and value == round(value, 6)
+        places = 6 if exact else max(2, 3 - math.floor(math.log10(step or size or 1)))
+        text = f"{value + 0:,.{places}f}".rstrip("0").rstrip(".")
     return Phrase(Own(text), Own(text.translate(_SPANISH_MARKS)))
 
 
@@ -49,16 +54,36 @@ def quoted(text: str | None) -> Node:
     return tag("samp", text if len(text) <= LONGEST else scrubbed(text[: 4 * LONGEST])[: LONGEST - 1] + "…")
 
 
+def amount(text: str | None) -> Node:
+    """A value in a column of numbers, where many digits are no cause for a mask unless they spell a phone or a card."""
+    bare = re.sub(r" |\.0+$", "", text or "")
+    spared = re.fullmatch(r"[-+(]?[\d.,]{1,30}[)€$£%]?", bare) and not re.fullmatch(
+        r"\+.{9,}|(34)?[6-9]\d{8}|\d{13,}", bare
+    )
+    return tag("samp", Own(text)) if spared else quoted(text)
+
+
 def named(column: str) -> Node:
     return tag("b.name", column if len(column) <= 2 * LONGEST else scrubbed(column)[: 2 * LONGEST - 1] + "…")
 
 
-def listed(items: Iterable[Node], between: str = ", ") -> list[Node]:
-    return [part for item in items for part in (Own(between), item)][1:]
+def listed(items: Iterable[Node], between: str | Phrase = ", ") -> list[Node]:
+    return [part for item in items for part in (between, item)][1:]
 
 
 def more(count: int) -> Node:
     return say(" and {n} more", " y {n} más", n=figure(count)) if count > 0 else None
+
+
+def section(title: Node, content: Node, beside: Node = None) -> Node:
+    return tag("section", tag(".heading", tag("h2", title), beside and tag("span.note", beside)), content)
+
+
+def table(heads: Sequence[Node], rows: Iterable[Sequence[Node]], numbers: range = range(0)) -> Node:
+    def row(name: str, cells: Sequence[Node]) -> Node:
+        return tag("tr", [tag(f"{name}.number" if i in numbers else name, cell) for i, cell in enumerate(cells)])
+
+    return tag(".card.scroll", tag("table", row("th", heads), [row("td", cells) for cells in rows]))
 
 
 def language_of(locale: str | None) -> str | None:

@@ -7,12 +7,15 @@ from lakewash.expr import Expr
 
 HIDDEN = "****"
 
-_DAY = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d)(?:[ T]\d\d?(?::\d\d)+(?:[.,]\d{1,6})?)?"
+_YEAR = r"(?:19|20)\d\d"
+_DAY = rf"\d{{4}}[-/._]\d\d?[-/._]\d\d?|\d\d?/\d\d?/\d{{4}}|\d\d?[-._]\d\d?[-._]{_YEAR}"
+_PERIOD = rf"{_YEAR}(?:[01]\d[0-3]\d|[-/_]{_YEAR})(?!-?[A-Za-z])"
+_MOMENT = rf"(?:{_DAY}|{_PERIOD})(?:[ T]\d\d?(?::\d\d)+(?:[.,]\d{{1,6}})?)?"
 _AMOUNT = r"\d{1,3}(?:[.,]\d{3})*[.,]\d\d?|\d{1,7}[.,]\d\d?|\d\d?,\d{1,7}|[0-8]?\d\.\d+"
 _EMAIL = r"[^\s@;,|<>\"']{1,80} ?@ ?[^\s;,|<>\"']*"
 _IBAN = r"\b[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z]{4})?(?:[ -]?\d[A-Za-z]{0,2}){9,30}"
-_NUMBER = r"(?:\b[A-Za-z][.-]?)?[(+]*\d(?:[\s.()/–-]{0,2}\d){6,}(?:[.-]?[A-Za-z]\b)?"
-_PERSONAL = re.compile(rf"{_EMAIL}|{_IBAN}|(?P<harmless>(?<!\d)(?:{_DAY}|{_AMOUNT})(?![ .,/-]?\d))|{_NUMBER}")
+_NUMBER = r"(?:\b[A-Za-z][.-]?)?[(+]*\d(?:[\s.()/_–-]{0,2}\d){6,}(?:[.-]?[A-Za-z]\b)?"
+_PERSONAL = re.compile(rf"{_EMAIL}|{_IBAN}|(?P<harmless>(?<!\d)(?:{_MOMENT}|{_AMOUNT})(?![ .,/_-]?\d))|{_NUMBER}")
 _SUSPECT = re.compile(r"@|(?:\d\D{0,3}){7}")
 
 

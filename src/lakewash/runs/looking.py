@@ -15,7 +15,7 @@ from lakewash.profiling.describing import Profile, describe, sample_rows
 from lakewash.rules.names import table_name
 from lakewash.runs.opening import Engine, opened
 from lakewash.runs.planning import Options, plan_to_use, proposal, with_options
-from lakewash.runs.summary import all_findings
+from lakewash.runs.summary import all_findings, summarise
 from lakewash.storage.lakehouse import DEFAULT_SCHEMA
 
 
@@ -45,14 +45,16 @@ def profile(location: object, plan: Plan | None, options: Options, sample: int |
         proposed = proposal(source, start if plan is None else Plan(version=1, locale=start.locale))
         used = complete(source.table, start) if plan else proposed.plan
         used.stop_if = used.stop_if if plan else Limits()
-        outcome = run(source.table, used, personal=True, counts_only=True)
+        outcome = run(source.table, used, personal=True, counts_only=True, sampled=True)
+        name = used.table or source.source.name
         return Profile(
-            name=used.table or source.source.name,
+            name=name,
             rows=outcome.counts["rows_in"],
             sampled_from=total if size < total else None,
             columns=describe(source.table, outcome, proposed.roles),
             sample=sample_rows(source.table, outcome),
             findings=all_findings(source.source, outcome),
+            outlook=summarise("checked", name, source.source, outcome),
         )
 
 

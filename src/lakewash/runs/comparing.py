@@ -1,0 +1,53 @@
+"""What moved between a table's previous run and this one."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from lakewash.storage.record import Record
+
+POINTS = 0.02
+"""How far the share of a column's missing or invalid values must move to be told."""
+REACH = 0.25
+"""How far an outlier bound must move, as a share of the distance between the two."""
+
+
+def compared(previous: Record, its_summary: str | None, now: Mapping[str, Any], plan_hash: str) -> dict[str, Any]:
+    """`moves` is None if the previous run left no summary to compare the columns with."""
+    try:
+        moves = [*_moves(json.loads(its_summary or ""), now)]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        moves = None
+    return {
+        "run": previous.run,
+        "counts": previous.counts,
+        "same_plan": previous.plan_hash == plan_hash,
+        "moves": moves,
+    }
+
+
+def _moves(before: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    old, new = ({one["name"]: one for one in run["columns"]} for run in (before, now))
+    for name in new | old:
+        was, is_now = (_traits(run, columns.get(name)) for run, columns in ((before, old), (now, new)))
+        for what in [one for one in was if one in is_now] if name in old and name in new else ["type"]:
+            if _differ(what, was.get(what), is_now.get(what)):
+                yield {"column": name, "what": what, "before": was.get(what), "after": is_now.get(what)}
+
+
+def _traits(run: Mapping[str, Any], column: Mapping[str, Any] | None) -> dict[str, Any]:
+    if column is None:
+        return {}
+    traits = {"type": column["type"]}
+    for what, name in (("missing", "nulls_before"), ("invalid", "invalid_before")):
+        if name in column and run["rows_in"]:
+            traits[what] = column[name] / run["rows_in"]
+    if "low" in (statistics := run["statistics"].get(column["name"], {})):
+        traits["bounds"] = [float(statistics["low"]), float(statistics["high"])]
+    return traits
+
+
+def _differ(what: str, before: Any, after: Any) -> bool:
+    if what == "bounds":
+        return any(abs(old - new) > REACH * (before[1] - before[0]) for old, new in zip(before, after, strict=True))
+    return bool(before != after if what == "type" else abs(before - after) >= POINTS)
