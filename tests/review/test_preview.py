@@ -228,3 +228,13 @@ def test_a_check_gives_way_to_an_edit():
         table.tally(table.columns)
     with turns.take():
         assert table.tally(table.columns) == {"a": {"x": 1}}
+
+
+def test_a_stop_is_offered_a_way_out_only_where_it_does_what_it_says(review):
+    desk = review("k;code;amount\na;08001;1,5\nb;28001;2\nc;x;3\n")
+    edit(desk, op="type", column="code", type="integer")
+    edit(desk, op="type", column="amount", type="integer")
+    stops = {one["column"]: one["choices"] for one in desk.look(View())["findings"] if one["rule"] == "drift"}
+    assert stops["code"] == [] and stops["amount"][0]["label"] == "Clear these values"
+    edit(desk, **stops["amount"][0]["edit"])
+    assert [one["column"] for one in desk.look(View())["findings"] if one["rule"] == "drift"] == ["code"]

@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -94,19 +93,16 @@ def test_a_source_that_changed_is_not_cleaned(review):
     assert "has changed since the review began" in job.status["error"] and not Path("lakehouse").exists()
 
 
-def test_the_command_serves_until_interrupted_and_prints_unsaved_edits(here):
+def test_the_command_serves_until_ended_and_prints_unsaved_edits(here):
     Path("data.csv").write_text(sales(20))
     command = [sys.executable, "-m", "lakewash", "review", "data.csv", "--no-browser"]
-    interruptible = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **interruptible
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().strip()
             rename = {"op": "rename", "column": "zona", "name": "area"}
             assert ask(url, "edit", {"revision": 0, "edit": rename}).status == 200
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
         out, err = process.communicate()
     assert (process.returncode, [*here.iterdir()]) == (0, [here / "data.csv"])
     assert "name: area" in out and "These edits were not saved" in err

@@ -1,5 +1,6 @@
 """The command that edits a plan in the browser."""
 
+import signal
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
@@ -9,7 +10,7 @@ from typing import Annotated
 
 from typer import Option
 
-from lakewash.cli.options import Append, Key, Locale, Out, Replace, Source, TableName
+from lakewash.cli.options import Append, Key, Locale, Out, Purge, Replace, Source, TableName
 from lakewash.cli.output import say
 from lakewash.errors import UsageError
 
@@ -25,6 +26,7 @@ def review(
     locale: Locale = None,
     replace: Replace = False,
     append: Append = False,
+    purge: Purge = False,
     port: Annotated[int, Option(metavar="N", min=0, max=65535, show_default=False, help="By default a free one.")] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
@@ -37,8 +39,10 @@ def review(
     from lakewash.runs.cleaning import Destination
     from lakewash.runs.planning import Options
 
-    options, to = Options.of(table, key, locale, None), Destination.of(out, replace, append, purge=False)
+    options, to = Options.of(table, key, locale, None), Destination.of(out, replace, append, purge)
     with open_desk(source, plan, options, to) as desk, serving(desk, port) as served, suppress(KeyboardInterrupt):
+        for ending in (one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")):
+            signal.signal(ending, signal.default_int_handler)  # So that no copy of the source is left behind.
         say(f"Reviewing {source}. The plan is saved to {desk.file.path}. Press Ctrl+C to stop.")
         print(served.url, flush=True)
         if not no_browser:  # A browser in the terminal would not return.

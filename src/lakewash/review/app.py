@@ -115,6 +115,8 @@ def _about(desk: Desk) -> dict[str, Any]:
         "rows": desk.subject.tallies.count(),
         "file": str(desk.file.path),
         "target": desk.subject.target,
+        "appends": desk.subject.earlier is not None,
+        "purges": desk.subject.to.purge,
         "types": TYPES,
         "countries": [*NUMBERINGS],
         "tests": [*TESTS],

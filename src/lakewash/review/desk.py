@@ -168,6 +168,7 @@ class Desk:
                     "name": lane.name,
                     "reference": reference(lane, program),
                     "family": lane.value.type.family,
+                    "parsed": lane.text is not None,
                 }
                 for lane in program.lanes
             ],
@@ -181,7 +182,6 @@ class Desk:
             self._table, self._checks = self.subject.table(), 0
         self._checks += 1
         found = check(self._table, self.subject.source, draft.program.plan, self.subject.earlier)
-        lanes = {lane.name: lane for lane in found.program.lanes}
         figures = {
             "counts": found.counts,
             "statistics": found.statistics,
@@ -192,7 +192,7 @@ class Desk:
                 | {
                     "id": name,
                     "has_rows": name in found.behind,
-                    "choices": offered(remedies(one, lanes.get(one.column or ""), self.subject.tallies)),
+                    "choices": offered(remedies(one, found, self.subject.tallies)),
                 }
                 for name, one in found.findings.items()
             ],

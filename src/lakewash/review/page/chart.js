@@ -18,7 +18,10 @@ function quality({ rows, invalid, missing }) {
 function histogram({ bars, from, to }) {
   const most = Math.max(...bars);
   const bar = (count) => h("span", { style: { height: count ? `max(2px, ${(100 * count) / most}%)` : "0" } });
-  return [h("div", { class: "bars" }, bars.map(bar)), h("div", { class: "axis" }, h("span", {}, from), h("span", {}, to))];
+  return [
+    h("div", { class: "bars" }, bars.map(bar)),
+    h("div", { class: "axis" }, h("span", {}, from), h("span", {}, to)),
+  ];
 }
 
 function commonest({ commonest, distinct, rows }) {

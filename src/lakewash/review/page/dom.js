@@ -23,7 +23,9 @@ export function redraw(parent, ...children) {
   const focused = parent.contains(document.activeElement) && document.activeElement;
   parent.replaceChildren(...present(children));
   if (!focused || focused === parent) return;
-  const same = [...parent.querySelectorAll("[data-key]:enabled")].find((one) => one.dataset.key === focused.dataset.key);
+  const same = [...parent.querySelectorAll("[data-key]:enabled")].find(
+    (one) => one.dataset.key === focused.dataset.key,
+  );
   if (!same) parent.tabIndex = -1;
   (same ?? parent).focus({ preventScroll: true });
 }

@@ -19,10 +19,18 @@ export const options = (choices, chosen) =>
 export function select(choices, chosen, change) {
   const known = choices.some(([value]) => value === (chosen ?? "")) ? choices : [...choices, [chosen, chosen]];
   const onchange = async ({ target }) => (await change(target.value || null)) || (target.value = chosen ?? "");
-  return h("select", { onchange }, options(known, chosen ?? ""));
+  return h("select", { onchange, onkeydown: openOnArrow }, options(known, chosen ?? ""));
 }
 
-export const input = (attributes) => h("input", { type: "text", spellcheck: "false", autocomplete: "off", ...attributes });
+// On a closed list an arrow would choose, and so edit the plan with, every option on the way.
+function openOnArrow(event) {
+  if (!event.key.startsWith("Arrow") || !CSS.supports("selector(:open)") || event.target.matches(":open")) return;
+  event.target.showPicker();
+  event.preventDefault();
+}
+
+export const input = (attributes) =>
+  h("input", { type: "text", spellcheck: "false", autocomplete: "off", ...attributes });
 
 export function form(submit, ...children) {
   const onsubmit = (event) => {
@@ -47,9 +55,20 @@ export function checkbox(label, checked, change) {
 export function chips(items, change, words = (item) => item) {
   const without = (position) => (items.length > 1 ? items.toSpliced(position, 1) : null);
   const remove = (item, position) =>
-    button("×", () => change(without(position)), { "aria-label": `Remove ${words(item)}`, "data-key": `× ${words(item)}` });
-  return h("ul", { class: "chips" }, items.map((item, position) => h("li", {}, h("span", {}, words(item)), remove(item, position))));
+    button("×", () => change(without(position)), {
+      "aria-label": `Remove ${words(item)}`,
+      "data-key": `× ${words(item)}`,
+    });
+  return h(
+    "ul",
+    { class: "chips" },
+    items.map((item, position) => h("li", {}, h("span", {}, words(item)), remove(item, position))),
+  );
 }
 
 export const list = (label, items, change, placeholder) =>
-  field(label, text(null, (item) => item && change([...items, item]), placeholder), chips(items, change));
+  field(
+    label,
+    text(null, (item) => item && change([...items, item]), placeholder),
+    chips(items, change),
+  );

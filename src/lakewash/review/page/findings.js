@@ -22,13 +22,21 @@ function figures({ column, rule }) {
 function item(finding) {
   const words = finding.choices.length ? finding.message.split(/\. (?=To |For )/)[0] : finding.message;
   const pressed = finding.has_rows ? String(store.view.rows === finding.id) : null;
-  const choices = finding.choices.map((choice) => button(choice.label, () => edit(choice.edit), { disabled: !isChecked() }));
+  const choices = finding.choices.map((choice) =>
+    button(choice.label, () => edit(choice.edit), { disabled: !isChecked() }),
+  );
   return h(
     "li",
     { class: finding.level },
     h(
       "button",
-      { type: "button", class: "finding", "data-key": finding.id, "aria-pressed": pressed, onclick: () => show(finding) },
+      {
+        type: "button",
+        class: "finding",
+        "data-key": finding.id,
+        "aria-pressed": pressed,
+        onclick: () => show(finding),
+      },
       h("b", {}, finding.column ?? "Rows"),
       h("span", { class: "count" }, number(finding.count)),
       h("span", {}, sentence(words) + figures(finding)),

@@ -71,7 +71,10 @@ function header(index) {
     "columnheader",
     -1,
     index,
-    { "aria-sort": order, class: [keyOf(column) === store.column && "current", column.source === null && "added"].filter(Boolean).join(" ") },
+    {
+      "aria-sort": order,
+      class: [keyOf(column) === store.column && "current", column.source === null && "added"].filter(Boolean).join(" "),
+    },
     h("b", { title: column.name }, column.name),
     h("button", sort, { ascending: "↑", descending: "↓" }[order] ?? "↕"),
     h("small", {}, column.type),
@@ -108,14 +111,24 @@ function draw() {
   element.ariaColCount = grid.columns.length + 1;
   element.setAttribute("aria-activedescendant", `cell-${store.row}-${selected()}`);
   const head = h("div", { role: "row", class: "head", "aria-rowindex": 1 }, corner, columns.map(header));
-  redraw(element, h("div", { role: "rowgroup", style: size }, head, rows.map((row) => line(row, columns))));
+  redraw(
+    element,
+    h(
+      "div",
+      { role: "rowgroup", style: size },
+      head,
+      rows.map((row) => line(row, columns)),
+    ),
+  );
 }
 
 function reveal() {
   const index = store.grid ? selected() : -1;
   const within = (now, start, end, room) => Math.min(Math.max(now, end - room), start);
-  if (index >= 0) element.scrollLeft = within(element.scrollLeft, edges[index], edges[index + 1], element.clientWidth - GUTTER);
-  if (store.row >= 0) element.scrollTop = within(element.scrollTop, store.row * ROW, (store.row + 1) * ROW, element.clientHeight - HEAD);
+  if (index >= 0)
+    element.scrollLeft = within(element.scrollLeft, edges[index], edges[index + 1], element.clientWidth - GUTTER);
+  if (store.row >= 0)
+    element.scrollTop = within(element.scrollTop, store.row * ROW, (store.row + 1) * ROW, element.clientHeight - HEAD);
 }
 
 element.addEventListener("keydown", (event) => {

@@ -8,17 +8,24 @@ const LEGEND = { changed: "changed", invalid: "invalid", flagged: "flagged", rej
 
 const legend = () => [
   h("p", {}, "Select a cell for its original and its rule, or a header to edit the column."),
-  h("p", { class: "legend" }, Object.entries(LEGEND).map(([mark, words]) => h("span", { class: mark }, words))),
+  h(
+    "p",
+    { class: "legend" },
+    Object.entries(LEGEND).map(([mark, words]) => h("span", { class: mark }, words)),
+  ),
 ];
 
 const quoted = (cell) => h("code", {}, valueOf(cell));
 
 function story(grid, column, row) {
   const cell = cellOf(grid, column, row);
-  const told = cell.marks.filter((one) => one.message || !cell.marks.some((other) => other.message && other.rule === one.rule));
+  const told = cell.marks.filter(
+    (one) => one.message || !cell.marks.some((other) => other.message && other.rule === one.rule),
+  );
   const rules = told.map((one) => h("span", { class: one.mark }, h("b", {}, one.rule), ` ${one.message}`));
   const same = cell.original === undefined || (cell.original === cell.value && !cell.unsure);
-  const rest = cell.original === undefined ? "Added by the plan." : same ? "As in the source." : "Written in its type's form.";
+  const rest =
+    cell.original === undefined ? "Added by the plan." : same ? "As in the source." : "Written in its type's form.";
   return [
     h(
       "p",
@@ -31,7 +38,8 @@ function story(grid, column, row) {
     h(
       "p",
       { class: "rules" },
-      cell.reason && h("span", { class: "rejected" }, h("b", {}, cell.reason), " the row goes to the rejects, as it came"),
+      cell.reason &&
+        h("span", { class: "rejected" }, h("b", {}, cell.reason), " the row goes to the rejects, as it came"),
       rules,
       cell.unsure ? "This depends on the whole table, which is being checked." : !cell.reason && !rules.length && rest,
     ),

@@ -7,9 +7,13 @@ let [shown, earlier] = [null, null];
 let editor = null;
 
 function lines() {
-  const known = new Set((earlier ?? shown).split("\n"));
-  const line = (text) => h(known.has(text) ? "span" : "mark", {}, `${text}\n`);
-  return h("pre", { tabindex: 0, "aria-label": "The plan's text" }, shown.trimEnd().split("\n").map(line));
+  const [now, before] = [shown, earlier ?? shown].map((text) => text.trimEnd().split("\n"));
+  const first = now.findIndex((text, position) => text !== before[position]);
+  const last = now.findLastIndex((text, position) => text !== before.at(position - now.length));
+  const replaced = new Set(before.slice(first, last + 1 + before.length - now.length));
+  const isNew = (text, position) => position >= first && position <= last && !replaced.has(text);
+  const line = (text, position) => h(isNew(text, position) ? "mark" : "span", {}, `${text}\n`);
+  return h("pre", { tabindex: 0, "aria-label": "The plan's text" }, now.map(line));
 }
 
 // Applying typed text would undo any edit made meanwhile, so the other controls wait.
@@ -37,7 +41,9 @@ function draw() {
       { class: "title" },
       h("h2", { title: about.file }, about.file.split(/[\\/]/).at(-1)),
       h("span", { id: "saved", class: draft.saved ? null : "unsaved" }, draft.saved ? "saved" : "not saved"),
-      editor ? [button("Cancel", () => type(false), quiet), button("Apply", apply)] : button("Edit text", () => type(true), quiet),
+      editor
+        ? [button("Cancel", () => type(false), quiet), button("Apply", apply)]
+        : button("Edit text", () => type(true), quiet),
     ),
     text,
   );

@@ -20,8 +20,16 @@ export function offerRun() {
   show(
     `Clean ${plural(about.rows, "row")}`,
     [
-      h("p", {}, "This writes ", h("code", {}, about.target), ", with its rejects, its changes and a report."),
-      !draft.saved && h("p", {}, "It uses the plan as shown, which is not yet saved to ", h("code", {}, about.file), "."),
+      h(
+        "p",
+        {},
+        about.appends ? "This adds to " : "This writes ",
+        h("code", {}, about.target),
+        ", with its rejects, its changes and a report.",
+      ),
+      about.purges && h("p", {}, "It deletes every earlier version, load and report of that table."),
+      !draft.saved &&
+        h("p", {}, "It uses the plan as shown, which is not yet saved to ", h("code", {}, about.file), "."),
     ],
     close("Cancel"),
     button("Run", run, { class: "primary" }),
@@ -54,7 +62,15 @@ function outcome(summary) {
   if (summary.status === "unchanged") return h("p", {}, "The table already has this load. Nothing was written.");
   const places = Object.entries({ ...summary.tables, report: summary.report });
   return [
-    h("p", {}, `${plural(summary.rows_in, "row")} = ${number(summary.rows_out)} cleaned + ${number(summary.rows_rejected)} rejected`),
-    h("dl", {}, places.map(([what, path]) => [h("dt", {}, what), h("dd", {}, h("code", {}, path))])),
+    h(
+      "p",
+      {},
+      `${plural(summary.rows_in, "row")} = ${number(summary.rows_out)} cleaned + ${number(summary.rows_rejected)} rejected`,
+    ),
+    h(
+      "dl",
+      {},
+      places.map(([what, path]) => [h("dt", {}, what), h("dd", {}, h("code", {}, path))]),
+    ),
   ];
 }

@@ -5,11 +5,22 @@ import { show } from "./findings.js";
 import { set, store } from "./store.js";
 
 const FIRST = 6;
+const listed = (items, last = "conjunction") => new Intl.ListFormat("en", { type: last }).format(items ?? []);
+const WHAT = {
+  spelling: () => "Write these values in their usual spelling.",
+  dependency: (one) => `Take the value that the rows with the same ${listed(one.using)} agree on.`,
+  unit: (one) => `Remove ${listed(one.endings?.map((ending) => `“${ending}”`))}, and read the rest as ${one.type}.`,
+  duplicates: (one) =>
+    `Mark the probable duplicates that share ${listed(one.using, "disjunction")}. No row is removed.`,
+};
 
 function changes(map) {
-  const pairs = Object.entries(map ?? {}).map(([old, value]) => h("li", {}, h("code", {}, old), " → ", h("code", {}, value)));
+  const pairs = Object.entries(map).map(([old, value]) => h("li", {}, h("code", {}, old), " → ", h("code", {}, value)));
   const rest = pairs.splice(FIRST);
-  return [h("ul", {}, pairs), rest.length > 0 && h("details", {}, h("summary", {}, `${number(rest.length)} more`), h("ul", {}, rest))];
+  return [
+    h("ul", {}, pairs),
+    rest.length > 0 && h("details", {}, h("summary", {}, `${number(rest.length)} more`), h("ul", {}, rest)),
+  ];
 }
 
 function item(suggestion, position) {
@@ -20,16 +31,28 @@ function item(suggestion, position) {
       "data-key": `${label} ${position}`,
     });
   const rule = suggestion.kind === "duplicates" ? "probable_duplicate" : suggestion.kind;
-  const finding = suggestion.accept && store.checked?.findings.find((one) => one.rule === rule && (!one.column || one.column === name));
+  const finding =
+    suggestion.accept &&
+    store.checked?.findings.find((one) => one.rule === rule && (!one.column || one.column === name));
   return h(
     "section",
     { class: "suggestion", "aria-label": `${name}: ${suggestion.kind}` },
-    h("div", { class: "title" }, h("h2", {}, name), `${suggestion.kind}, ${plural(suggestion.cells ?? 0, suggestion.column ? "cell" : "row")}`),
-    h("p", {}, sentence(suggestion.evidence ?? "")),
-    suggestion.using && h("p", { class: "hint" }, `Using ${suggestion.using.join(", ")}`),
-    suggestion.endings && h("p", { class: "hint" }, `Removes ${suggestion.endings.map((one) => `“${one}”`).join(", ")}`),
-    changes(suggestion.map),
-    h("div", { class: "buttons" }, answer("Accept", true), answer("Refuse", false), finding && button("Show the rows", () => show(finding), { class: "quiet" })),
+    h(
+      "div",
+      { class: "title" },
+      h("h2", {}, name),
+      `${suggestion.kind}, ${plural(suggestion.cells ?? 0, suggestion.column ? "cell" : "row")}`,
+    ),
+    h("p", {}, WHAT[suggestion.kind](suggestion)),
+    suggestion.map && changes(suggestion.map),
+    h("p", { class: "hint" }, sentence(suggestion.evidence ?? "")),
+    h(
+      "div",
+      { class: "buttons" },
+      answer("Accept", true),
+      answer("Refuse", false),
+      finding && button("Show the rows", () => show(finding), { class: "quiet" }),
+    ),
   );
 }
 

@@ -16,7 +16,11 @@ export function tableForm() {
   const { plan, columns } = store.draft;
   const dropped = columns.filter((column) => own(plan.columns, column.source)?.drop);
   const restore = (column) => button(`Restore ${column.name}`, () => set(["columns", column.source], { drop: null }));
-  const limit = (label, name) => field(label, text(plan.stop_if?.[name], (value) => set(["stop_if"], { [name]: value }), "Rows, or a share such as 5%"));
+  const limit = (label, name) =>
+    field(
+      label,
+      text(plan.stop_if?.[name], (value) => set(["stop_if"], { [name]: value }), "Rows, or a share such as 5%"),
+    );
   return [
     group("Keep only the rows where", filterFields(plan, columns)),
     group("Duplicates", duplicateFields(plan.duplicates, columns)),
@@ -25,20 +29,34 @@ export function tableForm() {
       "Stop the run at more than",
       limit("Rejected", "rejected"),
       limit("Invalid", "invalid"),
-      checkbox("Stop if the data no longer fits the plan", plan.stop_if?.drift ?? false, (drift) => set(["stop_if"], { drift })),
+      checkbox("Stop if the data no longer fits the plan", plan.stop_if?.drift ?? false, (drift) =>
+        set(["stop_if"], { drift }),
+      ),
     ),
   ];
 }
 
 function filterFields(plan, columns) {
-  const column = h("select", {}, options(columns.map((one) => [one.source, one.name]), chosenColumn()?.source));
+  const column = h(
+    "select",
+    {},
+    options(
+      columns.map((one) => [one.source, one.name]),
+      chosenColumn()?.source,
+    ),
+  );
   const value = input();
   const onchange = () => (value.disabled = test.value.endsWith("missing"));
   const test = h("select", { onchange }, options(store.about.tests.map((one) => [one, one])));
   const add = () => edit({ op: "filter", column: column.value, test: test.value, value: value.value });
   const now = chips(plan.filter ? [plan.filter] : [], () => set([], { filter: null }));
   return [
-    form(add, field("Column", column), field("Test", test), field("Value", h("div", { class: "beside" }, value, h("button", { "data-key": "filter" }, "Filter")), now)),
+    form(
+      add,
+      field("Column", column),
+      field("Test", test),
+      field("Value", h("div", { class: "beside" }, value, h("button", { "data-key": "filter" }, "Filter")), now),
+    ),
     checkbox("Reject empty rows", plan.drop_empty_rows ?? false, (drop_empty_rows) => set([], { drop_empty_rows })),
   ];
 }
@@ -52,7 +70,18 @@ function duplicateFields(spec, columns) {
     const left = columns.filter((one) => !now.includes(one.reference) && !now.includes(one.name));
     const choices = [["", "Add a column…"], ...left.map((one) => [one.reference, one.name])];
     const change = (names) => put({ [part]: names });
-    return field(label, select(choices, null, (name) => change([...now, name])), chips(now, change, named));
+    return field(
+      label,
+      select(choices, null, (name) => change([...now, name])),
+      chips(now, change, named),
+    );
   };
-  return [chosen("Key", "key"), chosen("Order by", "order_by"), field("Keep", select(KEEP, keep, (value) => put({ keep: value })))];
+  return [
+    chosen("Key", "key"),
+    chosen("Order by", "order_by"),
+    field(
+      "Keep",
+      select(KEEP, keep, (value) => put({ keep: value })),
+    ),
+  ];
 }

@@ -7,7 +7,8 @@ import { keyOf, look, store, update, watch } from "./store.js";
 function described({ view, grid, total, first, count }) {
   if (view.rows === "sample" && grid.numbers.length < total)
     return `A sample of ${number(grid.numbers.length)} of ${plural(total, "row")}, with rows of every finding`;
-  const which = count < total ? `${number(first + 1)}–${number(first + count)} of ${plural(total, "row")}` : plural(total, "row");
+  const which =
+    count < total ? `${number(first + 1)}–${number(first + count)} of ${plural(total, "row")}` : plural(total, "row");
   return grid.numbers.length > count ? `${which}, beside the others of their group` : which;
 }
 
@@ -23,7 +24,8 @@ function draw() {
     ["changed", "Changed rows"],
     ...findings.filter((one) => one.has_rows).map((one) => [one.id, `${one.column ?? "rows"}: ${one.rule}`]),
   ];
-  const onchange = ({ target }) => look({ rows: target.value, page: 0, ...(target.value === "sample" && { sort: null }) });
+  const onchange = ({ target }) =>
+    look({ rows: target.value, page: 0, ...(target.value === "sample" && { sort: null }) });
   const turn = (label, name, by, disabled) =>
     button(label, () => look({ page: view.page + by }), { class: "quiet", "aria-label": name, disabled });
   redraw(
@@ -51,4 +53,9 @@ const search = h("input", { type: "text", list: "names", placeholder: "Go to col
 byId("toolbar").append(shown, h("form", { onsubmit: goTo, onchange: goTo }, search, names));
 
 watch(["checked"], draw);
-watch(["grid"], () => redraw(names, store.grid.columns.map((column) => h("option", { value: column.name }))));
+watch(["grid"], () =>
+  redraw(
+    names,
+    store.grid.columns.map((column) => h("option", { value: column.name })),
+  ),
+);
