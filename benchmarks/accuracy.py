@@ -1,7 +1,8 @@
 """Score the real command against known answers: accuracy.py CASES.
 
-CASES holds `wild/` (files as people saved them) and `delta/` (tables as Spark wrote them), each with a truth.json.
-Exits with 1 if any answer is wrong.
+CASES holds `wild/` (files as people saved them) and `delta/` (tables as Spark wrote them), each with a truth.json,
+and `paired/` (a dirty.csv and a clean.csv for each table). Exits with 1 if any answer is wrong, or if the suggested
+repairs miss their targets.
 """
 
 import json
@@ -14,7 +15,9 @@ from pathlib import Path
 
 import polars as pl
 from deltalake import DeltaTable, QueryBuilder
+from repairs import Score, as_text, mistyped, score
 
+LEAST_F1, MOST_DAMAGE = 0.90, 0.001
 Check = tuple[str, object, list[object]]
 """What was checked, what was found, and the right answers."""
 
@@ -72,6 +75,32 @@ def spelled(values: pl.Series) -> list[str]:
     return sorted(map(repr, values.to_list()))
 
 
+def repair_scores(cases: Path) -> Iterator[tuple[str, Score, float]]:
+    """Each with the F1 that it must reach. Injected errors have no target but the limit on damage."""
+    for folder in sorted(path.parent for path in cases.glob("paired/*/dirty.csv")):
+        dirty, right = (pl.read_csv(folder / f"{name}.csv", infer_schema=False) for name in ("dirty", "clean"))
+        yield f"paired/{folder.name}", score(dirty, right), LEAST_F1
+        yield f"paired/{folder.name}, clean", score(right, right), 0
+    untouched = injected = Score()
+    for name in json.loads((cases / "wild" / "truth.json").read_text(encoding="utf-8")):
+        right = as_text(cases / "wild" / name)
+        untouched += score(right, right)
+        if (found := score(mistyped(right), right)).wrong >= 20:
+            yield f"wild/{name}, mistyped", found, 0
+        injected += found
+    yield "wild, all mistyped", injected, 0
+    yield "wild, all as they are", untouched, 0
+
+
+def repairs_missed(cases: Path) -> int:
+    missed = 0
+    for name, found, least in repair_scores(cases):
+        short = found.f1 < least or found.damage > MOST_DAMAGE
+        print(f"{name:52}{found}{'  MISSES THE TARGET' * short}")
+        missed += short
+    return missed
+
+
 def main(cases: Path) -> int:
     right = wrong = 0
     for folder, checks in (("wild", file_checks), ("delta", table_checks)):
@@ -83,7 +112,7 @@ def main(cases: Path) -> int:
                 print(f"            {what}: found {found}, expected {answers[0]}")
             right, wrong = right + len(results) - len(misses), wrong + len(misses)
     print(f"accuracy: {right} passed, {wrong} failed")
-    return wrong > 0
+    return repairs_missed(cases) + wrong > 0
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 """Repairs that the table's own evidence suggests."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from lakewash.plan.base import Section
 from lakewash.plan.fields import Names, Scalar, TypeName
 
+WAITING = "each changes nothing until you give it accept: true"
 _KEYS = {
     "spelling": (("column", "map"), ()),
     "dependency": (("column", "using"), ("threshold", "fill")),
@@ -48,6 +49,22 @@ class Suggestion(Section):
     """Records with different valid values in one of these columns never match."""
     map: dict[Scalar, Scalar] = {}
     """Whole values, and what each becomes."""
+
+    _rows: Mapping[str, int] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def spelling(cls, column: str | None, variants: Mapping[str, str], rows: Mapping[str, int], evidence: str) -> Self:
+        """It remembers the `rows` of each variant, so that a part of it can be counted."""
+        cells = sum(rows.get(old, 0) for old in variants)
+        made = cls(kind="spelling", column=column, cells=cells, evidence=evidence, map=dict(variants))
+        made._rows = {old: rows.get(old, 0) for old in variants}
+        return made
+
+    def narrowed(self, variants: Mapping[str, str]) -> Self:
+        return self if variants == self.map else self.spelling(self.column, variants, self._rows, "")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Suggestion) and vars(self) == vars(other)
 
     @property
     def columns(self) -> list[str]:

@@ -11,6 +11,7 @@ from lakewash.errors import UsageError
 from lakewash.pipeline.notes import ROWS
 from lakewash.plan import Column, Limits, Outliers, Plan
 from lakewash.plan.fields import nearest
+from lakewash.plan.suggestions import WAITING
 from lakewash.profiling.detecting import detect
 from lakewash.profiling.keys import find_key
 from lakewash.profiling.sampling import FEW, survey
@@ -20,7 +21,6 @@ from lakewash.rules.hints import names_label
 from lakewash.rules.kinds import kind_of
 from lakewash.rules.locales import LOCALES
 from lakewash.rules.verdicts import Verdict, unsettled
-from lakewash.suggesting import suggest
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ def propose(
     In the `doubted` columns the reader met text that the numbers beside it cannot settle. In the `native` ones it
     wrote the decimal marks itself.
     """
+    from lakewash.suggesting import suggest  # Not loaded for a run that is given its plan.
+
     plan = start.model_copy(deep=True)
     columns = {name: one for name, one in table.columns.items() if name not in (UNPARSED, SOURCE_FILE, ROW)}
     seen = survey(table)
@@ -65,7 +67,7 @@ def propose(
     invalid = max((verdict.invalid for verdict in verdicts.values()), default=0)
     plan.stop_if = Limits(rejected=_limit(rejected + found.exact, rows), invalid=_limit(invalid, rows), drift=True)
     plan.suggestions = suggest(table, plan, roles)
-    plan.note(("suggestions",), "each changes nothing until you give it accept: true")
+    plan.note(("suggestions",), WAITING)
     return Proposal(plan, roles)
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from lakewash import expr as ex
 from lakewash.pipeline.lanes import pieces_of
-from lakewash.plan import Column, Plan
+from lakewash.plan import Column, Plan, Suggestion
+from lakewash.plan.suggestions import WAITING
 from lakewash.rules.date_forms import swapped
 from lakewash.rules.kinds import kind_of
 
@@ -23,8 +24,47 @@ def update(plan: Plan, fresh: Plan) -> tuple[Plan, list[str]]:
             told.append(f"{name}: new column")
         elif name in plan.columns:
             told += [f"{name}: {line}" for line in _take_in(plan.columns[name], found)]
+    told += [line for one in fresh.suggestions if (line := _suggest(plan, one))]
+    plan.note(("suggestions",), WAITING)
     gone = [name for name in plan.columns if name not in fresh.columns and name not in pieces_of(plan)]
     return plan, told + [f"{name}: not in this source; remove its entry if it has gone for good" for name in gone]
+
+
+def _suggest(plan: Plan, found: Suggestion) -> str | None:
+    """Add what is new in a suggestion. One that has been accepted or refused is never changed."""
+    specs = [plan.columns.get(name) for name in found.columns]
+    if any(spec is None or spec.hidden for spec in specs):
+        return None
+    spec = plan.columns.get(found.column or "", Column())
+    if (kind := kind_of(spec.type)) and (kind.personal or found.kind != "dependency"):
+        return None
+    known = [one for one in plan.suggestions if (one.kind, one.column) == (found.kind, found.column)]
+    decided = [one for one in known if one.accept is not None]
+    waiting = next((one for one in known if one.accept is None), None)
+    if found.kind == "spelling":
+        found = _new_variants(found, spec, known)
+        new = bool(found.map)
+    elif found.kind == "unit":
+        listed = {ending for one in known for ending in one.endings}
+        new = not listed.issuperset(found.endings) and all(one.accept for one in decided)
+    else:
+        new = not known
+    if not new:
+        return None
+    if waiting:
+        waiting.map, waiting.cells = waiting.map | found.map, waiting.cells + found.cells
+        waiting.endings = [*dict.fromkeys([*waiting.endings, *found.endings])]
+    else:
+        plan.suggestions.append(found)
+    return f"{found.column or 'rows'}: new suggestion ({found.kind})"
+
+
+def _new_variants(found: Suggestion, spec: Column, known: list[Suggestion]) -> Suggestion:
+    """Those that the plan says nothing of. They go to the spelling that it has already chosen."""
+    replaced = {old for step in spec.replace for old in step.map or ()}
+    named = {value for one in known for pair in one.map.items() for value in pair} | replaced
+    chosen = {old: new for one in known if one.accept is not False for old, new in one.map.items()}
+    return found.narrowed({old: chosen.get(new, new) for old, new in found.map.items() if old not in named})
 
 
 def _take_in(spec: Column, found: Column) -> list[str]:

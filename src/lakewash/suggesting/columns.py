@@ -10,10 +10,9 @@ from lakewash import expr as ex
 from lakewash.engines.table import ROW_NUMBER, Selection, Table
 from lakewash.pipeline.lane import Lane
 from lakewash.pipeline.program import Program
-from lakewash.pipeline.suggested import trusted
 from lakewash.rules.hints import hints, names_identifier, names_label, names_measure, names_postcode
 
-SAMPLE_ROWS = 3_000
+SAMPLE_ROWS = 2_000
 RUN = 2
 """Rows are drawn in runs, so that the small groups of a sorted table show too."""
 LOOKED_AT = 200
@@ -85,9 +84,10 @@ def candidates(table: Table[Any], program: Program, roles: Mapping[str, str]) ->
     ]
     if not lanes:
         return {}
-    stride = -(-table.count() // SAMPLE_ROWS) | 1
+    stride = table.count() // SAMPLE_ROWS | 1
     drawn = ex.eq(ex.modulo(ex.quotient(ROW_NUMBER, RUN), stride), 0)
-    rows = table.rows(Selection({str(i): trusted(lane) for i, lane in enumerate(lanes)}, drawn), 2 * SAMPLE_ROWS)
+    unparsed = {str(i): ex.to_text(lane.value) if lane.text is None else lane.text for i, lane in enumerate(lanes)}
+    rows = table.rows(Selection(unparsed, drawn), 2 * SAMPLE_ROWS)
     return {
         lane.source: Candidate(lane, roles[lane.source], lane in program.key, [row[str(i)] for row in rows])
         for i, lane in enumerate(lanes)

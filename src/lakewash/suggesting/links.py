@@ -12,7 +12,8 @@ from lakewash.suggesting.columns import Candidate
 from lakewash.suggesting.words import bare
 
 FEWEST_PAIRS = 8
-GLANCE = 40
+GLANCE, MOST_PAIRS = 40, 1_000
+MOST_KEYS = 40
 AGREEMENT = 0.7
 BEYOND_CHANCE = 0.25
 KEYS_FOR_A_COLUMN = 3
@@ -26,19 +27,22 @@ class Link:
 
 def nominate(columns: Mapping[str, Candidate]) -> list[Link]:
     """Rows that share a key are taken in pairs, and must agree in the column far more often than any two rows do."""
-    repeating = {name: one for name, one in columns.items() if 1 < one.distinct <= len(one.values) - FEWEST_PAIRS}
-    pairs = {name: _pairs(one.sample) for name, one in repeating.items() if one.lane.value.type != ex.DATE}
+    repeating = {
+        name: one
+        for name, one in columns.items()
+        if 1 < one.distinct <= len(one.values) - FEWEST_PAIRS and one.lane.value.type != ex.DATE
+    }
+    likeliest = sorted(repeating, key=lambda name: (not names_label(name), -repeating[name].distinct))[:MOST_KEYS]
+    pairs = {name: _pairs(repeating[name].sample) for name in likeliest}
     links = []
     for name, one in repeating.items():
-        if one.lane.value.type == ex.DATE:
-            continue
         spelled = {value: bare(value) for value in set(one.values)}
-        values = [*map(spelled.get, one.sample)]  # type: ignore[arg-type]
+        values = [value and spelled[value] for value in one.sample]
         chance = sum(n * n for n in Counter(filter(None, values)).values()) / len(one.values) ** 2
         scores = {
-            key: _agreement(values, found)
+            key: _agreement(values, _some(found, MOST_PAIRS))
             for key, found in pairs.items()
-            if key != name and _agreement(values, found[:: len(found) // GLANCE + 1], 1) >= AGREEMENT - 0.2
+            if key != name and _agreement(values, _some(found, GLANCE), 1) >= AGREEMENT - 0.2
         }
         keys = [key for key, score in scores.items() if score >= max(AGREEMENT, chance + BEYOND_CHANCE * (1 - chance))]
         keys.sort(key=lambda key: (-round(scores[key] * 20), not names_label(key), -len(pairs[key])))
@@ -52,6 +56,10 @@ def _pairs(sample: list[str | None]) -> list[tuple[int, int]]:
         if value is not None:
             rows[value].append(position)
     return [pair for group in rows.values() for pair in itertools.pairwise(group[::2] + group[1::2])]
+
+
+def _some(pairs: list[tuple[int, int]], most: int) -> list[tuple[int, int]]:
+    return pairs[:: len(pairs) // most + 1]
 
 
 def _agreement(values: list[str | None], pairs: list[tuple[int, int]], fewest: int = FEWEST_PAIRS) -> float:

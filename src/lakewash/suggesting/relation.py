@@ -6,6 +6,7 @@ from typing import Self
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.suggesting.words import respells
 
 _BETWEEN = "\x1f"  # Tidied text never holds it.
 
@@ -53,7 +54,8 @@ class Relation:
         ours, theirs = groups.get((rare,)), groups.get((common,))
         if not ours or not theirs:
             return None
-        if 2 * sum(n for value, n in ours.items() if value in theirs) >= ours.total():
+        usual = max(theirs, key=theirs.__getitem__)
+        if 2 * sum(n for value, n in ours.items() if value in theirs or respells(value, usual)) >= ours.total():
             return False
         novelty = (sum(n == 1 for n in theirs.values()) + 0.2) / theirs.total()  # The chance of an unseen value.
         return True if novelty ** ours.total() <= 0.1 else None

@@ -24,6 +24,7 @@ from lakewash.suggesting.words import LOST
 
 MOST_VALUES = 50_000
 """Of one column, or of one set of linked columns."""
+MOST_SPELLINGS = 10_000
 REPEATING = 0.9
 LONGEST = 300
 
@@ -53,7 +54,11 @@ def suggest(table: Table[Any], plan: Plan, roles: Mapping[str, str]) -> list[Sug
     found = [units.unit(whole.get(("units", one.name), Counter()), _context(plan, one.name)) for one in measured]
     numbers = {one.column for one in found if one}
     found += [
-        spelling(one.name, counts["values", one.name], partial(_apart, evidence, one.name))
+        spelling(
+            one.name,
+            Counter(dict(counts["values", one.name].most_common(MOST_SPELLINGS))),
+            partial(_apart, evidence, one.name),
+        )
         for one in categories
         if one.name not in numbers
     ]

@@ -2,18 +2,20 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from lakewash.plan import Suggestion
-from lakewash.rules.hints import names_person, plain
-from lakewash.suggesting.words import LOST, Slip, abbreviates, bare, fold, most_edits, quoted, slip
+from lakewash.rules.hints import names_person
+from lakewash.suggesting.words import LOST, Slip, abbreviates, accents, bare, fold, most_edits, quoted, slip
 
 MOST_VARIANTS = 500
 MOST_TARGETS = 1_000
-"""Rare values are compared with this many of the commonest."""
+MOST_COMPARISONS = 2_000_000
+"""Rare values are compared with as many of the commonest as these two allow."""
+MANY_TYPOS = 5
 SHORT_CODE = 3
 
 Variants = dict[str, str]
@@ -23,12 +25,14 @@ Apart = Callable[[str, str], bool]
 
 def spelling(name: str, counts: Counter[str], apart: Apart) -> Suggestion | None:
     """Each search works on the values that those before it leave, with their variants' rows added to them."""
-    category = 2 * len(counts) <= counts.total() + 1
+    if not counts:
+        return None
+    category, people = 2 * len(counts) <= counts.total() + 1, names_person(name)
     searches: dict[str, Callable[[Counter[str]], Variants]] = {
-        "case, accents or spacing": _styles,
+        "case, accents or spacing": lambda left: _styles(left, people),
         "lost letters": _lost_letters,
-        "abbreviated": lambda left: _abbreviations(left, initials=not names_person(name)),
-        "mistyped": lambda left: _typos(left, names_person(name)),
+        "abbreviated": lambda left: _abbreviations(left, initials=not people),
+        "mistyped": lambda left: _typos(left, people),
     }
     left, found, causes = counts.copy(), Variants(), dict[str, str]()
     for cause, search in searches.items():
@@ -46,16 +50,12 @@ def spelling(name: str, counts: Counter[str], apart: Apart) -> Suggestion | None
     told = [f"{cause}: {n:,}" for cause, n in Counter(map(causes.get, kept)).most_common()]
     old = min(kept[:20], key=lambda one: len(one) > 30)
     told.append(f"{quoted(old)} is in {counts[old]:,} and {quoted(found[old])} in {counts[found[old]]:,} of the rows")
-    return Suggestion(
-        kind="spelling",
-        column=name,
-        cells=sum(counts[old] for old in kept),
-        evidence="; ".join(told),
-        map={old: found[old] for old in sorted(kept, key=lambda old: (found[old], old))},
-    )
+    by_target = {old: found[old] for old in sorted(kept, key=lambda old: (found[old], old))}
+    return Suggestion.spelling(name, by_target, counts, "; ".join(told))
 
 
-def _styles(counts: Counter[str]) -> Variants:
+def _styles(counts: Counter[str], people: bool) -> Variants:
+    """In a short code case can be the meaning, as in mA and MA; and Martin and Martín may both be names."""
     groups = defaultdict(list)
     for value in counts:
         groups[fold(value)].append(value)
@@ -63,8 +63,14 @@ def _styles(counts: Counter[str]) -> Variants:
     for folded, values in groups.items():
         if len(values) > 1 and sum(counts[value] for value in values) > 2:
             best = _best_written(values, counts)
-            code = len(folded) <= SHORT_CODE  # Here case can be the meaning, as in mA and MA.
-            found |= {one: best for one in values if one != best and (not code or 5 * counts[one] <= counts[best])}
+            found |= {
+                one: best
+                for one in values
+                if one != best
+                and (len(folded) > SHORT_CODE or 5 * counts[one] <= counts[best])
+                and not (people and accents(one) > accents(best))
+                and not (people and accents(one) < accents(best) and 5 * counts[one] > counts[best])
+            }
     return found
 
 
@@ -73,8 +79,7 @@ def _best_written(values: list[str], counts: Counter[str]) -> str:
     most = max(counts[value] for value in values)
 
     def merit(value: str) -> tuple[bool, int, bool, str]:
-        accented = plain(value) != value.replace("ñ", "n").replace("Ñ", "N")
-        return accented and 10 * counts[value] >= most, counts[value], value.istitle(), value
+        return accents(value) > 0 and 3 * counts[value] >= most, counts[value], value.istitle(), value
 
     return max(values, key=merit)
 
@@ -118,13 +123,16 @@ def _initials(value: str) -> str:
 
 def _typos(counts: Counter[str], people: bool) -> Variants:
     """Where most rare values are near no common one, rare values are real, and so a near one may be too."""
-    near = dict(_near_common(counts))
+    near, slips = _near_common(counts)
     if not near:
         return {}
-    slips = {old: slip(old, new) for old, new in near.items()}
     rare = max([2, *(counts[old] for old in near if slips[old])])
     closed = 3 * len(near) >= sum(n <= rare for n in counts.values())
-    least = (Slip.MEDIUM if people else Slip.SHORT) if closed else (Slip.SWAP if people else Slip.LONG)
+    careless = sum(one >= Slip.SHORT for one in slips.values()) >= MANY_TYPOS
+    if people:
+        least = Slip.MEDIUM if closed else Slip.SWAP
+    else:
+        least = (Slip.FAINT if careless else Slip.SHORT) if closed else Slip.LONG
     words = {word for value in counts if value not in near for word in bare(value).split()}
 
     def is_typo(old: str, new: str) -> bool:
@@ -134,19 +142,22 @@ def _typos(counts: Counter[str], people: bool) -> Variants:
     return {old: new for old, new in near.items() if is_typo(old, new)}
 
 
-def _near_common(counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    """Each value that is nearest to just one other, which is far commoner."""
+def _near_common(counts: Counter[str]) -> tuple[Variants, dict[str, Slip]]:
+    """Each value that is nearest to just one other, which is far commoner and no typo itself."""
+    near, slips = Variants(), dict[str, Slip]()
     ranked = sorted(counts, key=lambda value: (-counts[value], value))
-    common = [value for value in ranked[:MOST_TARGETS] if counts[value] > 1]
+    common = [value for value in ranked[: min(MOST_TARGETS, MOST_COMPARISONS // len(ranked))] if counts[value] > 1]
     spelled = [*map(bare, common)]
     for value in ranked:
         if common and _outnumbers(counts, common[0], value):
             text = bare(value)
             close = process.extract(text, spelled, scorer=OSA.distance, score_cutoff=most_edits(text), limit=None)
-            rivals = [(edits, common[i]) for _, edits, i in close if counts[common[i]] > 3 * counts[value]]
+            others = ((edits, common[i]) for _, edits, i in close)
+            rivals = [(edits, one) for edits, one in others if counts[one] > 3 * counts[value] and not slips.get(one)]
             nearest = [one for edits, one in rivals if edits == rivals[0][0]]
             if len(nearest) == 1 and _outnumbers(counts, nearest[0], value):
-                yield value, nearest[0]
+                near[value], slips[value] = nearest[0], slip(value, nearest[0])
+    return near, slips
 
 
 def _outnumbers(counts: Mapping[str, int], common: str, rare: str) -> bool:

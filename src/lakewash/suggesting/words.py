@@ -8,8 +8,10 @@ from rapidfuzz.distance import OSA
 from lakewash.rules.hints import plain
 
 LOST = "\ufffd"
-_JOINER = r"(?<=[^\W_])[\s.,'’_-]+(?=[^\W\d_])|(?<=[^\W\d_])[\s.,'’_-]+(?=[0-9])|(?<=[^\W\d_])[.,]+$"
+_JOINER = r"(?<=[^\W_])[\s.,'’_-]+(?=[^\W\d_])|(?<=[^\W\d_])(?:[\s_]+|[.,-]\s*)(?=[0-9])|(?<=[^\W\d_])[.,]+$"
 _INFLECTION = r"(?:[aeo]s?|s)$"
+_DERIVED = r"^[ai]|(?<=or|el|ol|es|an)a$"
+"""A letter that makes another word of one: ilegal, profesora."""
 _WORD = r"[^\W_]+|[^\w\s]"
 
 
@@ -18,18 +20,24 @@ class Slip(IntEnum):
 
     DOUBTFUL = 0
     """As real words differ: Palencia and Valencia, Mario and María, Tipo A and Tipo B."""
-    SHORT = 1
+    FAINT = 1
+    """A letter dropped from a short word or from either end, or any slip in a small word of a phrase."""
+    SHORT = 2
     """One letter inside a word of five or six."""
-    MEDIUM = 2
-    LONG = 3
+    MEDIUM = 3
+    LONG = 4
     """One letter inside a word of eight or more."""
-    SWAP = 4
+    SWAP = 5
 
 
 def bare(text: str) -> str:
     """In lower case and without accents. The ñ is a letter of its own."""
     lowered = text.lower()
     return lowered if lowered.isascii() else "ñ".join(map(plain, lowered.split("ñ")))
+
+
+def accents(text: str) -> int:
+    return sum(not char.isascii() and bare(char) != char.lower() for char in text)
 
 
 def fold(text: str) -> str:
@@ -53,24 +61,32 @@ def slip(typed: str, meant: str) -> Slip:
     ours, theirs = re.findall(_WORD, typed), re.findall(_WORD, meant)
     if len(ours) != len(theirs):
         return Slip.MEDIUM if len(typed) == len(meant) >= 8 and _only_spaces_differ(typed, meant) else Slip.DOUBTFUL
-    return min((_in_word(a, b) for a, b in zip(ours, theirs, strict=True) if bare(a) != bare(b)), default=Slip.DOUBTFUL)
+    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if bare(a) != bare(b)]
+    return min((_in_word(a, b, phrase=len(ours) > 2) for a, b in pairs), default=Slip.DOUBTFUL)
+
+
+def respells(typed: str, meant: str) -> bool:
+    return fold(typed) == fold(meant) or slip(typed, meant) >= Slip.SHORT
 
 
 def _only_spaces_differ(typed: str, meant: str) -> bool:
     return all(a == b or " " in (a, b) for a, b in zip(bare(typed), bare(meant), strict=False))
 
 
-def _in_word(typed: str, meant: str) -> Slip:
+def _in_word(typed: str, meant: str, phrase: bool) -> Slip:
     a, b = bare(typed), bare(meant)
-    if len(b) < 4 or OSA.distance(a, b) > 1 or not b.isalpha():
+    if OSA.distance(a, b) > 1 or not b.isalpha():
         return Slip.DOUBTFUL
+    if len(b) < 4:
+        return Slip.FAINT if phrase and len(b) > 1 and meant.islower() else Slip.DOUBTFUL
     if sorted(a) == sorted(b):
         return Slip.SWAP if a[-1] == b[-1] and len(b) > 4 else Slip.SHORT
     lost_capital = meant.istitle() and typed[0].islower()
     inflected = re.sub(_INFLECTION, "", a) == re.sub(_INFLECTION, "", b)
-    if not lost_capital and (len(b) < 5 or a[0] != b[0] or inflected):
-        return Slip.DOUBTFUL
-    return Slip.LONG if len(b) >= 8 else Slip.MEDIUM if len(b) == 7 else Slip.SHORT
+    if lost_capital or (len(b) > 4 and a[0] == b[0] and not inflected):
+        return Slip.LONG if len(b) >= 8 else Slip.MEDIUM if len(b) == 7 else Slip.SHORT
+    derived = any(b[: found.start()] + b[found.end() :] == a for found in re.finditer(_DERIVED, b))
+    return Slip.FAINT if len(a) < len(b) and not derived else Slip.DOUBTFUL
 
 
 def abbreviates(short: str, full: str, initials: bool) -> bool:
