@@ -160,7 +160,7 @@ def test_of_a_code_and_its_name_the_code_is_trusted():
         ),
         pytest.param(
             ["cp", "nota"],
-            {(cp, town): 5 for cp, town in TOWNS.items()} | {(cp, None): 20 for cp in TOWNS},
+            dict.fromkeys(TOWNS.items(), 5) | {(cp, None): 20 for cp in TOWNS},
             id="mostly blank",
         ),
     ],

@@ -87,7 +87,7 @@ def _vote(program: Program, dependencies: Sequence[Suggestion]) -> None:
         lane.rewrite("dependency", taken, "given the value that the rows like them agree on")
 
 
-def matches(program: Program, one: Suggestion) -> dict[str, matching.Match]:
+def matches(program: Program, one: Suggestion) -> dict[Lane, matching.Match]:
     """By the column that the records share."""
     parts = [ex.to_text(lane.value) for lane in _lanes(program, one.similar)]
     name = matching.folded(ex.join(" ", *parts)).named("record_name") if parts else ex.lit("any")
@@ -99,7 +99,7 @@ def matches(program: Program, one: Suggestion) -> dict[str, matching.Match]:
         return matching.folded(trusted(lane)) if lane.kind is None else trusted(lane)
 
     return {
-        lane.source: matching.match(block(lane), name, ids, label, eligible, ROW_NUMBER)
+        lane: matching.match(block(lane), name, ids, label, eligible, ROW_NUMBER)
         for lane in _lanes(program, one.using)
     }
 
@@ -109,16 +109,19 @@ def _is_labelled(program: Program) -> bool:
 
 
 def _mark(program: Program, suggestions: Sequence[Suggestion]) -> None:
+    """A record that has the very same name as another is marked for that match, and not for a looser one."""
     reasons, labels = [], []
     for one in suggestions:
-        name = " ".join(lane.name for lane in _lanes(program, one.similar))
-        for lane, found in zip(_lanes(program, one.using), matches(program, one).values(), strict=False):
-            same = f"same {lane.name}" + (f" and {name}" if name else "")
-            reasons.append(ex.case([(found.same, same), (found.similar, f"same {lane.name}, similar {name}")]))
-            labels.append(found.label)
+        found = matches(program, one)
+        same = ex.any_of(*(match.same for match in found.values()))
+        counted = {lane: ex.when(same, match.same, match.similar) for lane, match in found.items()}
+        shared = ex.or_null(ex.join(", ", *(ex.when(rows, lane.name) for lane, rows in counted.items())))
+        name = ", ".join(lane.name for lane in _lanes(program, one.similar))
+        reasons.append(ex.concat("same ", shared, ex.when(same, f"; same {name}", f"; similar {name}") if name else ""))
+        labels += [ex.when(counted[lane], match.label) for lane, match in found.items()]
     if not reasons:
         return
-    reason = ex.or_null(ex.join("; ", *reasons)).named(MARK)
+    reason = ex.coalesce(*reasons).named(MARK)
     taken = [ROW, *(lane.name for lane in program.visible), *program.added]
     program.added[names.unused(MARK, taken)] = reason
     if _is_labelled(program):

@@ -1,0 +1,34 @@
+"""What looking for suggestions adds to `lakewash plan`: suggestion_speed.py TABLE.
+
+Whole processes are timed in turn, as they are and with the search and its imports taken out.
+"""
+
+import compileall
+import sys
+import tempfile
+from pathlib import Path
+
+from speed import LAKEWASH, compare
+
+import lakewash
+
+WITHOUT = """
+import sys, types
+sys.modules["lakewash.suggesting"] = types.SimpleNamespace(suggest=lambda *_: [])
+from lakewash.cli import main
+main()
+"""
+
+
+def main(table: Path) -> None:
+    compileall.compile_dir(Path(lakewash.__file__).parent, quiet=1)
+    commands = {
+        "without suggestions": [sys.executable, "-c", WITHOUT, "plan", table],
+        "plan": [*LAKEWASH, "plan", table],
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        compare(commands, Path(folder, "unused"), 9)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
