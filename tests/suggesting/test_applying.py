@@ -58,9 +58,9 @@ def check_every_kind(data, changes):
     assert data["ciudad"].to_list() == [*["Madrid"] * 6, "Barcelona", "Girona", "Girona", "Lugo", "Lugo", None]
     assert data["peso"].to_list()[:4] == [D("1.5"), 2, 3, None]
     assert data.drop_nulls("probable_duplicate").select("id", "^probable.*$").rows() == [
-        (1, "same email and nombre", "2"),
-        (2, "same email and nombre", "1"),
-        (3, "same email, similar nombre", "1"),
+        (1, "same email; same nombre", "2"),
+        (2, "same email; same nombre", "1"),
+        (3, "same email; similar nombre", "1"),
     ]
     assert set(changes.rows()) == {
         ("2", "ciudad", "spelling", "Madird", "Madrid"),

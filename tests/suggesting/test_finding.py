@@ -140,6 +140,11 @@ def test_of_a_code_and_its_name_the_code_is_trusted():
             ["cp", "ciudad"], dict.fromkeys(TOWNS.items(), 40) | {("41002", "Sevilla"): 1}, id="a second postcode"
         ),
         pytest.param(
+            ["sku", "producto"],
+            {("AX-01", "Mesa"): 200, ("AX-02", "Silla"): 200, ("AY-07", "Mesa"): 2},
+            id="two products with one name",
+        ),
+        pytest.param(
             ["provincia", "ciudad"],
             {(town, town): 40 for town in TOWNS.values()} | {("Madrid", "Getafe"): 1},
             id="a village",
@@ -218,8 +223,8 @@ def test_a_customer_entered_twice_is_marked_and_kept():
     assert [(one.kind, one.cells) for one in result.plan.suggestions] == [("duplicates", 2)]
     assert result.data.height == frame.height
     assert result.data.drop_nulls("probable_duplicate").select("^probable.*$").rows() == [
-        ("same email, similar nombre", "901"),
-        ("same email, similar nombre", "900"),
+        ("same email; similar nombre", "901"),
+        ("same email; similar nombre", "900"),
     ]
     assert suggested(frame.rename({"id_cliente": "id_pedido"}), "duplicates") == []
 

@@ -99,8 +99,7 @@ def matches(program: Program, one: Suggestion) -> dict[Lane, matching.Match]:
         return matching.folded(trusted(lane)) if lane.kind is None else trusted(lane)
 
     return {
-        lane: matching.match(block(lane), name, ids, label, eligible, ROW_NUMBER)
-        for lane in _lanes(program, one.using)
+        lane: matching.match(block(lane), name, ids, label, eligible, ROW_NUMBER) for lane in _lanes(program, one.using)
     }
 
 

@@ -7,11 +7,10 @@ from typing import Any
 
 from lakewash import expr as ex
 from lakewash.engines.table import Table
-from lakewash.pipeline.compile import compile_plan
 from lakewash.pipeline.deduplicating import find_repeats
 from lakewash.pipeline.lane import Lane
 from lakewash.pipeline.program import Program
-from lakewash.plan import Duplicates, Plan
+from lakewash.plan import Duplicates
 from lakewash.rules.hints import names_identifier, names_label, names_measure
 
 NEARLY_UNIQUE = 0.9
@@ -25,8 +24,7 @@ class KeyEvidence:
     note: str
 
 
-def find_key(table: Table[Any], plan: Plan, samples: Mapping[str, list[str]], given: list[str]) -> KeyEvidence:
-    program = compile_plan(plan, table.columns)
+def find_key(table: Table[Any], program: Program, samples: Mapping[str, list[str]], given: list[str]) -> KeyEvidence:
     key = given or _identifier(table, program, samples)
     if not key:
         return KeyEvidence(Duplicates(keep="all"), 0, "no column identifies the rows, so repeats may be real")

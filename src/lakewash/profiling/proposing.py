@@ -8,6 +8,8 @@ from typing import Any
 from lakewash import expr as ex
 from lakewash.engines.table import Table
 from lakewash.errors import UsageError
+from lakewash.pipeline.compile import compile_plan
+from lakewash.pipeline.deduplicating import treat_duplicates
 from lakewash.pipeline.notes import ROWS
 from lakewash.plan import Column, Limits, Outliers, Plan
 from lakewash.plan.fields import nearest
@@ -54,7 +56,8 @@ def propose(
         if verdict.note:
             plan.note(("columns", name), verdict.note)
 
-    found = find_key(table, plan, samples, [_column_named(name, plan) for name in key])
+    program = compile_plan(plan, table.columns)
+    found = find_key(table, program, samples, [_column_named(name, plan) for name in key])
     plan.duplicates = found.duplicates
     plan.note(("duplicates",), found.note)
     roles = {name: verdict.role for name, verdict in verdicts.items()}
@@ -66,7 +69,8 @@ def propose(
     rows, rejected = table.measure({"rows": ROWS, "malformed": malformed}).values()
     invalid = max((verdict.invalid for verdict in verdicts.values()), default=0)
     plan.stop_if = Limits(rejected=_limit(rejected + found.exact, rows), invalid=_limit(invalid, rows), drift=True)
-    plan.suggestions = suggest(table, plan, roles)
+    treat_duplicates(program)  # So that exact repeats are no evidence.
+    plan.suggestions = suggest(table, program, roles)
     plan.note(("suggestions",), WAITING)
     return Proposal(plan, roles)
 

@@ -57,8 +57,12 @@ class Poll:
     def is_slip(self, key: Key, value: str) -> bool:
         """It looks like the group's value, is no group's own, and is not simply another number."""
         ours, theirs = bare(value), bare(self.leaders[key])
-        renumbered = ours != theirs and re.sub("[0-9]+", "9", ours) == re.sub("[0-9]+", "9", theirs)
+        renumbered = _shape(ours) == _shape(theirs) and re.findall("[0-9]+", ours) != re.findall("[0-9]+", theirs)
         return value not in self.established and not renumbered and OSA.normalized_distance(ours, theirs) <= 0.5
+
+    @cached_property
+    def dissent(self) -> int:
+        return sum(votes.total() - votes[self.leaders[key]] for key, votes in self.groups.items())
 
     @cached_property
     def exceptions(self) -> dict[tuple[Key, str], int]:
@@ -77,12 +81,11 @@ class Poll:
         for key, value in self.leaders.items():
             led[value] += self.groups[key].total() - 1
         tested, exceptions = led.total(), sum(self.exceptions.values())
-        dissent = sum(votes.total() - votes[self.leaders[key]] for key, votes in self.groups.items())
         by_chance = tested - max(led.values(), default=0)
         return (
             len(self.established) > 1
             and by_chance >= max(5, 7 * exceptions)
-            and dissent <= MOST_DISSENT * tested
+            and self.dissent <= MOST_DISSENT * tested
             and exceptions <= max(1, MOST_EXCEPTIONS * tested)
         )
 
@@ -90,19 +93,19 @@ class Poll:
     def errs_at_random(self) -> bool:
         """Errors are scattered. Real exceptions gather in a few groups, or on a value that is no group's own."""
         voters = {key: votes.total() for key, votes in self.groups.items()}
-        rate = sum(self.exceptions.values()) / sum(voters.values())
+        exceptions, rows_in_all = sum(self.exceptions.values()), sum(voters.values())
         strangers, contested = Counter[str](), 0
         for key, votes in self.groups.items():
             for value, rows in votes.items():
                 if value == self.leaders[key]:
                     continue
                 real = (key, value) in self.exceptions
-                gathered = rows > 2 + (max(0.02, 3 * rate) if real else 0.1) * voters[key]
-                if gathered and key in self.winners:
+                elsewhere = ((exceptions if real else self.dissent) - rows) / rows_in_all
+                if rows > 2 + max(0.02, 3 * elsewhere) * voters[key] and key in self.winners:
                     return False
                 contested += rows * (real and key not in self.winners and rows > 1)
                 strangers[value] += rows * (real and value not in self.established)
-        return contested <= 0.2 * sum(self.exceptions.values()) and max(strangers.values(), default=0) < 3
+        return contested <= 0.2 * exceptions and max(strangers.values(), default=0) < 3
 
     @cached_property
     def may_be_finer(self) -> bool:
@@ -175,6 +178,10 @@ def dependencies(links: Mapping[Link, Relation], columns: Mapping[str, Candidate
             del best[name]
     suggestions = (_suggestion(found, _undisputed(found, best), columns) for found in best.values())
     return [one for one in suggestions if one.cells]
+
+
+def _shape(text: str) -> str:
+    return re.sub("[0-9]+", "9", re.sub("[a-z]+", "a", text))
 
 
 def _backs(of_witness: Poll, by_witness: Poll, position: int) -> bool:

@@ -16,6 +16,7 @@ NEARLY_UNIQUE = 0.6
 MOST_BY_CHANCE = 0.2
 MOST_MARKED = 0.3
 _IDENTITIES = ("spanish_id", "portuguese_nif", "cpf", "cnpj")
+_NAMES = "nombre nome name fullname firstname lastname apellido apellidos surname sobrenome apelido"
 _CIRCUMSTANCES = "nacimiento nascimento nac birth birthdate birthday dob direccion domicilio address endereco morada"
 
 
@@ -23,6 +24,7 @@ def duplicates(table: Table[Any], program: Program, columns: Mapping[str, Candid
     """Only for a table of people or firms. In one of orders or invoices, they rightly come again."""
     parts = [one for one in columns.values() if one.is_text and names_person(one.name) and not one.personal]
     parts = [one for one in parts if not one.is_quantity]
+    parts = [one for one in parts if hints(one.name, _NAMES)] or parts[:1]
     names = [" ".join(filter(None, row)).lower() for row in zip(*(one.sample for one in parts), strict=True)]
     named = [*filter(None, names)]
     if (
@@ -36,7 +38,7 @@ def duplicates(table: Table[Any], program: Program, columns: Mapping[str, Candid
         return None
     ids = [one.name for one in columns.values() if one.lane.spec.type in _IDENTITIES and not one.is_key]
     found = Suggestion(kind="duplicates", using=using, similar=[one.name for one in parts], apart_by=ids)
-    marked = {name: one.same | one.similar for name, one in matches(program, found).items()}
+    marked = {lane.source: one.same | one.similar for lane, one in matches(program, found).items()}
     counts = table.measure(
         {None: ex.count(ex.any_of(*marked.values()))} | {name: ex.count(rows) for name, rows in marked.items()}
     )

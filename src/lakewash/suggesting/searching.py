@@ -8,7 +8,7 @@ from typing import Any
 from lakewash import expr as ex
 from lakewash.engines.table import Table
 from lakewash.expr import Expr
-from lakewash.pipeline.compile import compile_plan
+from lakewash.pipeline.program import Program
 from lakewash.pipeline.suggested import trusted
 from lakewash.plan import Plan, Suggestion
 from lakewash.rules.locales import LOCALES
@@ -29,9 +29,8 @@ REPEATING = 0.9
 LONGEST = 300
 
 
-def suggest(table: Table[Any], plan: Plan, roles: Mapping[str, str]) -> list[Suggestion]:
+def suggest(table: Table[Any], program: Program, roles: Mapping[str, str]) -> list[Suggestion]:
     """Counts are of the rows that the plan keeps, and those of dependencies take the spellings as accepted."""
-    program = compile_plan(plan, table.columns)
     columns = candidates(table, program, roles)
     quotable = [one for one in columns.values() if one.is_text and not one.personal]
     measured = [one for one in quotable if one.role == "text" and units.has_units(one.few)]
@@ -51,7 +50,9 @@ def suggest(table: Table[Any], plan: Plan, roles: Mapping[str, str]) -> list[Sug
         names: Relation.of(names, whole["linked", names]) for names in {*linked.values()} if ("linked", names) in whole
     }
     evidence = {link: relations[names] for link, names in linked.items() if names in relations}
-    found = [units.unit(whole.get(("units", one.name), Counter()), _context(plan, one.name)) for one in measured]
+    found = [
+        units.unit(whole.get(("units", one.name), Counter()), _context(program.plan, one.name)) for one in measured
+    ]
     numbers = {one.column for one in found if one}
     found += [
         spelling(

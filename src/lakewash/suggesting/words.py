@@ -92,7 +92,8 @@ def _in_word(typed: str, meant: str, phrase: bool) -> Slip:
 def abbreviates(short: str, full: str, initials: bool) -> bool:
     """`Avda. Diagonal` for `Avenida Diagonal`. Only a word with a stop or slash after it is taken as shortened."""
     ours, theirs = re.findall(r"([^\W_]+)([./]?)", bare(short)), re.findall(r"[^\W_]+", bare(full))
-    return len(ours) == len(theirs) and all(
+    shortened = len(ours) == len(theirs) and [word for word, _ in ours] != theirs
+    return shortened and all(
         word == whole
         or (
             bool(stop)
