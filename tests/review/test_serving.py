@@ -84,6 +84,21 @@ def test_with_no_plan_named_no_file_is_overwritten(review, here):
     assert snapshot(here) == before | {here / "data-2.yaml": desk.draft.yaml.encode()}
 
 
+def test_the_clean_tells_its_stages_and_how_far_each_has_got(review):
+    seen = []
+
+    class Watched(Job):
+        def advance(self, done, total):
+            super().advance(done, total)
+            seen.append(self.status)
+
+    desk = review(sales(20))
+    job = Watched(desk.subject)
+    job.start(desk.draft.plan)
+    job.wait()
+    assert {"stage": "Cleaning", "share": 1.0} in seen and job.status["summary"]["rows_out"] == 21
+
+
 def test_a_source_that_changed_is_not_cleaned(review):
     desk = review(sales(20))
     Path("data.csv").write_text(sales(21))

@@ -6,9 +6,13 @@ import { edit, isChecked, keyOf, look, store, update } from "./store.js";
 const HEADINGS = { stop: "Would stop the run", decide: "To decide", warning: "Found", info: "Done" };
 const STATISTICS = { outlier: ["low", "high"], fill: ["median", "mean", "mode"] };
 
-export function show(finding) {
+function selectColumn(finding) {
   const column = store.draft.columns.find((one) => one.name === finding.column);
   if (column) update({ column: keyOf(column), row: -1 });
+}
+
+export function show(finding) {
+  selectColumn(finding);
   if (finding.has_rows) look({ rows: store.view.rows === finding.id ? "sample" : finding.id, sort: null, page: 0 });
 }
 
@@ -22,8 +26,10 @@ function figures({ column, rule }) {
 function item(finding) {
   const words = finding.choices.length ? finding.message.split(/\. (?=To |For )/)[0] : finding.message;
   const pressed = finding.has_rows ? String(store.view.rows === finding.id) : null;
+  const disabled = finding.level === "stop" && !isChecked();
+  const settle = async (choice) => (await edit(choice.edit)) && selectColumn(finding);
   const choices = finding.choices.map((choice) =>
-    button(choice.label, () => edit(choice.edit), { disabled: !isChecked() }),
+    button(choice.label, () => settle(choice), { disabled, "data-key": `${finding.id} ${choice.label}` }),
   );
   return h(
     "li",
