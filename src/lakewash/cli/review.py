@@ -43,7 +43,7 @@ def review(
     with open_desk(source, plan, options, to) as desk, serving(desk, port) as served, suppress(KeyboardInterrupt):
         for ending in (one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")):
             signal.signal(ending, signal.default_int_handler)  # So that no copy of the source is left behind.
-        say(f"Reviewing {source}. The plan is saved to {desk.file.path}. Press Ctrl+C to stop.")
+        say(f"Reviewing {source}. Saving writes {desk.file.path}. Press Ctrl+C to stop.")
         print(served.url, flush=True)
         if not no_browser:  # A browser in the terminal would not return.
             Thread(target=webbrowser.open, args=[served.launch_url], daemon=True).start()
