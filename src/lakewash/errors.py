@@ -20,6 +20,10 @@ class DataError(LakewashError):
     findings: Sequence[Finding] = ()
 
 
+class NeedsAllFiles(DataError):
+    """A load cannot be appended, but could be cleaned together with those before it."""
+
+
 class UsageError(LakewashError):
     """The command, the plan or the file cannot be used. Nothing was written."""
 

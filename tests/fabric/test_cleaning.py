@@ -128,7 +128,7 @@ def test_an_unknown_table_is_bad_usage():
 @pytest.mark.parametrize(("status", "code"), [("stopped", 1), ("failed", 3)])
 def test_the_notebooks_own_error_is_shown(fabric, saving, status, code):
     fabric.execute = lambda job: saving(
-        job, "Failed", status=status, message="It is taken. Set REPLACE = True to overwrite it."
+        job, "Failed", status=status, message="It is taken. Use REPLACE = True to overwrite it."
     )
     done = lakewash(*CLEAN, "--yes", "--json")
     assert (done.code, done.json["status"], len(done.json["findings"]), fabric.notebooks) == (

@@ -85,7 +85,7 @@ def _summary(text: str | bytes | None) -> Json:
 def _outcome(job: Job, summary: Json, task: Task) -> Json:
     """Fabric can lose an error's message, so the notebook's own comes first."""
     if summary.get("status") in ("stopped", "failed"):
-        message = re.sub(r"Set (REPLACE|PURGE|RESTART) = True", lambda it: f"Use --{it[1].lower()}", summary["message"])
+        message = re.sub(r"(REPLACE|PURGE|RESTART) = True", lambda it: f"--{it[1].lower()}", summary["message"])
         if summary["status"] == "failed":
             raise StorageError(f"The {summary['notebook']} notebook failed: {message}\n{job}")
         error = DataError(f"The {summary['notebook']} notebook stopped, and wrote nothing: {message}")

@@ -32,12 +32,13 @@ def key_label(parts: list[Expr]) -> Expr:
     return texts[0] if len(texts) == 1 else ex.join("|", *(ex.substitute(text, r"[\\|]", r"\$0") for text in texts))
 
 
-def outputs(program: Program, unique: Expr, load: int = 1) -> dict[str, Query]:
+def outputs(program: Program, unique: Expr, load: int | Expr = 1) -> dict[str, Query]:
     """`unique` is `labelled`, or its value; unless it is known to be true, `cleaned` ends in a `_row` of its own.
 
-    The row numbers of a later load begin with its number: `2:17`.
+    The row numbers of a later load begin with its number: `2:17`. An expression gives that prefix itself.
     """
-    number = ex.to_text(ROW_NUMBER) if load == 1 else ex.concat(f"{load}:", ex.to_text(ROW_NUMBER))
+    prefix = load if isinstance(load, Expr) else ex.lit(f"{load}:")
+    number = ex.to_text(ROW_NUMBER) if load == 1 else ex.concat(prefix, ex.to_text(ROW_NUMBER))
     carried, keyed, label = carried_row(program), unique is ex.TRUE, number
     if unique is not ex.FALSE:
         parts = [lane.value for lane in ([carried] if carried else program.key)]
@@ -62,6 +63,10 @@ def outputs(program: Program, unique: Expr, load: int = 1) -> dict[str, Query]:
         "rejects": [Selection(_rejects(program, name, label), ~kept)],
         "changes": changes or [nothing],
     }
+
+
+def cleaned_types(program: Program) -> dict[str, str]:
+    return {name: str(one.type) for name, one in outputs(program, ex.FALSE)["cleaned"][0].columns.items()}
 
 
 def _rejects(program: Program, name: dict[str, str], label: Expr) -> dict[str, Expr]:

@@ -1,76 +1,64 @@
-"""Commit a run: the side tables first and `_cleaned` last, so that its commit can name their versions."""
+"""Commit a run: the side tables first and `_cleaned` last, so that its commit can name their versions.
 
+The notebooks do the same, so this needs only the standard library.
+"""
+
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from lakewash.engines.table import Selection, Table
 from lakewash.errors import StorageError
-from lakewash.pipeline.outputs import key_label
-from lakewash.pipeline.running import Outcome
 from lakewash.reserved import ROW
 from lakewash.runs.guards import Existing
-from lakewash.runs.opened import Opened
 from lakewash.storage.lakehouse import OUTPUTS
-from lakewash.storage.record import Record, exposed_by, run_id, widest
-from lakewash.storage.store import Store
+from lakewash.storage.record import Record, exposed_by, widest
+from lakewash.storage.store import Layout
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """The run that this one appends to. `label` gives its cleaned rows a `_row`, where the key stands in for that."""
+
+    record: Record
+    label: Callable[[Any], Any]
 
 
 def commit(
-    existing: Existing, source: Opened, outcome: Outcome[Any], earlier: Record | None, purge: bool
-) -> tuple[Record, dict[str, Any]]:
-    """`earlier` is the run that this one appends to. Returns its record, and the rows that it wrote."""
-    exposed = widest({} if purge else exposed_by(existing.states.values()), outcome.program.exposure)
-    record = Record(run_id(), exposed=exposed)
-    frames: dict[str, Any] = {}
+    existing: Existing, frames: Mapping[str, Any], record: Record, earlier: Loaded | None, purge: bool
+) -> dict[str, Any]:
+    """Returns the rows that it wrote."""
+    exposed = widest({} if purge else exposed_by(existing.states.values()), record.exposed)
+    written: dict[str, Any] = {}
     versions: dict[str, int] = {}
     with existing.store.locked():
         if existing.store.states() != existing.states:
             raise StorageError(f"Another run changed {existing.store.where('cleaned')} meanwhile. Nothing was written.")
-        with existing.store.afresh() if purge else nullcontext(existing.store) as store:
+        with existing.store.afresh(OUTPUTS) if purge else nullcontext(existing.store) as store:
             for output in OUTPUTS:
+                told = Record(record.run, exposed=exposed)
                 if output == "cleaned":
-                    record = _completed(
-                        replace(record, versions=dict(versions)), earlier or Record(""), source, outcome
+                    told = replace(record, exposed=exposed, versions=versions).after(
+                        earlier.record if earlier else None
                     )
-                rows = outcome.frames[output]
                 if earlier and output in existing.states:
-                    frames[output] = _append(store, output, rows, record, existing, source.table)
+                    written[output] = _append(existing, output, frames[output], told, earlier)
                 else:
-                    frames[output] = store.write(output, rows, record)
-                versions[output] = state.version if (state := store.state(output)) else 0
-    return record, {
-        output: source.table.detached(existing.store.rows(output)) for output in OUTPUTS
-    } if purge else frames
+                    written[output] = store.write(output, frames[output], told, Layout(), staged=True)
+                if output != "cleaned":
+                    state = store.state(output) if output in existing.states else None
+                    versions[output] = state.version if state else 0
+    return written
 
 
-def _completed(record: Record, before: Record, source: Opened, outcome: Outcome[Any]) -> Record:
-    return replace(
-        record,
-        plan_hash=outcome.program.plan.hash,
-        source=source.source.identity,
-        source_version=source.source.version,
-        counts=outcome.counts,
-        sources=[*before.sources, source.source.identity],
-        files=before.files | files_of(source),
-        statistics=outcome.statistics,
-        key=[lane.name for lane in outcome.program.key] if outcome.keyed else [],
-    )
-
-
-def files_of(source: Opened) -> dict[str, str]:
-    return {part: f"{source.source.identity} {name}" for name, part in source.source.parts.items()}
-
-
-def _append(store: Store[Any], output: str, rows: Any, record: Record, existing: Existing, like: Table[Any]) -> Any:
-    """A table is rewritten only if it gains a column, or holds the rows of a run that never finished."""
-    earlier, state = existing.record or Record(""), existing.states[output]
-    finished = state.record is not None and state.record.run == earlier.run
-    if finished and store.fits(output, rows):
-        return store.write(output, rows, record, append=True)
-    before = store.rows(output, None if finished else earlier.versions[output])
-    if output == "cleaned" and earlier.key and not record.key:
-        table = like.holding(before)
-        label = key_label([table.columns[name] for name in earlier.key])
-        before = table.run({"earlier": [Selection(table.columns | {ROW: label})]})["earlier"]
-    return store.write(output, rows, record, after=before)
+def _append(existing: Existing, output: str, rows: Any, record: Record, earlier: Loaded) -> Any:
+    """A table is rewritten only if its columns change, or if it holds the rows of a run that never finished."""
+    store, state = existing.store, existing.states[output]
+    finished = state.record is not None and state.record.run == earlier.record.run
+    before = store.rows(output, state.version if finished else earlier.record.versions[output])
+    if finished and store.sql.types(before) == store.sql.types(rows):
+        return store.write(output, rows, record, Layout(append=True), staged=True)
+    if output == "cleaned" and ROW in store.sql.types(rows):
+        before = earlier.label(before)
+    store.write(output, store.sql.union(before, rows := store.sql.kept(rows)), record, Layout())
+    return rows

@@ -9,6 +9,7 @@ from lakewash.rules import names
 from lakewash.runs.opening import Engine, opened
 from lakewash.runs.planning import Options, with_options
 from lakewash.storage.record import Record, run_id
+from lakewash.storage.store import Layout
 
 LANDED = ""
 """The output that has the table's own name."""
@@ -30,9 +31,6 @@ def land(location: str, out: str | None, table: str | None, replace: bool) -> tu
         for spelled, column in source.table.columns.items():
             columns[names.unused(names.column_name(spelled), columns)] = column
         rows = source.table.run({LANDED: [Selection(columns)]})[LANDED]
-        store.write(
-            LANDED,
-            rows,
-            Record(run_id(), sources=[source.source.identity], files=dict.fromkeys(parts, source.source.identity)),
-        )
+        record = Record(run_id(), sources=[source.source.identity], files=dict.fromkeys(parts, source.source.identity))
+        store.write(LANDED, rows, record, Layout(), staged=True)
         return store.where(LANDED), source.table.count(), source.source.findings

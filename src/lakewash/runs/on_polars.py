@@ -17,19 +17,23 @@ from lakewash.runs.opened import Opened
 from lakewash.storage.delta import DeltaStore
 from lakewash.storage.lakehouse import target_for
 from lakewash.storage.sources import Source, from_frame, open_source
-from lakewash.storage.sources.locating import is_url
+from lakewash.storage.sources.locating import Files, is_url
 
 
 @contextmanager
-def on_polars(location: object, read: Read, staged: bool) -> Iterator[Opened]:
-    """With `staged`, results wait on disk and not in memory, and last only as long as the block."""
+def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[Opened]:
+    """With `staged`, results wait on disk and not in memory: in that folder, or one that lasts as long as the block."""
     with ExitStack() as stack:
-        if isinstance(location, str | os.PathLike):
+        if isinstance(location, Files):
+            source = stack.enter_context(open_source(location, read))
+        elif isinstance(location, str | os.PathLike):
             source = stack.enter_context(_open(os.fspath(location), read))
         else:
             source = from_frame(location)
             source = replace(source, identity=f"frame {source.parts['frame'][:12]}")
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="lakewash-")))
+        scratch = (
+            staged if isinstance(staged, Path) else Path(stack.enter_context(TemporaryDirectory(prefix="lakewash-")))
+        )
         try:
             yield Opened(
                 PolarsTable(source.rows, scratch if staged else None),

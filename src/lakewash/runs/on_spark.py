@@ -20,14 +20,14 @@ from lakewash.engines.staging import sink
 from lakewash.errors import StorageError, UsageError
 from lakewash.plan import Read
 from lakewash.runs.opened import Opened
-from lakewash.storage.lakehouse import OUTPUTS, Target, target_for
+from lakewash.storage.lakehouse import CATALOG, OUTPUTS, target_for
 from lakewash.storage.sources import Source, from_frame, open_source
 from lakewash.storage.sources.delta import is_delta
+from lakewash.storage.sources.locating import Files
 from lakewash.storage.sources.names import unique_names
-from lakewash.storage.spark_delta import SparkDelta, conformed, files_root
-from lakewash.storage.spark_store import CatalogStore, SparkStore
-
-CATALOG = "catalog"
+from lakewash.storage.spark_delta import SparkDelta, conformed
+from lakewash.storage.spark_store import SparkStore, catalog_store
+from lakewash.storage.store import Store
 
 
 @contextmanager
@@ -46,7 +46,8 @@ def on_spark(location: object, read: Read, master: str | None, staged: bool) -> 
             by_path = Path(name).exists()
             source, rows = _table(table := SparkDelta(spark, str(Path(name).resolve()) if by_path else name, by_path))
         else:
-            source = from_frame(location) if name is None else stack.enter_context(open_source(name, read))
+            files = location if isinstance(location, Files) else name
+            source = from_frame(location) if files is None else stack.enter_context(open_source(files, read))
             landed = Path(stack.enter_context(TemporaryDirectory(prefix="lakewash-")), "source.parquet")
             sink(source.rows, landed)
             stack.enter_context(kit.settings(spark := session(master)))
@@ -54,6 +55,12 @@ def on_spark(location: object, read: Read, master: str | None, staged: bool) -> 
         yield Opened(
             SparkTable(rows), source, lambda frame: frame, lambda out, name: _store(spark, source, table, out, name)
         )
+
+
+@contextmanager
+def using_spark(master: str | None) -> Iterator[None]:
+    with _reporting(), kit.settings(session(master)):
+        yield
 
 
 @contextmanager
@@ -100,15 +107,12 @@ def _table(table: SparkDelta) -> tuple[Source, DataFrame]:
     return replace(source, version=state.version), rows
 
 
-def _store(spark: SparkSession, source: Source, table: SparkDelta | None, out: str | None, name: str) -> SparkStore:
+def _store(
+    spark: SparkSession, source: Source, table: SparkDelta | None, out: str | None, name: str
+) -> Store[DataFrame]:
     """The catalog, for a source that is in it or when `out` is `catalog` or `catalog:SCHEMA`."""
     home = table.name.rpartition(".")[0] if table and not table.by_path else None
     kind, _, schema = (out or (CATALOG if home is not None else "")).partition(":")
     if kind != CATALOG:
-        return SparkStore(target_for(source.paths, out, name), spark)
-    store = CatalogStore(Target(files_root().parent, schema or home or None, name), spark)
-    for written in filter(SparkDelta.exists, map(store.table, OUTPUTS)):
-        place = Path(urlparse(written.identity()[0]).path)
-        if any(Path(urlparse(str(path)).path).is_relative_to(place) for path in source.paths):
-            raise UsageError(f"The target {written.name} is the source. Choose another --table.")
-    return store
+        return SparkStore(spark, name, target_for(source.paths, out, name))
+    return catalog_store(spark, schema or home or None, name, OUTPUTS, source.paths)

@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from lakewash import progress
@@ -21,19 +22,25 @@ class Engine:
     master: str | None = None
 
 
-def opened(location: object, read: Read, engine: Engine, *, staged: bool = False) -> AbstractContextManager[Opened]:
+def opened(
+    location: object, read: Read, engine: Engine, *, staged: bool | Path = False
+) -> AbstractContextManager[Opened]:
+    progress.stage("Reading")
+    if not uses_spark(engine, location):
+        return on_polars(location, read, staged)
+    from lakewash.runs.on_spark import on_spark
+
+    return on_spark(location, read, engine.master, bool(staged))
+
+
+def uses_spark(engine: Engine, location: object = None) -> bool:
     if engine.name not in (None, "polars", "spark"):
         raise UsageError(f"The engine cannot be {engine.name}. Choose polars or spark.")
-    progress.stage("Reading")
     if engine.name == "polars" or not (engine.name or engine.master or _belongs_to_spark(location)):
-        return on_polars(location, read, staged)
-    try:
-        from lakewash.runs.on_spark import on_spark
-    except ImportError:
-        raise UsageError(
-            "The Spark engine needs its extra: in a clone of lakewash, run pip install '.[spark]'."
-        ) from None
-    return on_spark(location, read, engine.master, staged)
+        return False
+    if not find_spec("pyspark"):
+        raise UsageError("The Spark engine needs its extra: in a clone of lakewash, run pip install '.[spark]'.")
+    return True
 
 
 def _belongs_to_spark(location: object) -> bool:

@@ -3,20 +3,24 @@
 import json
 import shutil
 import time
-import uuid
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+from urllib.parse import unquote
 
 import polars as pl
 from deltalake import CommitProperties, DeltaTable, Schema
-from deltalake.transaction import AddAction, create_table_with_add_actions
+from deltalake.transaction import AddAction, RemoveAction, create_table_with_add_actions
 
-from lakewash.engines.staging import scan, sink, staged_file
+from lakewash.engines.polars_relations import PolarsRelations
+from lakewash.engines.staging import scan, staged_file
+from lakewash.errors import UsageError
 from lakewash.storage.folder import FolderStore, storing
+from lakewash.storage.partitions import DataFile, data_files, partition
 from lakewash.storage.record import KEY, Record, State, last_record
 from lakewash.storage.sources.delta import is_delta, scan_in_place, streamed
+from lakewash.storage.store import Layout
 
 
 @dataclass
@@ -24,6 +28,10 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
     """`scratch` is the folder where the engine staged its answers."""
 
     scratch: Path
+
+    @property
+    def sql(self) -> PolarsRelations:
+        return PolarsRelations()
 
     def delta(self, output: str, version: int | None = None) -> DeltaTable | None:
         path = self.target.table(output)
@@ -44,49 +52,86 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
             rows = self._scan(output, table := at(version))
             return streamed(lambda: at(table.version())) if rows is None else rows
 
-    def fits(self, output: str, rows: pl.LazyFrame) -> bool:
+    def version(self, output: str, version: int | None) -> DeltaTable:
         with self._using(output):
-            table = self.delta(output)
-        return table is not None and table.schema().to_json() == Schema.from_arrow(rows.collect_schema()).to_json()
+            if not (table := self.delta(output)):
+                raise UsageError(f"{self.where(output)} is not a Delta table.")
+            if version is None:
+                return table
+            if not 0 <= version <= table.version():
+                raise UsageError(f"{self.where(output)} has no version {version}. Its latest is {table.version()}.")
+            table.load_as_version(version)
+            return table
+
+    def history(self, output: str) -> list[dict[str, Any]]:
+        with self._using(output):
+            return [*self.version(output, None).history()]
+
+    def check_whole(self, output: str, version: int) -> None:
+        """A vacuum deletes the files that only earlier versions use."""
+        table = self.version(output, version)
+        files = [Path(unquote(name)) for name in pl.DataFrame(table.get_add_actions(flatten=True))["path"]]
+        present = {
+            folder: self._entries(self.target.table(output) / folder) for folder in {one.parent for one in files}
+        }
+        if any(one.name not in present[one.parent] for one in files):
+            raise UsageError(
+                f"Version {version} of {self.where(output)} has lost files, as a vacuum does. Nothing was changed."
+            )
+
+    def restore(self, output: str, version: int, record: Record) -> int:
+        """Returns the new version."""
+        with self._using(output):
+            table = self.version(output, None)
+            table.restore(version, commit_properties=_properties(record))
+            return table.version()
+
+    def folders(self, inside: Path) -> list[str]:
+        """The folders in one of the lakehouse's."""
+        return sorted(name for name, is_folder in self._entries(self.target.lakehouse / inside).items() if is_folder)
 
     def write(
-        self,
-        output: str,
-        rows: pl.LazyFrame,
-        record: Record,
-        *,
-        append: bool = False,
-        after: pl.LazyFrame | None = None,
+        self, output: str, rows: pl.LazyFrame, record: Record, layout: Layout, staged: bool = False
     ) -> pl.LazyFrame:
         with self._using(output):
-            files = [staged_file(self.scratch, output)]
-            if after is not None:
-                both = pl.concat([after.head(0), rows.head(0)], how="diagonal_relaxed").collect_schema()
-                files = [self.scratch / f"{output}-{part}.parquet" for part in ("earlier", "now")]
-                for part, file in zip((after, rows), files, strict=True):
-                    sink(pl.concat([pl.LazyFrame(schema=both), part], how="diagonal_relaxed"), file)
-            schema, added = Schema.from_arrow(scan(files[-1]).collect_schema()), [_added(file) for file in files]
-            placed = [self._place(file, output, one.path) for file, one in zip(files, added, strict=True)]
-            properties = CommitProperties({KEY: record.to_json()}, max_commit_retries=0)
-            table = self.delta(output)
-            if table and (
-                append or not (table.metadata().partition_columns or table.protocol().min_reader_version > 1)
-            ):
-                table.create_write_transaction(
-                    [*added], "append" if append else "overwrite", schema, commit_properties=properties
-                )
-            else:
-                uri, options = self._location(output)
-                mode: Literal["overwrite", "error"] = "overwrite" if table else "error"
-                create_table_with_add_actions(
-                    uri, schema, added, mode, storage_options=options, commit_properties=properties
-                )
-        return placed[-1]
+            files = (
+                [DataFile(staged_file(self.scratch, output))]
+                if staged
+                else data_files(rows, layout.partition_by, self.scratch)
+            )
+            placed = self._commit(output, files, rows.collect_schema(), record, layout)
+        return placed[0] if staged else rows
+
+    def _commit(
+        self, output: str, files: list[DataFile], columns: pl.Schema, record: Record, layout: Layout
+    ) -> list[pl.LazyFrame]:
+        schema, added, by = Schema.from_arrow(columns), [_added(one) for one in files], [*layout.partition_by]
+        placed = [self._place(one.file, output, add.path) for one, add in zip(files, added, strict=True)]
+        properties = _properties(record)
+        table, whole = self.delta(output), not layout.append and layout.replaced is None
+        if table and not (
+            whole and (table.metadata().partition_columns != by or table.protocol().min_reader_version > 1)
+        ):
+            actions: list[AddAction | RemoveAction] = [*added, *_removed(table, layout)]
+            table.create_write_transaction(
+                actions, "overwrite" if whole else "append", schema, by, commit_properties=properties
+            )
+        else:
+            uri, options = self._location(output)
+            mode: Literal["overwrite", "error"] = "overwrite" if table else "error"
+            create_table_with_add_actions(
+                uri, schema, added, mode, by, storage_options=options, commit_properties=properties
+            )
+        return placed
 
     # What a store that is not a local folder does in its own way.
 
     def _using(self, output: str) -> AbstractContextManager[None]:
         return storing(self.target.table(output))
+
+    def _entries(self, folder: Path) -> dict[str, bool]:
+        """Whether each name in it is a folder."""
+        return {one.name: one.is_dir() for one in folder.iterdir()} if folder.is_dir() else {}
 
     def _location(self, output: str) -> tuple[str, dict[str, str] | None]:
         """The table's URI and storage options."""
@@ -97,12 +142,31 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
 
     def _place(self, file: Path, output: str, name: str) -> pl.LazyFrame:
         """Put a data file into the table's folder, and give its rows as they can be read from there."""
-        self.target.table(output).mkdir(parents=True, exist_ok=True)
-        return scan(Path(shutil.move(file, self.target.table(output) / name)))
+        (placed := self.target.table(output) / name).parent.mkdir(parents=True, exist_ok=True)
+        return scan(Path(shutil.move(file, placed)))
 
 
-def _added(file: Path) -> AddAction:
+def _properties(record: Record) -> CommitProperties:
+    return CommitProperties({KEY: record.to_json()}, max_commit_retries=0)
+
+
+def _added(one: DataFile) -> AddAction:
     """The statistics hold no values, so that the log never reveals one."""
-    rows = scan(file).select(pl.len()).collect().item()
-    name = f"part-{uuid.uuid4()}.snappy.parquet"
-    return AddAction(name, file.stat().st_size, {}, int(time.time() * 1000), True, json.dumps({"numRecords": rows}))
+    statistics = json.dumps({"numRecords": scan(one.file).select(pl.len()).collect().item()})
+    return AddAction(one.new_name(), one.file.stat().st_size, one.partition, _now(), True, statistics)
+
+
+def _removed(table: DeltaTable, layout: Layout) -> list[RemoveAction]:
+    if not layout.replaced:
+        return []
+    columns = (f"partition.{name}" for name in layout.partition_by)
+    files = pl.DataFrame(table.get_add_actions(flatten=True))[["path", "size_bytes", *columns]]
+    return [
+        RemoveAction(unquote(path), True, _now(), size, partition(layout.partition_by, tuple(values)))
+        for path, size, *values in files.iter_rows()
+        if tuple(values) in layout.replaced
+    ]
+
+
+def _now() -> int:
+    return int(time.time() * 1000)

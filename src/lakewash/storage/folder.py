@@ -1,7 +1,7 @@
 """What any store in a lakehouse folder does with plain files: keep a run's papers, lock, and purge."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,9 +10,10 @@ from typing import Self
 import polars as pl
 from deltalake.exceptions import DeltaError
 
+from lakewash.engines.relations import Frame
 from lakewash.errors import StorageError
-from lakewash.storage.lakehouse import OUTPUTS, Target
-from lakewash.storage.store import Frame, Store
+from lakewash.storage.lakehouse import Target
+from lakewash.storage.store import Store
 
 LOCK_SECONDS = 600
 
@@ -45,18 +46,18 @@ class FolderStore(Store[Frame]):
         return str(path)
 
     @contextmanager
-    def afresh(self) -> Iterator[Self]:
+    def afresh(self, outputs: Sequence[str]) -> Iterator[Self]:
         """The new tables are built aside, so the old ones stay readable until they are swapped."""
         aside = self.target.runs / "purge"
-        fresh = replace(self, target=replace(self.target, lakehouse=aside))
+        fresh = replace(self, target=replace(self.target, lakehouse=aside, path=None))
         shutil.rmtree(aside, ignore_errors=True)
         yield fresh
         with storing(self.target.lakehouse):
-            for output in OUTPUTS:
+            for output in outputs:
                 path = self.target.table(output)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 if path.exists():
-                    path.rename(aside / output)
+                    path.rename(aside / f"old_{output}")
                 fresh.target.table(output).rename(path)
             self.forget_runs()
 

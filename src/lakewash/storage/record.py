@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 KEY = "userMetadata"
@@ -19,6 +19,8 @@ _UPKEEP = ("OPTIMIZE", "VACUUM", "SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "CH
 @dataclass(frozen=True)
 class Record:
     run: str
+    action: str = "written"
+    """Or `appended`, `updated` if only some partitions were replaced, or `checked` if no row changed."""
     plan_hash: str = ""
     source: str = ""
     source_version: int | None = None
@@ -36,12 +38,35 @@ class Record:
     """How much of each source column any version of these tables holds: `whole`, `last4` or `nothing`."""
     steps: list[str] = field(default_factory=list)
     """The step notebooks that made the table, if no plan did."""
+    loads: list[str] = field(default_factory=list)
+    """The run that began the table, and for a cleaned one each that has added to it since."""
+    definition: str = ""
+    """A digest of what a build was told to make."""
+    bronze: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each file that a build has loaded: its `fingerprint`, its `stamp`, and the `run` that loaded it."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """For each table that a gold one is made from, how far that had got."""
+    restored: dict[str, int] = field(default_factory=dict)
+    """If this commit brought back an earlier `version`, that and the `latest` version that a run wrote."""
+
+    def after(self, earlier: Self | None) -> Self:
+        """With the loads that came before it, if any."""
+        if earlier is None:
+            return replace(self, loads=[self.run])
+        return replace(
+            self,
+            action="appended",
+            loads=[*earlier.loads, self.run],
+            sources=[*earlier.sources, *self.sources],
+            files=earlier.files | self.files,
+            bronze=earlier.bronze | self.bronze,
+        )
 
     def is_made_from(self, source: str, fingerprints: Iterable[str]) -> bool:
         return self.sources == [source] or set(self.files) == set(fingerprints)
 
     def to_json(self) -> str:
-        return json.dumps({"lakewash": FORMAT, **asdict(self)})
+        return json.dumps({"lakewash": FORMAT} | {name: one for name, one in asdict(self).items() if one or one == 0})
 
     @classmethod
     def of(cls, commit: Mapping[str, Any]) -> Self | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from pyspark.errors import AnalysisException
@@ -10,8 +11,10 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from lakewash.engines.spark_kit import quoted, settings
+from lakewash.engines.spark_relations import having
 from lakewash.rules.names import column_name, unused
 from lakewash.storage.record import Record, State, last_record
+from lakewash.storage.store import Layout
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class SparkDelta:
         return f"delta.{quoted(self.name)}" if self.by_path else ".".join(map(quoted, self.name.split(".")))
 
     def exists(self) -> bool:
+        if "://" in self.name:
+            return self._history() is not None
         if self.by_path:
             return any(Path(self.name, "_delta_log").glob("*.json"))
         return self.spark.catalog.tableExists(self.sql)
@@ -35,14 +40,15 @@ class SparkDelta:
         """None if there is no such table. One that is not Delta is taken for another program's."""
         if not self.exists():
             return None
+        history = self._history()
+        return State(history[0]["version"], last_record(history)) if history else State(-1, None)
+
+    def _history(self) -> list[dict[str, Any]] | None:
         try:
-            commits = self.spark.sql(f"DESCRIBE HISTORY {self.sql} LIMIT 20").select(
-                "version", "operation", "userMetadata"
-            )
+            commits = self.spark.sql(f"DESCRIBE HISTORY {self.sql} LIMIT 20")
         except AnalysisException:
-            return State(-1, None)
-        history = [commit.asDict() for commit in commits.collect()]
-        return State(history[0]["version"], last_record(history))
+            return None
+        return [commit.asDict() for commit in commits.select("version", "operation", "userMetadata").collect()]
 
     def identity(self) -> tuple[str, str]:
         """Where the table is, and its id."""
@@ -53,12 +59,20 @@ class SparkDelta:
         reader = self.spark.read if version is None or version < 0 else self.spark.read.option("versionAsOf", version)
         return conformed(reader.format("delta").load(self.name) if self.by_path else reader.table(self.sql))
 
-    def write(self, rows: DataFrame, record: Record, append: bool = False) -> None:
-        writer = rows.write.format("delta")
-        writer = writer.mode("append") if append else writer.mode("overwrite").option("overwriteSchema", "true")
+    def write(self, rows: DataFrame, record: Record, layout: Layout) -> None:
+        by = [*map(quoted, layout.partition_by)]
+        rows = rows.repartition(*by) if by else rows
+        writer = rows.write.format("delta").mode("append" if layout.append else "overwrite")
+        if layout.replaced is not None:
+            writer = writer.option("replaceWhere", having(dict(rows.dtypes), layout.partition_by, layout.replaced))
+        elif not layout.append:
+            writer = writer.option("overwriteSchema", "true")
+        writer = writer.partitionBy(*(layout.partition_by if self.by_path else by)) if by else writer
         commit = {
             "spark.databricks.delta.commitInfo.userMetadata": record.to_json(),
             "spark.databricks.delta.properties.defaults.enableDeletionVectors": "false",
+            "spark.databricks.delta.skipRecordingEmptyCommits": "false",
+            "spark.sql.sources.partitionOverwriteMode": "STATIC",
         }
         with settings(self.spark, commit):
             if self.by_path:

@@ -1,58 +1,43 @@
-"""A run's three tables, written by Spark: in a lakehouse folder, or in the catalog."""
+"""A run's tables, written by Spark: in a lakehouse folder, or in the catalog."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
+from urllib.parse import urlparse
 
 from pyspark.sql import DataFrame, SparkSession
 
-from lakewash.engines.spark_kit import materialised
 from lakewash.storage.folder import FolderStore
-from lakewash.storage.lakehouse import OUTPUTS
-from lakewash.storage.record import Record, State
-from lakewash.storage.spark_delta import SparkDelta
+from lakewash.storage.lakehouse import Target, overlapping
+from lakewash.storage.spark_delta import SparkDelta, files_root
+from lakewash.storage.spark_tables import SparkTables
 
 
 @dataclass
-class SparkStore(FolderStore[DataFrame]):
-    spark: SparkSession
-
+class SparkStore(FolderStore[DataFrame], SparkTables):
     def table(self, output: str) -> SparkDelta:
         return SparkDelta(self.spark, str(self.target.table(output).resolve()), by_path=True)
 
-    def state(self, output: str) -> State | None:
-        return self.table(output).state()
 
-    def rows(self, output: str, version: int | None = None) -> DataFrame:
-        """Pinned, so that a later commit changes nothing that was made from them."""
-        state = self.state(output) if version is None else None
-        return self.table(output).read(state.version if state else version)
-
-    def fits(self, output: str, rows: DataFrame) -> bool:
-        return self.rows(output).dtypes == rows.dtypes
-
-    def write(
-        self, output: str, rows: DataFrame, record: Record, *, append: bool = False, after: DataFrame | None = None
-    ) -> DataFrame:
-        whole = rows if after is None else materialised(after.unionByName(rows, allowMissingColumns=True))
-        self.table(output).write(whole, record, append)
-        return rows
-
-
-class CatalogStore(SparkStore):
-    """The target gives the tables' schema and name, and the folder for the run's files."""
-
-    def table(self, output: str) -> SparkDelta:
-        return SparkDelta(self.spark, self.where(output))
-
-    def where(self, output: str) -> str:
-        return ".".join(filter(None, [self.target.schema, f"{self.target.name}_{output}"]))
+@dataclass
+class CatalogStore(SparkTables, FolderStore[DataFrame]):
+    """The target gives only the folder for the run's files."""
 
     @contextmanager
-    def afresh(self) -> Iterator[Self]:
-        """A catalog cannot swap tables, so they are dropped first."""
-        for output in OUTPUTS:
-            self.spark.sql(f"DROP TABLE IF EXISTS {self.table(output).sql} PURGE")
+    def afresh(self, outputs: Sequence[str]) -> Iterator[Self]:
         self.forget_runs()
-        yield self
+        with super().afresh(outputs):
+            yield self
+
+
+def catalog_store(
+    spark: SparkSession, schema: str | None, name: str, outputs: Sequence[str], sources: Sequence[Path]
+) -> CatalogStore:
+    store = CatalogStore(Target(files_root().parent, schema, name), spark, ".".join(filter(None, [schema, name])))
+    for written in filter(SparkDelta.exists, map(store.table, outputs)):
+        place = Path(urlparse(written.identity()[0]).path)
+        if any(Path(urlparse(str(path)).path).is_relative_to(place) for path in sources):
+            raise overlapping(written.name)
+    return store

@@ -1,21 +1,34 @@
-"""What a run needs of the place where its three tables and its files are kept."""
+"""What a run needs of the place where its tables and its files are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Generic, Self, TypeVar
+from dataclasses import dataclass
+from typing import Generic, Self
 
+from lakewash.engines.relations import Frame, Relations, Values
 from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.record import Record, State
 
-Frame = TypeVar("Frame")
+
+@dataclass(frozen=True)
+class Layout:
+    """How rows join a table: added to it, or in place of the partitions that are `replaced`, or of all of it."""
+
+    partition_by: Sequence[str] = ()
+    append: bool = False
+    replaced: Collection[Values] | None = None
 
 
-class Store(ABC, Generic[Frame]):
-    """An `output` is `cleaned`, `rejects` or `changes`."""
+class Tables(ABC, Generic[Frame]):
+    """The tables of one name. An `output` is `cleaned`, `rejects`, `changes`, or empty for the name itself."""
 
     def states(self) -> dict[str, State]:
         return {output: state for output in reversed(OUTPUTS) if (state := self.state(output))}
+
+    @property
+    @abstractmethod
+    def sql(self) -> Relations[Frame]: ...
 
     @abstractmethod
     def where(self, output: str) -> str: ...
@@ -27,17 +40,21 @@ class Store(ABC, Generic[Frame]):
     def rows(self, output: str, version: int | None = None) -> Frame: ...
 
     @abstractmethod
-    def write(
-        self, output: str, rows: Frame, record: Record, *, append: bool = False, after: Frame | None = None
-    ) -> Frame:
-        """Commit the rows: appended, or in place of the table, there `after` others that may lack some columns.
-
-        Returns the rows as they can be read from now on.
-        """
+    def write(self, output: str, rows: Frame, record: Record, layout: Layout, staged: bool = False) -> Frame:
+        """One commit. `staged` rows are an answer of the engine's, and are returned as they can be read from now on."""
 
     @abstractmethod
-    def fits(self, output: str, rows: Frame) -> bool:
-        """Whether the rows have exactly the table's columns and types."""
+    def afresh(self, outputs: Sequence[str]) -> AbstractContextManager[Self]:
+        """Empty tables that, once written, take the place of these and of all their history."""
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out while commits are made, where the storage allows it."""
+        yield
+
+
+class Store(Tables[Frame]):
+    """The tables, and a folder for each run's files."""
 
     @abstractmethod
     def read_text(self, run: str, name: str) -> str | None: ...
@@ -45,12 +62,3 @@ class Store(ABC, Generic[Frame]):
     @abstractmethod
     def write_text(self, run: str, name: str, text: str) -> str:
         """Returns where it went."""
-
-    @abstractmethod
-    def afresh(self) -> AbstractContextManager[Self]:
-        """An empty store that, once written, takes the place of this one and of all its history."""
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other runs out while the three commits are made, where the storage allows it."""
-        yield

@@ -34,14 +34,19 @@ class OneLake:
 
     def entries(self, folder: Address) -> dict[str, bool] | None:
         """Whether each name in a folder is a folder itself. None if there is no such folder."""
+        listed = self.listing(folder)
+        return listed and {name: str(one.get("isDirectory")).lower() == "true" for name, one in listed.items()}
+
+    def listing(self, folder: Address) -> dict[str, Any] | None:
+        """What the service says of each name in a folder."""
         query = {"resource": "filesystem", "recursive": "false", "directory": folder.inside}
-        found: dict[str, bool] = {}
+        found: dict[str, Any] = {}
         seen: set[str] = set()
         with _unless_missing():
             while True:
                 reply = self._service.call("GET", folder.workspace, query, headers=_VERSION)
                 for one in reply.body.get("paths", []):
-                    found[one["name"].rpartition("/")[2]] = str(one.get("isDirectory")).lower() == "true"
+                    found[one["name"].rpartition("/")[2]] = one
                 if not (more := reply.header("x-ms-continuation")):
                     return found
                 if more in seen:

@@ -1,6 +1,6 @@
 """A source on OneLake. Files are downloaded, and then read as local ones are."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,29 +12,51 @@ from lakewash.storage.onelake.address import FORM, Address
 from lakewash.storage.onelake.client import OneLake
 from lakewash.storage.onelake.tables import read_table
 from lakewash.storage.sources import Source, open_source, reading
-from lakewash.storage.sources.locating import WILDCARD, locate
+from lakewash.storage.sources.locating import WILDCARD, Files, locate
 from lakewash.storage.sources.scratch import Scratch
 
 
 @contextmanager
 def open_onelake(url: str, read: Read) -> Iterator[Source]:
-    address = Address.parse(url).checked()
-    if not address.parts:
-        raise UsageError(f"{address} is a whole lakehouse. Name a table or file in it: {FORM}.")
-    lake = OneLake()
     with TemporaryDirectory(prefix="lakewash-", ignore_cleanup_errors=True) as temporary:
-        root = Path(temporary).resolve()
-        is_folder = (lake.entries(address.parent) or {}).get(address.name)
-        if is_folder and lake.has_log(address):
-            yield read_table(lake, address, Scratch(root))
+        remote = Remote(url, Path(temporary))
+        if remote.files is None:
+            yield read_table(remote.lake, remote.address, Scratch(remote.root))
             return
-        with reading(str(address)):
-            _outline(lake, address, root, is_folder)
-            for file in locate(root.joinpath(*address.parts)).paths.values():
-                with file.open("wb") as copy:
-                    lake.download(address.lakehouse / file.relative_to(root), copy)
-        with open_source(root.joinpath(*address.parts), read, str(address)) as source:
-            yield replace(source, identity=str(address), paths=[])
+        with open_source(remote.fetched(remote.files.paths), read) as source:
+            yield replace(source, paths=[])
+
+
+class Remote:
+    """The `files` that a URL stands for, or None for a Delta table. Each is empty until it has been `fetched`."""
+
+    def __init__(self, url: str, root: Path) -> None:
+        self.address = address = Address.parse(url).checked()
+        if not address.parts:
+            raise UsageError(f"{address} is a whole lakehouse. Name a table or file in it: {FORM}.")
+        self.lake, self.root, self.files, self._fetched = OneLake(), root.resolve(), None, set[str]()
+        is_folder = (self.lake.entries(address.parent) or {}).get(address.name)
+        if not (is_folder and self.lake.has_log(address)):
+            with reading(str(address)):
+                _outline(self.lake, address, self.root, is_folder)
+                self.files = replace(locate(self.root.joinpath(*address.parts)), identity=str(address))
+
+    def fetched(self, names: Collection[str]) -> Files:
+        assert self.files
+        for name in (name for name in names if name not in self._fetched):
+            with reading(str(self.address)), self.files.paths[name].open("wb") as copy:
+                self.lake.download(self._address(self.files.paths[name]), copy)
+            self._fetched.add(name)
+        return self.files.only(names)
+
+    def stamps(self) -> dict[str, str]:
+        """Each file's ETag."""
+        places = {name: self._address(path) for name, path in (self.files.paths if self.files else {}).items()}
+        listed = {folder: self.lake.listing(folder) or {} for folder in {place.parent for place in places.values()}}
+        return {name: listed[place.parent].get(place.name, {}).get("etag", "") for name, place in places.items()}
+
+    def _address(self, copy: Path) -> Address:
+        return self.address.lakehouse / copy.relative_to(self.root)
 
 
 def _outline(lake: OneLake, address: Address, root: Path, is_folder: bool | None) -> None:

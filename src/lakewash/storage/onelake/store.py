@@ -1,7 +1,7 @@
 """A run's three tables and its files, in a lakehouse on OneLake."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from deltalake.exceptions import TableNotFoundError
 from lakewash.engines.staging import scan
 from lakewash.errors import UsageError
 from lakewash.storage.delta import DeltaStore
-from lakewash.storage.lakehouse import DEFAULT_SCHEMA, OUTPUTS, Target
+from lakewash.storage.lakehouse import DEFAULT_SCHEMA, OUTPUTS, Target, overlapping
 from lakewash.storage.onelake.address import HOST, Address, is_guid
 from lakewash.storage.onelake.client import OneLake
 from lakewash.storage.onelake.tables import using
@@ -44,6 +44,9 @@ class OneLakeStore(DeltaStore):
     def _using(self, output: str) -> AbstractContextManager[None]:
         return using(self.folder(output))
 
+    def _entries(self, folder: Path) -> dict[str, bool]:
+        return self.lake.entries(self.home / folder) or {}
+
     def _location(self, output: str) -> tuple[str, dict[str, str] | None]:
         return self.lake.table_uri(self.folder(output)), self.lake.storage_options()
 
@@ -70,15 +73,15 @@ class OneLakeStore(DeltaStore):
         return str(file)
 
     @contextmanager
-    def afresh(self) -> Iterator[Self]:
+    def afresh(self, outputs: Sequence[str]) -> Iterator[Self]:
         """The new tables are built aside, so the old ones stay readable until they are swapped."""
         runs = self.home / self.target.runs
-        fresh = replace(self, home=runs / "purge")
+        fresh = replace(self, home=runs / "purge", target=replace(self.target, path=None))
         self.lake.remove(fresh.home)
         yield fresh
-        for output in OUTPUTS:
+        for output in outputs:
             if self.lake.entries(self.folder(output)) is not None:
-                self.lake.move(self.folder(output), fresh.home / output)
+                self.lake.move(self.folder(output), fresh.home / f"old_{output}")
             self.lake.move(fresh.folder(output), self.folder(output))
         self.lake.remove(runs)
 
@@ -97,28 +100,33 @@ def onelake_store(source: Source, out: str | None, name: str, scratch: Path) -> 
         home = origin.lakehouse
     else:
         return None
-    lake = OneLake()
-    if home.parts or (tables := lake.entries(home / "Tables")) is None:
-        raise UsageError(f"{home} is not a lakehouse that you can see. --out takes abfss://WORKSPACE@{HOST}/LAKEHOUSE.")
     schema = origin.parts[1] if origin and in_tables and len(origin.parts) == 3 and source.version is not None else None
-    has_schemas = DEFAULT_SCHEMA in tables and not lake.has_log(home / "Tables" / DEFAULT_SCHEMA)
-    store = OneLakeStore(Target(Path(), (schema or DEFAULT_SCHEMA) if has_schemas else None, name), scratch, lake, home)
-    _refuse_the_source(store, source, origin)
+    store = store_in(OneLake(), home, schema, name, scratch)
+    refuse_the_source(store, OUTPUTS, origin, source.parts.values() if source.version is not None else ())
     return store
 
 
-def _refuse_the_source(store: OneLakeStore, source: Source, origin: Address | None) -> None:
-    """A table is also known by its id, since a shortcut or a mount gives it a second path."""
-    ids = {part.partition("@")[0] for part in source.parts.values()}
+def store_in(lake: OneLake, home: Address, schema: str | None, name: str, scratch: Path) -> OneLakeStore:
+    if home.parts or (tables := lake.entries(home / "Tables")) is None:
+        raise UsageError(f"{home} is not a lakehouse that you can see. --out takes abfss://WORKSPACE@{HOST}/LAKEHOUSE.")
+    has_schemas = DEFAULT_SCHEMA in tables and not lake.has_log(home / "Tables" / DEFAULT_SCHEMA)
+    return OneLakeStore(Target(Path(), (schema or DEFAULT_SCHEMA) if has_schemas else None, name), scratch, lake, home)
+
+
+def refuse_the_source(
+    store: OneLakeStore, outputs: Sequence[str], origin: Address | None, fingerprints: Iterable[str]
+) -> None:
+    """A source table is also known by the id in its fingerprint, since a shortcut or a mount gives it a second path."""
+    ids = {part.partition("@")[0] for part in fingerprints}
     clashes = [
-        place for place in (store.home / store.target.runs, *map(store.folder, OUTPUTS)) if _overlap(origin, place)
+        place for place in (store.home / store.target.runs, *map(store.folder, outputs)) if _overlap(origin, place)
     ]
-    for output in OUTPUTS if source.version is not None else ():
+    for output in outputs if ids else ():
         with using(store.folder(output)):
             if (table := store.delta(output)) and str(table.metadata().id) in ids:
                 clashes.append(store.folder(output))
     if clashes:
-        raise UsageError(f"The target {clashes[0]} is the source, or overlaps it. Choose another --table or --out.")
+        raise overlapping(clashes[0])
 
 
 def _overlap(source: Address | None, target: Address) -> bool:

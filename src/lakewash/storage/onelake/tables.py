@@ -12,7 +12,7 @@ from lakewash.errors import StorageError, UsageError
 from lakewash.storage.onelake.address import Address
 from lakewash.storage.onelake.client import OneLake
 from lakewash.storage.sources.conform import conform
-from lakewash.storage.sources.delta import query
+from lakewash.storage.sources.delta import fingerprint_of_table, query
 from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.sources.source import Source
 
@@ -35,7 +35,7 @@ def read_table(lake: OneLake, folder: Address, scratch: Scratch) -> Source:
     with using(folder):
         delta = lake.table(folder)
         table = conform(scratch.land(query(delta)))
-    parts = {folder.name: f"{delta.metadata().id}@{delta.version()}"}
+    parts = {folder.name: fingerprint_of_table(delta)}
     return Source(table.rows, table.read, table.findings, folder.name, str(folder), parts, delta.version(), [])
 
 

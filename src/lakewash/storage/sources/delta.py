@@ -23,6 +23,10 @@ def is_delta(folder: Path) -> bool:
     return (folder / "_delta_log").is_dir()
 
 
+def fingerprint_of_table(delta: "DeltaTable") -> str:
+    return f"{delta.metadata().id}@{delta.version()}"
+
+
 def read_delta(folder: Path, scratch: Scratch) -> Source:
     from deltalake import DeltaTable
     from deltalake.exceptions import DeltaProtocolError
@@ -34,7 +38,7 @@ def read_delta(folder: Path, scratch: Scratch) -> Source:
             table = conform(_rows(folder, delta, scratch))
         except DeltaProtocolError as error:
             raise UsageError(f"it uses a Delta feature that only Spark reads. {error}") from error
-        parts = {folder.name: f"{delta.metadata().id}@{delta.version()}"}
+        parts = {folder.name: fingerprint_of_table(delta)}
         return Source(
             table.rows, table.read, table.findings, folder.name, str(folder), parts, delta.version(), [folder]
         )

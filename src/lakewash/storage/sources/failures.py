@@ -9,6 +9,10 @@ from polars.exceptions import PanicException
 from lakewash.errors import LakewashError, StorageError, UsageError
 
 
+class MissingError(UsageError):
+    """There is nothing at that path."""
+
+
 class EmptyError(UsageError):
     """A file with nothing in it, which is passed over when there are others."""
 

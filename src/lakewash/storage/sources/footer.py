@@ -12,7 +12,7 @@ from lakewash.storage.sources.source import examples
 from lakewash.storage.sources.totals import is_total
 
 _TAIL = 200
-_NOTE = re.compile(
+FOOTNOTE = re.compile(
     r"(fuentes?|fontes?|sources?|notas?|notes?|obs|observaci\w+|observaç\w+|elaboraci\w+|total[\w ]*)\s*\d*\s*:"
     r"|(generated|exported|printed|generado|exportado|gerado|end of|fin del?|fim d[eo]|copyright)\b"
     r"|\(?\d+ (rows?|records?|filas|registros|linhas)\b|(page|p[aá]gina) \d|\*+ ?\w|\(\d\) \w|# |©|```|[-=_]{3,}$",
@@ -90,7 +90,7 @@ def _notes(records: list[Record], misfits: set[int]) -> tuple[int, int]:
         values = sum(is_value(cell) for at, cell in record.filled.items() if at in typed)
         clashes = any(is_label(cell) for at, cell in record.filled.items() if at in typed)
         others = [cell for cell in columns.get(position, []) if cell != lead]
-        marked = bool(_NOTE.match(lead)) and not any(_NOTE.match(cell) for cell in others)
+        marked = bool(FOOTNOTE.match(lead)) and not any(FOOTNOTE.match(cell) for cell in others)
         apart = record.line > records[index - 1].line + 1
         detail = len(record.filled) == 2 and marked and (lead.endswith(":") or (apart and position in typed))
         if not detail and (values > (marked and clashes) or not (misfit or alone or (marked and clashes))):

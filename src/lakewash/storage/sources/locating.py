@@ -2,12 +2,15 @@
 
 import glob
 import re
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from lakewash.errors import UsageError
 from lakewash.findings import Finding
 from lakewash.storage.sources.delta import is_delta
+from lakewash.storage.sources.failures import MissingError
 from lakewash.storage.sources.files import EXTENSIONS, extension
 from lakewash.storage.sources.source import examples
 
@@ -23,6 +26,9 @@ class Files:
     single: bool = False
     findings: list[Finding] = field(default_factory=list)
 
+    def only(self, names: Collection[str]) -> Self:
+        return replace(self, paths={name: self.paths[name] for name in names})
+
 
 def is_url(location: str) -> bool:
     return bool(re.match(r"(?i)[a-z][a-z0-9+]+://", location))
@@ -37,7 +43,7 @@ def locate(path: Path) -> Files:
         raise UsageError("it is a pipe or a device. Save it to a file first.")
     if WILDCARD.search(str(path)):
         return _glob(path.absolute())
-    raise UsageError("there is no such file or folder.")
+    raise MissingError("there is no such file or folder.")
 
 
 def _stem(path: Path) -> str:
@@ -76,7 +82,7 @@ def _glob(pattern: Path) -> Files:
     matches = (root / match for match in glob.iglob(str(rest), root_dir=root, recursive=True))  # noqa: PTH207
     found = [path for path in matches if path.is_file() and not _hidden(path)]
     if not found:
-        raise UsageError("no file matches it.")
+        raise MissingError("no file matches it.")
     name = re.sub(r"\[.+?\]|[*?]", "", _stem(rest).removesuffix(".*")).strip(" ._-")
     name = name if name and f".{name.lower()}" not in EXTENSIONS else root.name
     return Files(name, str(root / rest), _relative(found, root))

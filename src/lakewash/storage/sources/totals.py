@@ -9,11 +9,11 @@ from lakewash.storage.sources.grid import FIT, TEXT, Fit
 from lakewash.storage.sources.records import NUMBER, Record, is_missing, typed_columns
 from lakewash.storage.sources.source import examples
 
-_LABEL = (
+TOTAL_LABEL = (
     r"(?i)^[ *#=-]*((grand?|sub)[- ]?)?(total(es|s)?|totais|sum|suma|soma|summe|gesamt)"
     r"( (general|geral|global|nacional|acumulado|anual))?[ *:.=-]*$"
 )
-_is_label = re.compile(_LABEL).match
+_is_label = re.compile(TOTAL_LABEL).match
 
 
 def is_total(record: Record, above: list[Record], grid: pl.LazyFrame) -> bool | None:
@@ -46,7 +46,7 @@ def totals_among_rows(rows: pl.LazyFrame) -> list[Finding]:
     if not before_last:
         return []
     first = pl.nth(range(min(2, before_last)))
-    label = pl.coalesce(pl.when(first.str.contains(_LABEL)).then(first)).drop_nulls()
+    label = pl.coalesce(pl.when(first.str.contains(TOTAL_LABEL)).then(first)).drop_nulls()
     count, labels = rows.select(count=label.len(), labels=label.unique(maintain_order=True).implode()).collect().row(0)
     message = "Rows labelled as totals stand among the data and were kept. A sum over the table may count them twice."
     return [Finding(None, "total_rows", count, message, "warning", examples(labels))] if count else []
@@ -61,7 +61,7 @@ def _matching_sums(numbers: dict[int, str], end: int, grid: pl.LazyFrame) -> int
             total, stated = _amount(pl.col(str(position)), mark).sum(), _amount(pl.lit(cell), mark)
             either.append((stated != 0) & ((total - stated).abs() <= 0.011 + stated.abs() * 1e-9))
         checks.append(pl.any_horizontal(either))
-    labelled = pl.any_horizontal(pl.exclude(FIT, TEXT).str.contains(_LABEL)).fill_null(False)
+    labelled = pl.any_horizontal(pl.exclude(FIT, TEXT).str.contains(TOTAL_LABEL)).fill_null(False)
     rows = grid.head(end).filter(pl.col(FIT) <= Fit.OVERHANG, ~labelled)
     return int(rows.select(pl.sum_horizontal(checks)).collect().item())
 
