@@ -7,6 +7,7 @@ from lakewash.errors import DataError, LakewashError, PlanError, StorageError, U
 
 if TYPE_CHECKING:
     from lakewash.api import Plan, Profile, Result, check, clean, profile, propose, update
+    from lakewash.using import build, history, restore, sql
 
 __all__ = [
     "DataError",
@@ -17,10 +18,14 @@ __all__ = [
     "Result",
     "StorageError",
     "UsageError",
+    "build",
     "check",
     "clean",
+    "history",
     "profile",
     "propose",
+    "restore",
+    "sql",
     "update",
 ]
 
@@ -29,4 +34,5 @@ def __getattr__(name: str) -> object:
     """The engine loads on first use, so that `lakewash --help` does not wait for it."""
     if name not in __all__:
         raise AttributeError(f"module 'lakewash' has no attribute {name!r}")
-    return getattr(importlib.import_module("lakewash.api"), name)
+    module = "using" if name in ("build", "history", "restore", "sql") else "api"
+    return getattr(importlib.import_module(f"lakewash.{module}"), name)

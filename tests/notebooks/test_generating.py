@@ -90,7 +90,6 @@ def test_a_plan_that_hides_a_column_gets_no_steps(here):
     ("body", "message"),
     [
         ("", "Give a SOURCE"),
-        ("table: t\nload: append", "which a notebook cannot do"),
         ("table: t\ncolumns: {a: {min: 1}}", "needs a type"),
     ],
 )

@@ -154,3 +154,28 @@ def test_filled_templates_detect_formats_when_they_run(host, here):
         (-3, 2, "28001", date(2024, 2, 1), "02/13/2024"),
         (0, 3, "1", date(2024, 2, 1), None),
     ]
+
+
+def test_clean_appends_as_the_command_does(host, here):
+    plan = write(
+        here / "plan.yaml",
+        """
+        version: 1
+        load: append
+        columns: {id: {type: integer}, n: {type: integer, decimal: ".", fill: median, outliers: {}}}
+        duplicates: {key: id, keep: distinct}
+        """,
+    )
+    source = landed(host, "monthly", texts(id=[*"12345"], n=[*"1234x"]))
+    notebook = generated(here, source, "--plan", plan)["clean"]
+    for load in (None, texts(id=[*"55167"], n=["x", "y", "1", "99", None])):
+        if load is not None:
+            landed(host, "monthly", load)
+        assert (
+            host.run(notebook).summary["rows_rejected"]
+            == lw.clean(source, plan, out="lakehouse").summary["rows_rejected"]
+        )
+    assert host.run(notebook).summary["status"] == "unchanged"
+    assert table(host, "monthly_cleaned")["_row"].n_unique() == 8
+    for output in OUTPUTS:
+        same_rows(table(host, f"monthly_{output}"), read_table(f"lakehouse/Tables/monthly_{output}"))

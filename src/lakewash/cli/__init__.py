@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import typer
 
-from lakewash.cli import cleaning, fabric, looking, notebooks, review
+from lakewash.cli import building, cleaning, fabric, looking, notebooks, review
 from lakewash.cli.output import print_json, say
 from lakewash.cli.progress import showing_progress
 from lakewash.errors import DataError, LakewashError
@@ -29,6 +29,10 @@ for command in (
     notebooks.notebooks,
     notebooks.validate,
     notebooks.land,
+    building.build,
+    building.sql,
+    building.history,
+    building.restore,
 ):
     app.command()(command)
 app.add_typer(fabric.app, name="fabric")

@@ -12,7 +12,9 @@ from lakewash.errors import UsageError
 
 def notebooks(
     out: Annotated[Path, Option("--out", metavar="DIR", help="The folder to write them to.")],
-    source: Annotated[str | None, Argument(metavar="[SOURCE]", help="Not needed with --plan or --templates.")] = None,
+    source: Annotated[
+        str | None, Argument(metavar="[SOURCE]", help="Or a build file. Not needed with --plan or --templates.")
+    ] = None,
     plan: PlanFile = None,
     table: Annotated[str | None, Option("--table", metavar="[SCHEMA.]NAME", help="The table that they read.")] = None,
     lakehouse: Annotated[str, Option("--lakehouse", metavar="NAME", show_default=False, help="Its lakehouse.")] = "",
@@ -22,7 +24,7 @@ def notebooks(
     locale: Locale = None,
 ) -> None:
     """Write PySpark notebooks for Fabric that install nothing."""
-    from lakewash.notebooks import generate, save, step_templates
+    from lakewash.notebooks import generate, generate_build, save, step_templates
     from lakewash.runs.looking import plan_for_notebooks
     from lakewash.runs.planning import Options, given_plan
 
@@ -30,6 +32,10 @@ def notebooks(
         raise UsageError("--bind needs --lakehouse NAME.")
     if templates:
         made = step_templates()
+    elif source and Path(source).suffix.lower() in (".yaml", ".yml"):
+        if plan or table or key or locale:
+            raise UsageError("A build file names its own plans, tables, keys and locale. Leave those options out.")
+        made = generate_build(source, lakehouse=lakehouse, bind=bind)
     else:
         used, types, name = plan_for_notebooks(source, given_plan(plan), Options.of(None, key, locale, None), table)
         made = generate(used, table=name, types=types, lakehouse=lakehouse, bind=bind)

@@ -5,16 +5,19 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
+from lakewash.building.model import BuildFile
+from lakewash.building.planning import plan_for_notebook
 from lakewash.errors import StorageError
 from lakewash.expr import Type
 from lakewash.notebooks.document import Binding, to_json
 from lakewash.notebooks.source_types import expected_of, inferred
 from lakewash.notebooks.stepwise import configuration, step_notebooks, step_templates
 from lakewash.notebooks.validating import problems
+from lakewash.notebooks.whole_build import build_notebook
 from lakewash.notebooks.whole_plan import clean_notebook
 from lakewash.plan import Plan
 
-__all__ = ["generate", "problems", "save", "step_templates", "to_json"]
+__all__ = ["generate", "generate_build", "problems", "save", "step_templates", "to_json"]
 
 
 def generate(
@@ -30,6 +33,13 @@ def generate(
     if any(spec.hidden for spec in plan.columns.values()):
         return made
     return made | step_notebooks(configuration(plan, table, lakehouse), binding)
+
+
+def generate_build(path: str, *, lakehouse: str = "", bind: bool = False) -> dict[str, NotebookNode]:
+    """A table that has no plan yet gets one proposed and saved, as in a build."""
+    file = BuildFile.load(path)
+    plans = {name: plan_for_notebook(file, name) for name in file.silver}
+    return {"build": build_notebook(file, plans, Binding(lakehouse, bind))}
 
 
 def save(notebooks: Mapping[str, NotebookNode], folder: Path, templates: bool = False) -> list[Path]:

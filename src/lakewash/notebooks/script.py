@@ -13,6 +13,7 @@ class Phase:
     figures: list[Expr] = field(default_factory=list)
     """Aggregates of the earlier phases' columns."""
     windows: list[Expr] = field(default_factory=list)
+    lookups: list[Expr] = field(default_factory=list)
     columns: list[Expr] = field(default_factory=list)
 
 
@@ -22,20 +23,27 @@ class Script:
     def __init__(self, outputs: Iterable[Expr], totals: Iterable[Expr], taken: Iterable[str]) -> None:
         last = [node.args[0] for node in _outermost_aggregates(totals)]
         roots = [*outputs, *last]
-        across = [node for node in walk(roots, {}) if node.scope != "row"]
-        inputs = [arg for node in across for arg in node.args if node.scope == "window" or arg.type != BOOLEAN]
-        self.stages = Stages(roots, {}, [*across, *inputs, *(node for node in walk(roots, {}) if node.label)], taken)
+        nodes = [*walk(roots, {})]
+        across = [node for node in nodes if node.scope != "row"]
+        inputs = [arg for node in across for arg in node.args if node.scope != "aggregate" or arg.type != BOOLEAN]
+        self.stages = Stages(roots, {}, [*across, *inputs, *(node for node in nodes if node.label)], taken)
         self.printed = Sql(roots)
         self.phases = [Phase()]
         depth: dict[Expr, int] = {}
-        for node in walk(roots, {}):
+        for node in nodes:
             depth[node] = max((depth[arg] for arg in node.args), default=0) + (node.scope != "row")
             if node.scope == "aggregate" and any(one.scope == "window" for one in across):
                 depth[node] = max(depth[node], 2)  # So that it shares the pass of those that wait for the windows.
             if node in self.stages.names:
                 self.phases += [Phase() for _ in range(depth[node] + 1 - len(self.phases))]
                 phase = self.phases[depth[node]]
-                {"row": phase.columns, "aggregate": phase.figures, "window": phase.windows}[node.scope].append(node)
+                parts = {
+                    "row": phase.columns,
+                    "aggregate": phase.figures,
+                    "window": phase.windows,
+                    "lookup": phase.lookups,
+                }
+                parts[node.scope].append(node)
         later = [*roots, *(arg for node, level in depth.items() if level for arg in node.args)]
         first = dict.fromkeys(self.phases[0].columns)
         reached = {arg for node in walk(later, dict(zip(first, first, strict=True))) for arg in node.args} | set(later)

@@ -8,9 +8,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from lakewash.engines.spark_kit import add_columns, figures, materialised, parsed, quoted, select, stacked
-from lakewash.notebooks.runtime.run import Run, Stop
+from lakewash.errors import DataError
+from lakewash.notebooks.runtime.run import Run
 from lakewash.rules.names import column_name, unused
-from lakewash.storage.record import Record, exposed_by, widest
+from lakewash.runs.committing import commit
+from lakewash.runs.guards import Existing
+from lakewash.storage.record import Record
 
 
 class Work:
@@ -52,9 +55,9 @@ class StepRun(Run):
 
     def current(self, restart: bool) -> Work:
         """The cleaned table if earlier fixes made it from today's original, and otherwise the original."""
-        work, cleaned = self.original(), self.outputs["cleaned"]
+        work, cleaned = self.original(), self.tables.table("cleaned")
         self.source_columns, self.origin = [*work.types], self.provenance(self.version)
-        self.states = {output: state for output, table in self.outputs.items() if (state := table.state())}
+        self.states = self.tables.states()
         self.earlier, self.obstacle = None, ""
         if "cleaned" in self.states and not restart:
             record = self.states["cleaned"].record
@@ -86,7 +89,7 @@ class StepRun(Run):
             print("Nothing was written, since APPLY_FIX is False.")
             return
         if self.obstacle:
-            raise Stop(f"{self.obstacle} Set RESTART = True to begin again from {self.source.name}.")
+            raise DataError(f"{self.obstacle} Use RESTART = True to begin again from {self.source.name}.")
         step, names = self.summary["notebook"], [name for name in work.types if name != "_row"]
         rows = parsed(work.rows)
         cleaned = {name: quoted(name) for name in names} | dict(columns) | {"_row": "_row"}
@@ -107,18 +110,19 @@ class StepRun(Run):
         nothing = ("false", dict.fromkeys(("_row", "column", "rule", "before", "after"), "CAST(NULL AS STRING)"))
         frames = {"rejects": select(rows.where(rejected), rejects), "changes": stacked(rows, entries or [nothing])}
         for output, version in (self.earlier.versions if self.earlier else {}).items():
-            both = self.outputs[output].read(version).unionByName(frames[output], allowMissingColumns=True)
+            both = self.tables.rows(output, version).unionByName(frames[output], allowMissingColumns=True)
             frames[output] = materialised(both)
         frames["cleaned"] = select(rows.where(f"NOT {rejected}"), cleaned)
         counts: dict[str, Any] = figures(
             rows, {"rows_out": f"count_if(NOT {rejected})", "rows_rejected": f"count_if({rejected})"}
         )
         self.summary |= counts
-        exposed = widest(exposed_by(self.states.values()), dict.fromkeys(self.source_columns, "whole"))
+        exposed = dict.fromkeys(self.source_columns, "whole")
         steps = [*(self.earlier.steps if self.earlier else []), step]
         record = Record(self.id, counts=counts, exposed=exposed, steps=steps, **self.origin)
-        self.commit(frames, record, self.states)
-        print(f"Wrote {counts['rows_out']:,} rows to {self.outputs['cleaned'].name}.")
+        commit(Existing(self.tables, self.states), frames, record, None, purge=False)
+        self.done()
+        print(f"Wrote {counts['rows_out']:,} rows to {self.tables.where('cleaned')}.")
 
     def flag_name(self, column: str, suffix: str) -> str:
         """A flag from an earlier run of this fix is replaced. A column of the original never is."""

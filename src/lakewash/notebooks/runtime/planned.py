@@ -7,19 +7,40 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lakewash.engines.spark_kit import figures, quoted
-from lakewash.notebooks.runtime.run import Run, Stop
+from lakewash.engines.relations import INTEGERS
+from lakewash.engines.spark_kit import add_columns, figures, parsed, quoted
+from lakewash.engines.spark_relations import as_sql
+from lakewash.errors import DataError, NeedsAllFiles
+from lakewash.expr.windows import EARLIER
+from lakewash.findings import Finding
+from lakewash.notebooks.runtime.run import Run
 from lakewash.rules.names import column_name, unused
-from lakewash.storage.record import Record, exposed_by, lingering, widest
-
-WHOLE_NUMBERS = ("tinyint", "smallint", "int", "bigint")
+from lakewash.runs.committing import Loaded, commit
+from lakewash.runs.guards import Existing, Mode
+from lakewash.runs.loaded import loaded_rows
+from lakewash.storage.record import Record
 
 
 class PlannedRun(Run):
-    def read(self, expected: Mapping[str, str], new_columns: str, naming: str) -> DataFrame:
-        """The source, with the plan's columns under the names and types that the SQL below was made for."""
-        self.version = self.source_version()
-        rows = self.source.read(self.version)
+    existing: Existing
+    origin: dict[str, Any]
+    onto: Record | None = None
+    """The run that this one appends to."""
+    purge = False
+
+    def read(self, mode: Mode | None, purge: bool) -> DataFrame:
+        """The source table; none of its rows, if it is to be appended and has been already."""
+        version = self.source_version()
+        self.origin, self.purge = self.provenance(version), purge
+        self.existing = Existing(self.tables, self.tables.states())
+        self.onto = self.existing.to_append_to(mode, self.origin["source"], self.origin["files"], purge)
+        if self.onto and self.origin["files"].keys() <= self.onto.files.keys():
+            self.summary["status"] = "unchanged"
+            return self.source.read(version).limit(0)
+        return self.source.read(version)
+
+    def conformed(self, rows: DataFrame, expected: Mapping[str, str], new_columns: str, naming: str) -> DataFrame:
+        """With the plan's columns under the names and types that the SQL below was made for."""
         planned = {spelling.lower(): name for name in expected for spelling in (column_name(name), name)}
         rows = rows.toDF(*(name if name in expected else planned.get(name.lower(), name) for name in rows.columns))
         self.columns, self.naming, types = rows.columns, naming, dict(rows.dtypes)
@@ -32,7 +53,7 @@ class PlannedRun(Run):
             f"The column {name} is in the source but not in the plan." for name in new if new_columns == "stop"
         ]
         if problems:
-            raise Stop(" ".join(problems))
+            raise DataError(" ".join(problems))
         for name in new if new_columns == "warn" else []:
             self.find(name, "drift", 1, "a new column, passed through")
         changed = {
@@ -41,6 +62,36 @@ class PlannedRun(Run):
         filled = " OR ".join(f"trim(CAST({quoted(name)} AS STRING)) <> ''" for name in new) or "false"
         others = F.when(F.expr(filled), F.struct(*(F.col(quoted(name)) for name in new) if new else [F.lit(0)]))
         return rows.withColumns({name: F.expr(sql) for name, sql in changed.items()} | {"__others": others})
+
+    def beside_loaded(self, rows: DataFrame, types: Mapping[str, str], key: list[str], label: str) -> DataFrame:
+        """With what an append must know of the earlier loads. `label` is SQL for the `_row` that the key makes."""
+        onto = self.onto or Record("")
+        if onto.key and onto.key != key:
+            raise NeedsAllFiles(f"The table was loaded by the key {', '.join(onto.key)}. Use --replace to change it.")
+        self.label = lambda cleaned: cleaned if "_row" in cleaned.columns else cleaned.withColumn("_row", F.expr(label))
+        if self.onto:
+            self.existing.check_same_columns(types)
+            loaded_rows(self.existing, Loaded(onto, self.label)).createOrReplaceTempView(EARLIER)
+        known = {
+            "__load": f"{len(onto.sources) + 1}:" if self.onto else "",
+            "__keyed": bool(onto.key or not self.onto),
+            "__same_source": self.origin["source"] in onto.sources,
+        }
+        return rows.withColumns({name: F.lit(value) for name, value in known.items()})
+
+    def looked_up(self, rows: DataFrame, lookups: Mapping[str, str]) -> DataFrame:
+        """With whether the earlier loads have each row's key, and its values."""
+        return parsed(add_columns(rows, lookups)) if self.onto else add_columns(rows, dict.fromkeys(lookups, "false"))
+
+    def pinning(self, columns: Mapping[str, str], statistics: Mapping[str, tuple[str, str, str]]) -> dict[str, str]:
+        """An append uses the first load's statistics."""
+        first = self.onto.statistics if self.onto else {}
+        pinned = {
+            held: as_sql(first[column][name], of)
+            for held, (column, name, of) in statistics.items()
+            if name in first.get(column, {})
+        }
+        return {**pinned, **columns, **pinned}
 
     def with_others(self, columns: Mapping[str, str], names: Mapping[str, str]) -> dict[str, str]:
         """Columns that the plan leaves out pass through, in their places."""
@@ -68,52 +119,46 @@ class PlannedRun(Run):
         self.summary |= {name: found[name] for name in totals if name.startswith(("rows_", "values_"))}
         for check in checks:
             self.find(check[0], check[1], found[check], check[3], check[2])
-        if broken := [one for one in self.summary["findings"] if one["level"] == "stop"]:
-            raise Stop(" ".join(f"{one['column'] or 'rows'}: {one['message']} ({one['count']})." for one in broken))
+        if broken := [Finding(**one) for one in self.summary["findings"] if one["level"] == "stop"]:
+            error = DataError(" ".join(f"{one.column or 'rows'}: {one.message} ({one.count})." for one in broken))
+            error.findings = broken
+            raise error
         return found
 
     def write(
-        self, frames: Mapping[str, DataFrame], exposed: dict[str, str], replace: bool, purge: bool, **facts: Any
+        self, frames: Mapping[str, DataFrame], exposed: dict[str, str], plan: Sequence[str], **facts: Any
     ) -> None:
-        states = {output: state for output, table in self.outputs.items() if (state := table.state())}
-        origin, cleaned = self.provenance(self.version), self.outputs["cleaned"]
-        earlier = states["cleaned"].record if "cleaned" in states else None
-        ours = all(state.record for state in states.values())
-        if not replace and not (ours and (earlier is None or earlier.is_made_from(origin["source"], origin["files"]))):
-            raise Stop(f"{cleaned.name} came from another source or program. Set REPLACE = True to overwrite it.")
-        if "cleaned" in states and not self.summary["rows_out"] and not cleaned.read().isEmpty():
-            raise Stop(f"This load is empty, and would replace the rows of {cleaned.name}.")
-        exposed, before = exposed | dict.fromkeys(self.others, "whole"), {} if purge else exposed_by(states.values())
-        if held := lingering(self.columns, before, exposed):
-            raise Stop(
-                f"Earlier versions still hold {', '.join(held)}. Set PURGE = True to delete all earlier versions."
-            )
-        if purge:
-            for table in self.outputs.values():
-                self.spark.sql(f"DROP TABLE IF EXISTS {table.sql} PURGE")
+        if self.summary["status"] == "unchanged":
+            return
+        exposed = exposed | dict.fromkeys(self.others, "whole")
+        self.existing.check_load(bool(self.onto), self.summary["rows_out"], exposed, self.purge)
+        if self.purge:
             shutil.rmtree(self.runs, ignore_errors=True)
         counts = {name: count for name, count in self.summary.items() if name.startswith(("rows_", "values_"))}
         record = Record(
-            self.id,
-            counts=counts,
-            statistics=self.summary["statistics"],
-            exposed=widest(before, exposed),
-            **origin,
-            **facts,
+            self.id, counts=counts, statistics=self.summary["statistics"], exposed=exposed, **self.origin, **facts
         )
-        self.commit(frames, record, {} if purge else states)
+        earlier = Loaded(self.onto, self.label) if self.onto else None
+        commit(self.existing, frames, self.noted(record), earlier, self.purge)
+        self.done()
+        self.save("plan.yaml", "\n".join(plan))
+
+    def noted(self, record: Record) -> Record:
+        return record
 
 
 def as_expected(name: str, found: str, wanted: str) -> str:
     """SQL for a column whose type is not quite the one expected, where nothing can be misread."""
     text = f"CAST({quoted(name)} AS STRING)"
-    if wanted == "bigint" and found in WHOLE_NUMBERS:
+    if wanted == "bigint" and found in INTEGERS:
         return f"CAST({quoted(name)} AS BIGINT)"
     if wanted == "plain" and (found in ("float", "double") or found.startswith("decimal")):
         return f"IF({text} RLIKE '[.][0-9][0-9][0-9]$', concat({text}, '0'), {text})"  # 1.234 would be ambiguous.
-    if wanted == "plain" or (wanted == "string" and found in (*WHOLE_NUMBERS, "boolean")):
+    if wanted == "plain" or (wanted == "string" and found in (*INTEGERS, "boolean")):
         return text
-    raise Stop(f"The column {name} is {found}, but this notebook expects {wanted}. Generate it again from the table.")
+    raise DataError(
+        f"The column {name} is {found}, but this notebook expects {wanted}. Generate it again from the table."
+    )
 
 
 def with_constants(rows: DataFrame, values: Mapping[str, Any], types: Mapping[str, str]) -> DataFrame:

@@ -1,6 +1,7 @@
 """What every notebook does: name its tables, keep its findings, and save how it ended."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,12 +10,18 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lakewash.engines.spark_kit import settings
-from lakewash.storage.record import Record, State, run_id
+from lakewash.errors import DataError, UsageError
+from lakewash.storage.lakehouse import OUTPUTS
+from lakewash.storage.record import run_id
 from lakewash.storage.spark_delta import SparkDelta, files_root
+from lakewash.storage.spark_tables import SparkTables
 
 
-class Stop(Exception):
-    """The data does not fit. Nothing was written."""
+def as_parameters(message: str) -> str:
+    """A notebook has parameters where the command has options."""
+    message = message.replace("--append", "load: append in the plan")
+    message = re.sub("(?<!build )--(replace|purge)", lambda option: f"{option[1].upper()} = True", message)
+    return message.replace("--table", "OUTPUT_NAME")
 
 
 class Run:
@@ -22,9 +29,7 @@ class Run:
         schema, dot, name = table.rpartition(".")
         name = (output or name).lower()
         self.spark, self.id, self.source = spark, run or run_id(), SparkDelta(spark, table)
-        self.outputs = {
-            one: SparkDelta(spark, f"{schema}{dot}{name}_{one}") for one in ("rejects", "changes", "cleaned")
-        }
+        self.tables = SparkTables(spark, f"{schema}{dot}{name}")
         self.runs = files_root() / "lakewash" / (name if schema in ("", "dbo") else f"{schema}.{name}")
         self.summary: dict[str, Any] = {"status": "checked", "notebook": notebook, "table": name, "run": self.id}
         self.summary |= {"rows_in": 0, "rows_out": 0, "rows_rejected": 0, "findings": []}
@@ -36,7 +41,9 @@ class Run:
             with settings(self.spark):
                 yield
         except Exception as error:
-            self.summary |= {"status": "stopped" if isinstance(error, Stop) else "failed", "message": str(error)[:4000]}
+            if stopped := isinstance(error, DataError | UsageError):
+                error.args = (as_parameters(str(error)),)
+            self.summary |= {"status": "stopped" if stopped else "failed", "message": str(error)[:4000]}
             self.save("summary.json", json.dumps(self.summary, indent=2))
             raise
 
@@ -70,14 +77,8 @@ class Run:
         ]
         return self.spark.range(1).select(F.inline(F.array(*structs)) if structs else F.lit("none").alias("found"))
 
-    def commit(self, frames: Mapping[str, DataFrame], record: Record, states: Mapping[str, State]) -> None:
-        """The side tables first, so that the commit of the cleaned table can name their versions."""
-        side = Record(self.id, exposed=record.exposed)
-        for output in ("rejects", "changes"):
-            self.outputs[output].write(frames[output], side)
-            record.versions[output] = states[output].version + 1 if output in states else 0
-        self.outputs["cleaned"].write(frames["cleaned"], record)
-        self.summary |= {"status": "done", "tables": {output: table.name for output, table in self.outputs.items()}}
+    def done(self) -> None:
+        self.summary |= {"status": "done", "tables": {output: self.tables.where(output) for output in OUTPUTS}}
 
     def save(self, name: str, text: str) -> None:
         (self.runs / self.id).mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,123 @@
+"""Keep a fact table up to date, and write as little of it as that takes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lakewash.engines.relations import INTEGERS
+from lakewash.errors import DataError, UsageError
+from lakewash.expr.leaves import quote_name
+from lakewash.findings import Finding
+from lakewash.gold.lookups import Lookup
+from lakewash.gold.members import UNKNOWN_KEY, listed
+from lakewash.gold.tables import Built, Gold, Input, counted
+from lakewash.storage.record import Record
+from lakewash.storage.store import Layout
+
+MOST_REPLACED = 300
+"""With more partitions to replace than this, the table is written whole."""
+
+
+def fact(
+    gold: Gold,
+    source: Input,
+    lookups: Sequence[tuple[Input, Sequence[str], str | None]],
+    *,
+    columns: Sequence[str],
+    partition_by: Sequence[str],
+) -> Built:
+    """Each lookup is a dimension, the columns that hold its key, and a name for the surrogate if not its own."""
+    sql, keys = gold.sql, [Lookup(gold.name, source, *one) for one in lookups]
+    columns, named = source.columns(columns, gold.name), {one.name.lower(): one.name for one in keys}
+    by = [named.get(name.lower()) or source.columns([name], gold.name)[0] for name in partition_by]
+    types = {one.name: "bigint" for one in keys} | {name: source.types[name] for name in columns}
+    _check_columns(gold.name, [*(one.name for one in keys), *columns], by, types)
+    earlier = gold.define(
+        [source.name, [(one.dimension.name, one.ours, one.theirs) for one in keys], types, by],
+        {source.name: source.record.loads[-1]} | {one.dimension.name: one.mark for one in keys},
+        source.record.exposed,
+    )
+    if earlier and earlier.inputs == gold.record.inputs:
+        return gold.unchanged()
+
+    recent = source.added_since(earlier.inputs[source.name]) if earlier else None
+    if earlier and recent is not None and not all(_still_right(one, source, recent, earlier) for one in keys):
+        recent = None
+    rows, counts = _looked_up(gold, source.rows if recent is None else recent, keys, columns, by)
+    layout, detail = Layout(by), ""
+    if earlier and recent is not None:
+        layout, detail = Layout(by, append=True), counted(counts["rows"], "new row")
+        counts = {name: count + earlier.counts[name] for name, count in counts.items()}
+    elif earlier:
+        old, new = (
+            sql.digests(sql.query(f"SELECT {listed([*types])} FROM t", t=one), by) for one in (gold.rows(), rows)
+        )
+        if not (touched := {values for values in old | new if old.get(values) != new.get(values)}):
+            rows, layout = rows.limit(0), Layout(by, append=True)
+        elif by and len(touched) <= MOST_REPLACED:
+            rows, layout = sql.among(rows, by, touched), Layout(by, replaced=touched)
+            detail = f"{len(touched):,} of {counted(len(old | new), 'partition')}"
+
+    findings = [
+        Finding(one.name, rule, counts[f"{rule} {one.name}"], f"{what}; given {UNKNOWN_KEY}", "warning")
+        for one in keys
+        for rule, what in (
+            ("unmatched", f"rows whose {', '.join(one.columns)} is not in {one.dimension.name}"),
+            ("null_key", f"rows with no {' or '.join(one.columns)}"),
+        )
+    ]
+    return gold.write(rows, layout, detail, findings, counts=counts)
+
+
+def _check_columns(table: str, names: list[str], by: list[str], types: dict[str, str]) -> None:
+    if twice := [name for name in names if [one.lower() for one in names].count(name.lower()) > 1]:
+        raise UsageError(f"{table} would have two columns called {twice[0]}.")
+    for name in by:
+        if name not in types:
+            raise UsageError(f"{table} is partitioned by {name}, so that must be among its columns.")
+        if types[name] not in (*INTEGERS, "string", "date", "boolean"):
+            raise UsageError(
+                f"{table} cannot be partitioned by {name}, which is {types[name]}. Derive a year or a date."
+            )
+    if len(by) != len(set(by)) or len(by) == len(types):
+        raise UsageError(f"{table} must be partitioned by each column at most once, and not by all of them.")
+
+
+def _still_right(lookup: Lookup, source: Input, recent: Any, earlier: Record) -> bool:
+    """Whether the loaded facts keep their keys. One that had no match may have gained one."""
+    numbering, _, highest = earlier.inputs[lookup.dimension.name].rpartition("@")
+    if numbering != lookup.mark.rpartition("@")[0]:
+        return False
+    if int(highest) == lookup.dimension.record.counts["highest"] or not earlier.counts[f"unmatched {lookup.name}"]:
+        return True
+    everywhere, lately = (
+        source.sql.count(lookup.joined(rows, "__key", above=int(highest)), "__key IS NOT NULL")
+        for rows in (source.rows, recent)
+    )
+    return everywhere == lately
+
+
+def _looked_up(
+    gold: Gold, rows: Any, keys: list[Lookup], columns: list[str], by: list[str]
+) -> tuple[Any, dict[str, int]]:
+    """The fact's rows, and their counts."""
+    sql, found, tests = gold.sql, [], {"rows": "true"}
+    for i, one in enumerate(keys):
+        rows = one.joined(rows, f"__key{i}")
+        found.append(f"coalesce(__key{i}, {UNKNOWN_KEY}) AS {quote_name(one.name)}")
+        tests |= {
+            f"unmatched {one.name}": f"__key{i} IS NULL AND {one.complete}",
+            f"null_key {one.name}": f"NOT ({one.complete})",
+        }
+    texts = [name for name in by if name in columns and sql.types(rows)[name] == "string"]
+    tests["empty"] = " OR ".join(f"coalesce({quote_name(name)} = '', false)" for name in texts) or "false"
+    marks = [f"({test}) AS __test{i}" for i, test in enumerate(tests.values())]
+    rows = sql.kept(sql.query(f"SELECT {', '.join([*found, *map(quote_name, columns), *marks])} FROM t", t=rows))
+    sums = ", ".join(f"sum(CAST(__test{i} AS BIGINT)) AS n{i}" for i in range(len(tests)))
+    figures = sql.collect(sql.query(f"SELECT {sums} FROM t", t=rows))[0]
+    counts = {name: int(figure or 0) for name, figure in zip(tests, figures, strict=True)}
+    if counts.pop("empty"):
+        raise DataError(
+            f"{gold.name} is partitioned by {', '.join(texts)}, where Delta would turn empty text into null. "
+            "List the column in the plan, which makes that change and counts it."
+        )
+    return sql.query(f"SELECT {listed([*(one.name for one in keys), *columns])} FROM t", t=rows), counts

@@ -1,0 +1,70 @@
+"""Find a fact's surrogate key in a dimension."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from lakewash.engines.relations import INTEGERS
+from lakewash.errors import UsageError
+from lakewash.expr.leaves import quote_name
+from lakewash.gold.members import UNKNOWN_KEY
+from lakewash.gold.tables import Input
+
+
+class Lookup:
+    """A dimension has one row for each key, and no cast here joins two of them, so no fact is ever multiplied."""
+
+    def __init__(self, fact: str, source: Input, dimension: Input, columns: Sequence[str], name: str | None) -> None:
+        self.dimension, self.columns = dimension, source.columns(columns, fact)
+        self.surrogate = next(iter(dimension.types))
+        self.name = name or self.surrogate
+        self.ours, self.theirs = list[str](), list[str]()
+        for column, part in zip(self.columns, dimension.record.key, strict=True):
+            types = source.types[column], dimension.types[part]
+            if not (common := common_type(*types)):
+                raise UsageError(
+                    f"{fact} looks up {column}, which is {types[0]}, in {part} of {dimension.name}, which is "
+                    f"{types[1]}. Give them the same type in their plans."
+                )
+            for side, one, of in ((self.ours, column, types[0]), (self.theirs, part, types[1])):
+                side.append(quote_name(one) if of == common else f"CAST({quote_name(one)} AS {common})")
+
+    @property
+    def mark(self) -> str:
+        """Which numbering the dimension has, and how far that has got."""
+        return f"{self.dimension.record.loads[0]}@{self.dimension.record.counts['highest']}"
+
+    @property
+    def complete(self) -> str:
+        return " AND ".join(f"{quote_name(name)} IS NOT NULL" for name in self.columns)
+
+    def joined(self, rows: Any, found: str, above: int = UNKNOWN_KEY) -> Any:
+        """With the surrogate as the column `found`, which is null unless it is one `above` that key."""
+        sql, surrogate = self.dimension.sql, quote_name(self.surrogate)
+        ours, theirs = (
+            ", ".join(f"{value} AS {found}_{side}{i}" for i, value in enumerate(values))
+            for side, values in (("t", self.ours), ("u", self.theirs))
+        )
+        on = " AND ".join(f"t.{found}_t{i} = u.{found}_u{i}" for i in range(len(self.ours)))
+        return sql.query(
+            f"SELECT t.*, u.{found} FROM t LEFT JOIN u ON {on}",
+            t=sql.query(f"SELECT *, {ours} FROM t", t=rows),
+            u=sql.query(
+                f"SELECT {surrogate} AS {found}, {theirs} FROM t WHERE {surrogate} > {above}", t=self.dimension.rows
+            ),
+        )
+
+
+def common_type(fact: str, dimension: str) -> str | None:
+    """The type in which they compare by value. A time finds its day, in UTC."""
+    both = {fact, dimension}
+    if len(both) == 1 or (fact, dimension) == ("timestamp", "date"):
+        return dimension
+    if both <= {*INTEGERS}:
+        return "bigint"
+    if both <= {*INTEGERS, "string"}:  # A column with leading zeros is text in both.
+        return "string"
+    sizes = [re.fullmatch(r"decimal\((\d+),(\d+)\)", "decimal(19,0)" if of in INTEGERS else of) for of in both]
+    digits = [(int(size[1]) - int(size[2]), int(size[2])) for size in sizes if size]
+    whole, scale = map(max, zip(*digits, (0, 0), strict=True))
+    return f"decimal({whole + scale},{scale})" if len(digits) == 2 and whole + scale <= 38 else None
