@@ -80,9 +80,9 @@ def as_text(source: object) -> pl.DataFrame:
     return result.data.select(pl.int_range(pl.len()).cast(str).alias("row_id"), *texts)
 
 
-def mistyped(table: pl.DataFrame, rate: float = 0.02, seed: int = 0) -> pl.DataFrame:
-    """Swap, drop or replace one letter in that share of the cells of each column whose values recur."""
-    chance = random.Random(seed)
+def mistyped(table: pl.DataFrame, rate: float = 0.02, recurring: bool = True) -> pl.DataFrame:
+    """Swap, drop or replace one letter in that share of the cells of each column, or of each `recurring` one."""
+    chance = random.Random(0)
 
     def slip(text: str | None) -> str | None:
         places = [found.start() for found in re.finditer(r"[^\W\d_](?=[^\W\d_])|(?<=[^\W\d_])[^\W\d_]", text or "")]
@@ -96,5 +96,5 @@ def mistyped(table: pl.DataFrame, rate: float = 0.02, seed: int = 0) -> pl.DataF
     return table.with_columns(
         pl.Series(column.name, [*map(slip, column)], pl.String)
         for column in table
-        if 5 * column.n_unique() <= table.height
+        if not recurring or 5 * column.n_unique() <= table.height
     )

@@ -181,7 +181,7 @@ def test_exceptions_that_another_column_explains_are_left():
 
 
 def test_one_unit_in_many_spellings_is_removed():
-    frame = counted({"1,5 kg": 9, "2 Kg.": 5, "12kilos": 3, "3": 2, "7 kg caja": 1, "N/A": 1}, "peso")
+    frame = counted({"1,5 kg": 9, "2 Kg.": 5, "12kilos": 3, "3": 2, "7 kg caja": 1, "N/A": 1, "sin datos": 30}, "peso")
     assert lw.clean(frame).data["peso"].dtype == pl.String
     assert lw.clean(frame, accept_suggestions=True).data["peso"].sum() == 13.5 + 10 + 36 + 6 + 7
 

@@ -48,11 +48,12 @@ def compile_plan(
         with blaming(plan, "columns", lane.source):
             finish(program, lane, surviving, earlier.statistics.get(lane.name, {}) if earlier else {})
     derive(program)
+    alone = program.surviving
     if earlier:
         compare_with_earlier(program, earlier)
 
     kept = program.surviving
-    program.notes += limit_notes(plan, "rejected", None, ex.count(malformed | (considered & ~kept)), "rejected rows")
+    program.notes += limit_notes(plan, "rejected", None, ex.count(malformed | (considered & ~alone)), "rejected rows")
     program.notes += (note(None, one, kept) for one in program.remarks)
     for lane in program.lanes:
         program.notes += column_notes(plan, lane, considered, kept, personal, lane.source in watched)

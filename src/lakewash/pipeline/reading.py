@@ -74,6 +74,8 @@ def _repair(lane: Lane, repairs: Sequence[Suggestion]) -> None:
         lane.rewrite("spelling", blanks.tidy(respelled), "respelled as suggested")
     if measured := [one for one in repairs if one.kind == "unit"]:
         endings = [ending for one in measured for ending in one.endings]
+        unmarked = ex.when(~ex.matches(lane.value, blanks.ANY_MARKER), lane.value)
+        lane.rewrite("missing_marker", unmarked, "missing markers made null")
         lane.rewrite("unit", units.without(lane.value, endings), "unit removed as suggested")
         if lane.kind is None:
             settings = {"type": measured[-1].type, "decimal": lane.spec.decimal or measured[-1].decimal}

@@ -43,7 +43,7 @@ class Limits(Section):
     """
 
     rejected: Limit | None = None
-    """Rows removed, other than by `filter` or for being empty."""
+    """Rows removed, other than by `filter`, for being empty, or as repeats of an earlier load."""
     invalid: Limit | None = None
     """Invalid values in any one column, or rows that break any one rule."""
     missing: Limit | None = None

@@ -14,7 +14,7 @@ from lakewash.rules.number_forms import weigh_numbers
 from lakewash.rules.verdicts import Context
 
 MOST_ENDINGS = 20
-STRAY_SHARE = 0.2
+STRAY_SHARE, MOST_CLEARED = 0.2, 0.05
 _BETWEEN = "\x1f"
 _SCALES = "mil millon millone mill miles k mm bn thousand million billion milhao milhoe docena dozen"
 _CHANGES_THE_UNIT = (
@@ -29,7 +29,7 @@ def has_units(values: Iterable[str]) -> bool:
         for one in values
         if not blanks.is_marker(one)
     )
-    return shapes["unit"] > 0 and shapes["other"] <= 0.1 * shapes.total()
+    return shapes["unit"] > 0 and shapes["other"] <= 2 * MOST_CLEARED * shapes.total()
 
 
 def evidence(text: Expr) -> Expr:
@@ -52,6 +52,8 @@ def unit(counts: Counter[str], context: Context) -> Suggestion | None:
     verdict = number_verdict.decide(shapes, context)
     leftovers = weigh_numbers(shapes).leftovers
     if not verdict or verdict.role != "number" or verdict.settings["unit"] or re.search("[0-9]", "".join(leftovers)):
+        return None
+    if leftovers.total() > MOST_CLEARED * counts.total():
         return None
     strays = sum(rows for ending, rows in endings.items() if " " in ending)
     cleared = counts.total() - shapes.total() + leftovers.total()
