@@ -140,3 +140,28 @@ def test_update_leaves_a_flipped_mark_or_order_to_the_owner(here):
     updated, told = lw.update(texts(a=["1.5"], b=["01/13/2024"]), first)
     assert updated.to_dict() == first.to_dict()
     assert len(told) == 2
+
+
+def test_removing_a_line_keeps_the_comments_of_the_others():
+    text = """\
+# top
+version: 1
+columns:
+  a:
+    type: text
+    fill: q # why q
+  # about b
+  b:
+    replace:
+      - {text: y} # first
+      - {text: z} # second
+
+filter: a <> 'x'
+# about the limits
+stop_if: {rejected: 90%}
+"""
+    edited = lw.Plan.parse(text)
+    edited.columns["a"].fill, edited.columns["a"].case, edited.filter = None, "upper", None
+    del edited.columns["b"].replace[0]
+    expected = text.replace("fill: q # why q", "case: upper").replace("\nfilter: a <> 'x'\n", "")
+    assert edited.to_yaml() == expected.replace("      - {text: y} # first\n", "")

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeGuard
 
 from ruamel.yaml import YAML
@@ -14,6 +15,7 @@ from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from lakewash.errors import PlanError
+from lakewash.plan.headings import Headings, lifted, restored
 
 Address = tuple[str | int, ...]
 _NULLS = ("null", "Null", "NULL", "~")
@@ -90,11 +92,22 @@ def rewritten(text: str, before: Mapping[str, Any], after: Mapping[str, Any], no
     """`text`, which says `before`, changed only as far as it must be to say `after`."""
     if text and before == after:
         return text
-    tree = _yaml().load(text) or CommentedMap()
+    tree, headings = _without_headings(text)
     _update(tree, before, after, (), notes)
     stream = io.StringIO()
     _yaml().dump(tree, stream)
-    return stream.getvalue()
+    written = stream.getvalue()
+    return restored(written, _yaml().load(written), headings) if headings else written
+
+
+def _without_headings(text: str) -> tuple[CommentedMap, Headings]:
+    """They stay where one may be part of a value, since a line of a long value can start with #."""
+    tree = _yaml().load(text) or CommentedMap()
+    bare, headings = lifted(text, tree)
+    with suppress(YAMLError):
+        if headings and _plain(without := _yaml().load(bare)) == _plain(tree):
+            return without, headings
+    return tree, {}
 
 
 def _update(
@@ -108,6 +121,8 @@ def _update(
             continue
         if isinstance(value, Mapping) and _editable(old):
             _update(old, before.get(key, {}), value, (*at, key), notes)
+        elif isinstance(old, CommentedSeq) and (gone := _removed(before.get(key), value)) is not None:
+            del old[gone]
         elif isinstance(value, list) and isinstance(old, CommentedSeq) and _continues(old, before.get(key), value):
             for i, item in enumerate(value):
                 if i >= len(old):
@@ -123,6 +138,12 @@ def _update(
 
 def _editable(node: Any) -> TypeGuard[CommentedMap]:
     return isinstance(node, CommentedMap) and node.anchor.value is None and not node.merge
+
+
+def _removed(before: Any, after: Any) -> int | None:
+    """The position of the one entry that a list has lost."""
+    positions = range(len(before)) if isinstance(before, list) and after else ()
+    return next((i for i in positions if before[:i] + before[i + 1 :] == after), None)
 
 
 def _continues(nodes: CommentedSeq, before: list[Any] | None, after: list[Any]) -> bool:
