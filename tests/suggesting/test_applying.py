@@ -198,3 +198,7 @@ def test_a_long_map_fills_its_lines_and_an_edit_leaves_it_so():
     assert edited.suggestions[0].map == variants
     edited.suggestions[0].accept = True
     assert edited.to_yaml() == f"{text}    accept: true\n"
+
+
+def test_a_notebook_shows_a_plan_with_its_suggestions():
+    assert "Madird" in lw.propose(EXAMPLES / "clientes.csv")._repr_html_()

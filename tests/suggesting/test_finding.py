@@ -241,3 +241,9 @@ def test_all_the_rows_decide_what_a_sample_nominates_in_two_more_passes(monkeypa
     monkeypatch.setattr("lakewash.suggesting.suggest", lambda *_: [])
     lw.propose(frame)
     assert looking - (len(passes) - looking) == 2
+
+
+def test_a_table_that_cycles_through_its_keys_is_sampled_fairly():
+    cps = [i % 5000 for i in range(50_000)]
+    towns = [["Madrid", "Lugo", "Vigo"][(cp + (i == 7)) % 3] for i, cp in enumerate(cps)]
+    assert repairs(texts(cp=[f"{cp:05}" for cp in cps], ciudad=towns)) == [("ciudad", "Vigo", "Lugo")]

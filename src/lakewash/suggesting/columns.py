@@ -15,6 +15,8 @@ from lakewash.rules.hints import hints, names_identifier, names_label, names_mea
 SAMPLE_ROWS = 2_000
 RUN = 2
 """Rows are drawn in runs, so that the small groups of a sorted table show too."""
+PRIME = 1_000_003
+"""Squares modulo a prime scatter the runs, where even steps would fall in with a table that cycles."""
 LOOKED_AT = 200
 _CHECKED = "dni nie nif cif cpf cnpj iban ssn nss passport pasaporte documento identidad ean isbn gtin card tarjeta ccc"
 _CONTACT = "email correo mail phone tel telefono telefone movil mobile celular fax"
@@ -85,7 +87,8 @@ def candidates(table: Table[Any], program: Program, roles: Mapping[str, str]) ->
     if not lanes:
         return {}
     stride = table.count() // SAMPLE_ROWS | 1
-    drawn = ex.eq(ex.modulo(ex.quotient(ROW_NUMBER, RUN), stride), 0)
+    run = ex.modulo(ex.quotient(ROW_NUMBER, RUN), PRIME)
+    drawn = ex.eq(ex.modulo(ex.modulo(ex.multiply(run, run), PRIME), stride), 0)
     unparsed = {str(i): ex.to_text(lane.value) if lane.text is None else lane.text for i, lane in enumerate(lanes)}
     rows = table.rows(Selection(unparsed, drawn), 2 * SAMPLE_ROWS)
     return {
