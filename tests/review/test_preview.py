@@ -11,7 +11,7 @@ from tools import lakewash, write
 
 from lakewash import progress
 from lakewash.engines.polars import PolarsTable
-from lakewash.errors import PlanError, UsageError
+from lakewash.errors import DataError, PlanError, UsageError
 from lakewash.review.choosing import View
 from lakewash.review.desk import OutdatedError, QuestionError
 from lakewash.review.edits import Retype
@@ -118,6 +118,8 @@ def test_an_append_is_previewed_with_the_first_loads_statistics_and_rows(review)
     desk = review("id;importe\n3;3,00\n4;\n5;500,00\n")
     grid = desk.look(View())["grid"]
     assert (grid["reasons"], column(grid, "importe")["values"][1]) == (["duplicate", None, None], "2.00")
+    with pytest.raises(DataError, match=r"importe is decimal.* in the table, but absent"):
+        edit(desk, op="rename", column="importe", name="total")
     assert_is_written(desk, grid, "--append", out="lakehouse")
     with pytest.raises(UsageError, match="already has this load"):
         review()

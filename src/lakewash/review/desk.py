@@ -6,7 +6,6 @@ from typing import Any
 
 from lakewash.engines.polars import PolarsTable
 from lakewash.errors import PlanError, UsageError
-from lakewash.pipeline.compile import compile_plan
 from lakewash.pipeline.program import Program
 from lakewash.plan import Plan
 from lakewash.review.charts import charts
@@ -138,9 +137,7 @@ class Desk:
         plan = Plan.parse(yaml, self.file.path.name)
         if plan.checked_copy().suggestions != plan.suggestions:
             return self._draft(plan.to_yaml())  # Without the suggestions that quote a column which is now hidden.
-        return Draft(
-            plan, yaml, compile_plan(self.subject.used(plan), self.subject.tallies.columns, self.subject.earlier)
-        )
+        return Draft(plan, yaml, self.subject.compiled(plan))
 
     def _move_to(self, place: int, history: list[Draft]) -> dict[str, Any]:
         self.interrupt()

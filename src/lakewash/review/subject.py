@@ -6,12 +6,16 @@ import polars as pl
 
 from lakewash.engines.polars import PolarsTable
 from lakewash.errors import UsageError
+from lakewash.pipeline.compile import compile_plan
+from lakewash.pipeline.outputs import cleaned_types
+from lakewash.pipeline.program import Program
 from lakewash.plan import Plan
 from lakewash.reserved import SOURCE_FILE
 from lakewash.review.tallies import Tallies
 from lakewash.rules import names
-from lakewash.runs.cleaning import Destination, _earlier, _plan_of
+from lakewash.runs.cleaning import Destination
 from lakewash.runs.guards import Existing
+from lakewash.runs.loading import Load, plan_of
 from lakewash.runs.opened import Opened
 from lakewash.runs.opening import Engine, opened
 from lakewash.runs.planning import Options, plan_to_use, with_options
@@ -27,10 +31,10 @@ class Subject:
         existing = Existing(store, store.states())
         record = existing.record if (to.mode or start.load_mode) == "append" else None
         self.target = store.where("cleaned")
-        self.before = _plan_of(record, store)
-        self.earlier = _earlier(record, source) if record else None
+        load = Load(source, existing, record)
+        self.before, self.earlier = plan_of(record, store), load.earlier
         self.existing, self._read = existing, start.read
-        self._rows, self._loaded = self.source.rows, store.rows("cleaned") if record else None
+        self._rows, self._loaded = self.source.rows, load.loaded_rows()
         if record and (loaded := [name for name, part in self.source.parts.items() if part in record.files]):
             if len(loaded) == len(self.source.parts):
                 raise UsageError(f"{self.target} already has this load, so there is nothing to append. Use --replace.")
@@ -43,9 +47,12 @@ class Subject:
         table.earlier = self._loaded
         return table
 
-    def used(self, plan: Plan) -> Plan:
+    def compiled(self, plan: Plan) -> Program:
         """With what the plan leaves to the data filled in."""
-        return plan_to_use(self._opened, with_options(plan, Options()), True, self.before)
+        used = plan_to_use(self._opened, with_options(plan, Options()), True, self.before)
+        if self.earlier:
+            self.existing.check_same_columns(cleaned_types(compile_plan(used, self.tallies.columns)))
+        return compile_plan(used, self.tallies.columns, self.earlier)
 
     def check_unchanged(self) -> None:
         with opened(self.location, self._read, Engine("polars")) as now:
