@@ -21,14 +21,14 @@ class Histogram(TypedDict):
 
 def histogram(values: Sequence[float], bounds: Sequence[float] = ()) -> Histogram | None:
     """The bins reach a little past the outlier `bounds`, if there are values that far."""
-    if len(ordered := sorted(one for one in values if abs(one) < 1e300)) < 2 or ordered[0] == ordered[-1]:
+    if len(ordered := sorted([one for one in values if -1e300 < one < 1e300])) < 2 or ordered[0] == ordered[-1]:
         return None
     low, high = bounds or (ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20])
     reach = (high - low) / 4
     near = ordered[bisect_left(ordered, low - reach) : bisect_right(ordered, high + reach)]
     first, *_, last = near if near and near[0] < near[-1] else ordered
     step = _round_step(max((last - first) / BINS, abs(first) / 1e12, 1e-300))
-    if all(one.is_integer() for one in ordered):
+    if all(map(float.is_integer, ordered)):
         step = float(math.ceil(step))
     lowest, highest = (math.floor(round(one / step, 9)) for one in (first, last))
     places = [bisect_left(ordered, (i - 1e-9) * step) for i in range(lowest, highest + 2)]

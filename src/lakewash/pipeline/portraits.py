@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypedDict
+from itertools import compress
+from typing import Any, NamedTuple, TypedDict
 
 from lakewash import expr as ex
 from lakewash.engines.table import Selection, Table
@@ -12,6 +13,7 @@ from lakewash.pipeline import sampling
 from lakewash.pipeline.histograms import Histogram, histogram
 from lakewash.pipeline.lane import Lane
 from lakewash.pipeline.program import Program
+from lakewash.pipeline.quality import role
 from lakewash.rules import date_forms
 from lakewash.rules.hints import hints, names_measure
 from lakewash.rules.masks import scrubbed
@@ -45,6 +47,14 @@ class Sample(TypedDict):
     columns: dict[str, Portrait]
 
 
+class Values(NamedTuple):
+    """Those of a column's sample that could be read."""
+
+    read: list[Any]
+    written: list[str]
+    readings: Mapping[str, str]
+
+
 def sitters(program: Program) -> Selection:
     """The rows to set aside. Nothing of a hidden column is among them."""
     columns = {f"read {i}": lane.identity[0] for i, lane in _shown(program).items()}
@@ -57,15 +67,17 @@ def portray(program: Program, set_aside: Table[Any], rows: int, statistics: Mapp
     found = sampling.drawn(set_aside, columns, sampling.sample_size(len(program.lanes)), rows)
     portraits: dict[str, Portrait] = {}
     for i, lane in _shown(program).items():
-        read, written = f"read {i}", f"written {i}" if _is_parsed(lane) else f"read {i}"
-        values = {row[written]: row[read] for row in found if row[read] is not None}
-        texts = sorted(row[written] for row in found if row[read] is not None)
-        bounds = [statistics.get(lane.name, {}).get(name) for name in ("low", "high")]
-        of_parent = lane.parent is not None and (
-            portraits[lane.parent.name]["personal"] if lane.parent.name in portraits else _sounds_personal(lane.parent)
+        read = found[f"read {i}"]
+        written, values = found.get(f"written {i}", read), [one for one in read if one is not None]
+        present = Values(
+            values, sorted(compress(written, (one is not None for one in read))), dict(zip(written, read, strict=True))
         )
-        portraits[lane.name] = _portrait(lane, texts, values, [float(one) for one in bounds if one], of_parent)
-    return Sample(rows=len(found), columns=portraits)
+        if _is_personal(lane, values) or (lane.parent and _was_personal(lane.parent, portraits)):
+            portraits[lane.name] = _shapes_only(lane, present)
+        else:
+            bounds = [float(one) for name in ("low", "high") if (one := statistics.get(lane.name, {}).get(name))]
+            portraits[lane.name] = _portrait(lane, present, role(program, lane), bounds)
+    return Sample(rows=len(found["lot"]), columns=portraits)
 
 
 def _shown(program: Program) -> dict[int, Lane]:
@@ -83,35 +95,44 @@ def _travelling(value: Expr) -> Expr:
     return ex.substring(ex.to_text(value), 0, LONGEST)
 
 
-def _portrait(lane: Lane, written: list[Any], read: Mapping[Any, Any], bounds: list[float], personal: bool) -> Portrait:
-    of, values = lane.identity[0].type, [read[one] for one in written]
-    portrait = Portrait(personal=False, values=len(values), histogram=None, commonest=[], formats=[])
+def _shapes_only(lane: Lane, values: Values) -> Portrait:
+    formats = [] if lane.spec.type == "email" else _formats(values.written, _code_shape, None)
+    return Portrait(personal=True, values=len(values.read), histogram=None, commonest=[], formats=formats)
+
+
+def _portrait(lane: Lane, values: Values, its_role: str, bounds: list[float]) -> Portrait:
+    of, read, written = lane.identity[0].type, values.read, values.written
+    portrait = Portrait(personal=False, values=len(read), histogram=None, commonest=[], formats=[])
     if of.temporal:
-        portrait["histogram"] = histogram([one / (1 if of == ex.DATE else ex.DAY) for one in values])
+        portrait["histogram"] = histogram([*map(float, read)] if of == ex.DATE else [one / ex.DAY for one in read])
         if _is_parsed(lane):
             portrait["formats"] = _formats(written, lambda shape: _date_format(shape, lane.spec.formats or ()), {})
-    elif personal or _is_personal(lane, values):
-        portrait["personal"] = True
-        portrait["formats"] = [] if lane.spec.type == "email" else _formats(written, _code_shape, None)
-    else:
-        counts = Counter(values)
+        return portrait
+    counts = Counter(sorted(read))
+    if its_role == "number" and len(counts) > MOST:
+        portrait["histogram"] = histogram([*map(float, read)], bounds)
+    if not portrait["histogram"] and its_role != "identifier":
         portrait["commonest"] = [{"value": text, "count": n} for text, n in counts.most_common(MOST) if n > 1]
-        if of.numeric and len(counts) > MOST:
-            portrait["histogram"] = histogram([*map(float, values)], bounds)
-        if _is_parsed(lane):
-            portrait["formats"] = _formats(written, _number_shape, read)
-        elif of == ex.TEXT and sum("1" in text.translate(_ONES) for text in values[::20]) > len(values) / 40:
-            portrait["formats"] = _formats(written, _code_shape, None)
+    if _is_parsed(lane):
+        portrait["formats"] = _formats(written, _number_shape, values.readings)
+    elif of == ex.TEXT and sum("1" in text.translate(_ONES) for text in written[::20]) > len(written) / 40:
+        portrait["formats"] = _formats(written, _code_shape, None)
     return portrait
+
+
+def _was_personal(parent: Lane, portraits: Mapping[str, Portrait]) -> bool:
+    return portraits[parent.name]["personal"] if parent.name in portraits else _sounds_personal(parent)
 
 
 def _is_personal(lane: Lane, values: Sequence[str]) -> bool:
     """By its type; by its name, unless the values are plainly words; or by the values alone."""
     if lane.kind and lane.kind.personal:
         return True
-    some = values[:: len(values) // 50 + 1]
+    if lane.identity[0].type.temporal:
+        return False
+    some = sorted(values)[:: len(values) // 50 + 1]
     if lane.identity[0].type.numeric:
-        wholes = [re.sub(r"\.0+$", "", text) for text in some]
+        wholes = [text.rstrip("0").removesuffix(".") if "." in text else text for text in some]
         if names_measure(lane.source) or not all(text.lstrip("-").isdigit() for text in wholes):
             return False
         lengths = Counter(len(text) for text in wholes if len(text) >= 8)
@@ -129,7 +150,8 @@ def _formats(
     written: Sequence[str], label: Callable[[str], str | None], read: Mapping[str, str] | None
 ) -> list[dict[str, Any]]:
     """Group the texts by the `label` of their shapes. Without `read` no example is given; with values, no label."""
-    shapes = "\0".join(text.replace("\0", "") for text in written).translate(_ONES).split("\0") if written else []
+    shapes = "\0".join(written).translate(_ONES).split("\0")  # Several times quicker than one by one.
+    shapes = shapes if len(shapes) == len(written) else [text.translate(_ONES) for text in written]
     examples = dict(zip(shapes, written, strict=True))
     groups: dict[str, dict[str, Any]] = {}
     for shape, count in Counter(shapes).most_common(200):

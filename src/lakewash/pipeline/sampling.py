@@ -1,6 +1,6 @@
 """Set rows aside during a run's own pass, evenly from the whole table, before its size is known."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lakewash import expr as ex
@@ -24,9 +24,11 @@ def candidates(columns: Mapping[str, Expr], size: int) -> Selection:
     return Selection({"lot": _LOT, **columns}, _is_drawn(_LOT, _POSITION, size))
 
 
-def drawn(set_aside: Table[Any], columns: Mapping[str, Expr], size: int, rows: int) -> list[dict[str, Any]]:
+def drawn(set_aside: Table[Any], columns: Mapping[str, Expr], size: int, rows: int) -> dict[str, Sequence[Any]]:
     """Of the candidates from that many `rows`, about `size`; all of them if there are no more."""
-    return set_aside.rows(Selection(columns, _is_drawn(set_aside.columns["lot"], ex.lit(rows), size)), 2 * size)
+    found = set_aside.rows(Selection(columns, _is_drawn(set_aside.columns["lot"], ex.lit(rows), size)), 2 * size)
+    turned = [*zip(*(row.values() for row in found), strict=True)] or [()] * len(columns)
+    return dict(zip(columns, turned, strict=True))
 
 
 def _is_drawn(lot: Expr, rows: Expr, size: int) -> Expr:

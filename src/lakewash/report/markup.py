@@ -1,7 +1,6 @@
 """Pages as trees. A `str` in one is always text, and is masked unless the page is told otherwise."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple, TypeAlias
 
@@ -20,8 +19,7 @@ class Raw(str):
     """The page's own styles or script."""
 
 
-@dataclass(frozen=True)
-class Element:
+class Element(NamedTuple):
     name: str
     attributes: dict[str, object]
     children: "tuple[Node, ...]"
