@@ -11,8 +11,10 @@ from tools import EXAMPLES, lakewash, plan, texts, write
 
 import lakewash as lw
 from lakewash import progress
+from lakewash.engines.polars import PolarsTable
 from lakewash.pipeline.histograms import histogram
 from lakewash.pipeline.running import run
+from lakewash.pipeline.sampling import candidates, drawn
 
 SHARES = ("nulls_before", "invalid_before", "nulls_after", "invalid_after")
 
@@ -56,6 +58,15 @@ def test_the_sample_is_even_over_sorted_and_cyclic_rows(rows):
     assert 990 <= sample["rows"] <= 1010
     assert max(counts) - min(counts) <= 6
     assert all(abs(one["count"] - 1000 / 7) <= 15 for one in sample["columns"]["dia"]["commonest"])
+
+
+@pytest.mark.parametrize("partitions", [8, 200, 5_000])
+def test_the_sample_is_even_over_rows_numbered_as_spark_numbers_them(partitions):
+    row, each = pl.int_range(200_000), 200_000 // partitions
+    table = PolarsTable(pl.select(row=row, number=row // each * 2**33 + row % each + 1).lazy())
+    aside = table.holding(table.run({"": [candidates(table.columns, 500, table.columns["number"])]})[""])
+    quarters = Counter(one // 50_000 for one in drawn(aside, aside.columns, 500, 200_000)["row"])
+    assert len(quarters) == 4 and all(95 <= count <= 155 for count in quarters.values())
 
 
 def test_the_sample_adds_no_pass(here):

@@ -60,6 +60,11 @@ def test_numbers_that_are_personal_give_no_chart_bound_or_statistic(name, first,
     assert str(first)[:4] not in re.sub("[.,]", "", shown)
 
 
+def test_a_phone_among_amounts_and_an_account_that_the_sample_misses_are_masked():
+    frame = pl.DataFrame({"importe": [*range(20_000), 612_345_678], "cuenta": [None] * 20_000 + [7_345_678]})
+    assert not re.search("345[.,]?678", pages(frame))
+
+
 def test_large_amounts_are_shown():
     shown = pages(pl.DataFrame({"importe": [f"{20 + i}.000.000" for i in range(30)] + ["950.000.000"]}))
     assert "<samp>950.000.000</samp>" in shown

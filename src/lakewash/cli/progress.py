@@ -92,7 +92,7 @@ class _Announced:
         self._stream, self._before = stream, before
 
     def __getattr__(self, name: str) -> Any:
-        if name == "buffer":
+        if name in ("buffer", "flush"):  # `input` flushes, and then writes its prompt itself.
             self._before()
         return getattr(self._stream, name)
 
@@ -103,7 +103,7 @@ class _Announced:
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    if (setting := os.environ.get(SETTING, "")) == "off" or sys.stderr is None:
+    if (setting := os.environ.get(SETTING, "")) == "off" or None in (sys.stdout, sys.stderr):
         yield
         return
     display, finished, start = Display(sys.stderr), threading.Event(), time.monotonic()

@@ -139,7 +139,9 @@ def _is_personal(lane: Lane, values: Sequence[str]) -> bool:
         by_values = max(lengths.values(), default=0) > len(some) / 2
     else:
         by_values = sum(scrubbed(text) != text for text in some) > len(some) / 3
-    return by_values or (_sounds_personal(lane) and any(re.search(r"@|(\d\D?){5}", text) for text in values))
+    if by_values or not _sounds_personal(lane):
+        return by_values
+    return not values or any(re.search(r"@|(\d\D?){5}", text) for text in values)
 
 
 def _sounds_personal(lane: Lane) -> bool:

@@ -8,20 +8,21 @@ from lakewash.engines.table import ROW_NUMBER, Selection, Table
 from lakewash.expr import Expr
 
 MOST_ROWS, MOST_CELLS = 1_000, 150_000
-_LOTS = 2**31 - 1
+_LOTS = 1_999_999_973
 _GOLDEN = 0.6180339887498949
-_POSITION = ex.modulo(ROW_NUMBER, _LOTS)
-_LOT = ex.modulo(ex.widen(ex.multiply(_POSITION, _GOLDEN * _LOTS), ex.INTEGER), _LOTS).named("lot")
 """Steps of the golden ratio spread evenly, and fall in with no cycle that the rows may have."""
+_PARTITION = 2**33
+"""Spark's row numbers start this much further on in each partition."""
 
 
 def sample_size(columns: int) -> int:
     return max(min(MOST_ROWS, MOST_CELLS // max(columns, 1)), 1)
 
 
-def candidates(columns: Mapping[str, Expr], size: int) -> Selection:
+def candidates(columns: Mapping[str, Expr], size: int, number: Expr = ROW_NUMBER) -> Selection:
     """Each row that would be drawn if the table ended with it: a few times `size`, however many there are."""
-    return Selection({"lot": _LOT, **columns}, _is_drawn(_LOT, _POSITION, size))
+    lot = ex.modulo(ex.widen(ex.multiply(ex.modulo(number, _LOTS), _GOLDEN * _LOTS), ex.INTEGER), _LOTS).named("lot")
+    return Selection({"lot": lot, **columns}, _is_drawn(lot, ex.modulo(number, _PARTITION), size))
 
 
 def drawn(set_aside: Table[Any], columns: Mapping[str, Expr], size: int, rows: int) -> dict[str, Sequence[Any]]:

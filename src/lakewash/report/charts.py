@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from lakewash.pipeline.histograms import Histogram
 from lakewash.report.markup import Node, Own, tag
-from lakewash.report.words import figure, listed, percent, say
+from lakewash.report.words import figure, listed, say
 
 _GAP = 2
 """The bins' worth of room that a bar of far values takes at either end."""
@@ -16,8 +16,8 @@ def stacked(parts: dict[str, int]) -> Node:
     return tag("span.stack", [tag(f"i.{style}", style=f"flex:{count}") for style, count in parts.items() if count > 0])
 
 
-def bars(rows: Iterable[tuple[Node, int]], whole: int, amount: Callable[[int], Node] | None = None) -> Node:
-    """A label, a bar and a figure for each row: by default its share of the whole."""
+def bars(rows: Iterable[tuple[Node, int]], whole: int, amount: Callable[[int, int], Node]) -> Node:
+    """A label, a bar and a figure for each row, from its count and the whole."""
     return tag(
         "ul.bars",
         [
@@ -25,7 +25,7 @@ def bars(rows: Iterable[tuple[Node, int]], whole: int, amount: Callable[[int], N
                 "li",
                 tag("span", label),
                 tag("i", style=f"--share:{count / max(whole, 1):.1%}"),
-                tag("span", amount(count) if amount else percent(count, whole)),
+                tag("span", amount(count, whole)),
             )
             for label, count in rows
         ],

@@ -11,7 +11,7 @@ from lakewash.report import charts
 from lakewash.report.listing import change, tallied
 from lakewash.report.markup import Node, Own, tag
 from lakewash.report.withholding import Facts
-from lakewash.report.words import amount, figure, listed, named, percent, quoted, say
+from lakewash.report.words import amount, figure, is_harmless, listed, named, percent, quoted, roughly, say
 
 _ROLES = {
     "identifier": say("identifier", "identificador"),
@@ -95,7 +95,7 @@ def column(facts: ColumnFacts, summary: Facts, anchor: str | None, opened: bool)
 
 def _shares(rows: int, missing: int, invalid: int) -> Node:
     parts = {"valid": rows - missing - invalid, "missing": missing, "invalid": invalid}
-    told = [[percent(count, rows), Own("\xa0"), _SHARES[name]] for name, count in parts.items() if count]
+    told = [tag("span.whole", percent(count, rows), Own(" "), _SHARES[name]) for name, count in parts.items() if count]
     return tag("span", charts.stacked(parts), tag("span.note", listed(told, " · ")))
 
 
@@ -133,7 +133,9 @@ def _commonest(facts: ColumnFacts, portrait: Portrait, figures: Node, sampled: b
         whole, sampled = facts.rows, False
         common = [(one.value, one.count) for one in facts.profile.commonest if one.count > 1]
     if common:
-        content = charts.bars([(facts.shown(value), count) for value, count in common], whole)
+        content = charts.bars(
+            [(facts.shown(value), count) for value, count in common], whole, roughly if sampled else percent
+        )
     elif portrait["values"]:
         content = _note("No value repeats.", "Ningún valor se repite.")
     else:
@@ -147,9 +149,12 @@ def _figures(facts: ColumnFacts) -> Iterator[Node]:
         yield say("{n} different", "{n} distintos", n=figure(facts.profile.distinct))
     measured = facts.profile.statistics if facts.profile and not facts.covered else {}
     for name, word in _STATISTICS.items():
-        if (value := measured.get(name)) is not None and facts.role in ("number", "date"):
-            number = Decimal(value) if facts.role == "number" and isinstance(value, str) else value
-            yield [word, Own("\xa0"), str(value) if facts.role == "date" else figure(number)]
+        if (value := measured.get(name)) is None or facts.role not in ("number", "date"):
+            continue
+        if isinstance(value, str) and facts.role == "number":
+            yield [word, Own("\xa0"), figure(Decimal(value)) if is_harmless(value) else quoted(value)]
+        else:
+            yield [word, Own("\xa0"), value if isinstance(value, str) else figure(value)]
     if "low" in facts.statistics:
         low, high = (figure(Decimal(facts.statistics[name])) for name in ("low", "high"))
         yield say("outlier bounds {low} and {high}", "límites de atípicos {low} y {high}", low=low, high=high)
@@ -168,7 +173,8 @@ def _formats(facts: ColumnFacts, sampled: bool) -> Node:
         return written if one["written"] == one["read"] else change(written, facts.shown(one["read"]))
 
     rows = [(label(one), one["count"]) for one in formats]
-    return _pane(say("Formats found", "Formatos encontrados"), charts.bars(rows, facts.portrait["values"]), sampled)
+    chart = charts.bars(rows, facts.portrait["values"], roughly if sampled else percent)
+    return _pane(say("Formats found", "Formatos encontrados"), chart, sampled)
 
 
 def _changes(facts: ColumnFacts) -> Node:

@@ -30,7 +30,7 @@ def findings(summary: Facts, level: str, link: Link) -> Node:
     ]
     numbers = {one["name"] for one in summary["columns"] if one["role"] == "number"}
     rows = [
-        row(level, one["column"], link, one["count"], told(one, one["column"] in numbers))
+        row(level, one["column"], link, figure(one["count"]), told(one, one["column"] in numbers))
         for one in sorted(found, key=lambda one: (one["rule"] == "missing", -one["count"]))[:MOST]
     ]
     return section(_SECTIONS[level], folded(rows, len(found))) if found else None
@@ -41,7 +41,9 @@ def told(finding: Facts, of_numbers: bool = False) -> Node:
     value = amount if of_numbers else quoted
     shown = [change(value(before), value(after)) for before, after in finding["changes"]]
     shown = shown or [*map(value, finding["examples"][:MOST_EXAMPLES])]
-    examples: Node = [Own(" "), tag("span.examples", listed(shown, " "))] if shown else None
+    examples: Node = (
+        [Own(" "), tag("span.examples", say("e.g.\xa0", "p.\xa0ej.\xa0"), listed(shown, " "))] if shown else None
+    )
     return tag("p.message", message(finding["message"]), examples)
 
 
@@ -56,9 +58,9 @@ def change(before: Node, after: Node) -> Node:
     return tag("span.change", before, tag("span.arrow", Own(" → ")), after)
 
 
-def row(level: str, column: str | None, link: Link, count: int, what: Node) -> Node:
+def row(level: str, column: str | None, link: Link, count: Node, what: Node) -> Node:
     where = link(column) if column else tag("span.null", say("table", "tabla"))
-    return tag("li", tag("span.where", tag(f"i.dot.{level}"), where), tag("span.count", figure(count)), tag("", what))
+    return tag("li", tag("span.where", tag(f"i.dot.{level}"), where), tag("span.count", count), tag("", what))
 
 
 def folded(rows: Sequence[Node], total: int) -> Node:

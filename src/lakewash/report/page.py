@@ -115,8 +115,8 @@ def _footer(summary: Facts, masked: bool) -> Node:
     )
     bare = tag("b", say("Personal data is shown in full.", "Los datos personales se muestran enteros."))
     run = summary["run"] and say(
-        "Run {run}. Every changed value is in {changes}, with its original.",
-        "Ejecución {run}. Cada valor cambiado está en {changes}, con su original.",
+        "Run {run}. The changed values are in {changes}, with their originals.",
+        "Ejecución {run}. Los valores cambiados están en {changes}, con sus originales.",
         run=tag("code", Own(summary["run"])),
         changes=tag("code", f"{summary['table']}_changes"),
     )

@@ -27,7 +27,7 @@ def plan_view(plan: Plan) -> Node:
             tag("h1", plan.table or counted(len(columns), "{n} column|{n} columns", "{n} columna|{n} columnas")),
         ),
         table(heads, rows) if rows else None,
-        tag("p.note", more(len(columns) - MOST_COLUMNS)),
+        tag("p.note", more(len(columns) - MOST_COLUMNS)) if columns[MOST_COLUMNS:] else None,
         tag(
             ".card.scroll",
             tag("table", [tag("tr", tag("th", key), tag("td", _value(one))) for key, one in rest.items()]),

@@ -40,7 +40,7 @@ def _rejects(summary: Facts) -> Node:
         ([tag("code", one), [Own(" "), _REASONS[one]] if one in _REASONS else None], count) for one, count in reasons
     ]
     content = [
-        charts.bars(rows[:MOST_REASONS], summary["rows_rejected"], figure),
+        charts.bars(rows[:MOST_REASONS], summary["rows_rejected"], lambda count, _: figure(count)),
         tag("p.note", more(len(rows) - MOST_REASONS)),
     ]
     kept = say("kept in {name}", "guardadas en {name}", name=tag("code", f"{summary['table']}_rejects"))

@@ -4,7 +4,7 @@ from lakewash.report.listing import MOST, MOST_EXAMPLES, Link, change, folded, r
 from lakewash.report.markup import Node, Own, Phrase, tag
 from lakewash.report.messages import message
 from lakewash.report.withholding import Facts
-from lakewash.report.words import listed, more, named, quoted, say, section
+from lakewash.report.words import counted, figure, listed, more, named, quoted, say, section
 
 _PROPOSALS = {
     "spelling": ("respell rare variants as the usual value", "corregir las variantes raras a la grafía habitual"),
@@ -45,7 +45,9 @@ def _suggestion(one: Facts, link: Link) -> Node:
         tag("p.note.message", message(one["evidence"])) if one["evidence"] else None,
         tag("p.examples", listed(shown, " "), tag("span.note", more(total - len(shown)))) if shown else None,
     ]
-    return row("offer", one["column"], link, one["cells"], what)
+    units = ("row|rows", "fila|filas") if one["kind"] == "duplicates" else ("cell|cells", "celda|celdas")
+    count = [figure(one["cells"]), Own(" "), tag("span.note", counted(one["cells"], *units))]
+    return row("offer", one["column"], link, count, what)
 
 
 def _proposal(one: Facts) -> Phrase:

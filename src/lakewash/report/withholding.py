@@ -4,6 +4,7 @@ This goes by the column. Besides, each text on a page is searched for anything t
 """
 
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 from lakewash.rules.masks import HIDDEN, last4
@@ -72,6 +73,8 @@ class Shield:
         }
 
     def _suggestion(self, suggestion: Facts) -> Facts:
-        covered = any(map(self.covers, (suggestion["column"], *suggestion["using"])))
-        quotes = covered and suggestion["kind"] != "duplicates"
-        return {**suggestion, "evidence": "", "map": {}, "mapped": 0, "endings": []} if quotes else suggestion
+        """Evidence gives its counts first, and then quotes values."""
+        if not any(map(self.covers, (suggestion["column"], *suggestion["using"]))):
+            return suggestion
+        counts = takewhile(lambda part: "'" not in part, suggestion["evidence"].split("; "))
+        return {**suggestion, "evidence": "; ".join(counts), "map": {}, "mapped": 0, "endings": []}

@@ -44,23 +44,35 @@ def percent(part: float, whole: float) -> Phrase:
 
 def counted(count: int, en: str, es: str) -> Phrase:
     """Each language gives `singular|plural`, with `{n}` for the count."""
-    return say(*(forms.split("|")[count != 1] for forms in (en, es)), n=figure(count))
+    return say(*(forms.split("|")[count != 1].replace(" ", "\xa0", 1) for forms in (en, es)), n=figure(count))
+
+
+def roughly(part: float, whole: float) -> Node:
+    """A share in a sample, with no more precision than it has."""
+    return Own(f"~{part / whole:.0%}" if part / whole >= 0.01 else "<1%")
 
 
 def quoted(text: str | None) -> Node:
-    """A user's value, with its spaces kept. A long one is masked before it is cut, which could disguise an ID."""
+    """A user's value, with its spaces kept.
+
+    A long one is masked before it is cut, and loses its last word, which an earlier cut may have disguised.
+    """
     if text is None:
         return tag("i.null", say("missing", "vacío"))
-    return tag("samp", text if len(text) <= LONGEST else scrubbed(text[: 4 * LONGEST])[: LONGEST - 1] + "…")
+    if len(text) > LONGEST:
+        text = scrubbed(text[: 4 * LONGEST].rsplit(" ", 1)[0])[: LONGEST - 1] + "…"
+    return tag("samp", text)
+
+
+def is_harmless(number: str) -> bool:
+    """In a column of numbers, many digits are no cause for a mask unless they spell a phone or a card."""
+    bare = re.sub(r" |\.0+$", "", number)
+    identifying = re.fullmatch(r"\+.{9,}|(34)?[6-9]\d{8}|\d{13,}", bare)
+    return bool(re.fullmatch(r"[-+(]?[\d.,]{1,50}(e[-+]?\d+)?[)€$£%]?", bare)) and not identifying
 
 
 def amount(text: str | None) -> Node:
-    """A value in a column of numbers, where many digits are no cause for a mask unless they spell a phone or a card."""
-    bare = re.sub(r" |\.0+$", "", text or "")
-    spared = re.fullmatch(r"[-+(]?[\d.,]{1,30}[)€$£%]?", bare) and not re.fullmatch(
-        r"\+.{9,}|(34)?[6-9]\d{8}|\d{13,}", bare
-    )
-    return tag("samp", Own(text)) if spared else quoted(text)
+    return tag("samp", Own(text)) if text and is_harmless(text) else quoted(text)
 
 
 def named(column: str) -> Node:

@@ -1,6 +1,7 @@
 """What moved between a table's previous run and this one."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -42,8 +43,9 @@ def _traits(run: Mapping[str, Any], column: Mapping[str, Any] | None) -> dict[st
     for what, name in (("missing", "nulls_before"), ("invalid", "invalid_before")):
         if name in column and run["rows_in"]:
             traits[what] = column[name] / run["rows_in"]
-    if "low" in (statistics := run["statistics"].get(column["name"], {})):
-        traits["bounds"] = [float(statistics["low"]), float(statistics["high"])]
+    bounds = [float(run["statistics"].get(column["name"], {}).get(name, "nan")) for name in ("low", "high")]
+    if all(map(math.isfinite, bounds)):
+        traits["bounds"] = bounds
     return traits
 
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from lakewash import progress
 from lakewash.errors import DataError, UsageError
 from lakewash.expr import Type
 from lakewash.pipeline.running import run
@@ -47,6 +48,7 @@ def profile(location: object, plan: Plan | None, options: Options, sample: int |
         used.stop_if = used.stop_if if plan else Limits()
         outcome = run(source.table, used, personal=True, counts_only=True, sampled=True)
         name = used.table or source.source.name
+        progress.stage("Describing")
         return Profile(
             name=name,
             rows=outcome.counts["rows_in"],
