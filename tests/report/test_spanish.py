@@ -8,6 +8,7 @@ import pytest
 from tools import EXAMPLES, ROOT, plan
 
 import lakewash as lw
+from lakewash import expr as ex
 from lakewash.engines.polars import PolarsTable
 from lakewash.pipeline.appending import Earlier
 from lakewash.pipeline.compile import compile_plan
@@ -15,15 +16,27 @@ from lakewash.report.messages import in_spanish
 from lakewash.report.spanish import SPANISH
 
 SOURCE = ROOT / "src" / "lakewash"
-TAKE_A_MESSAGE = {"Finding": 3, "Note": 3, "Remark": 2, "Misfit": 1, "rewrite": 2, "_remove": 3, "report": 2, "limit_notes": 4}  # fmt: skip
+ON_NO_REPORT = ("notebooks", "fabric", "gold", "report", "review")
+TAKE_A_MESSAGE = {"Finding": 3, "Note": 3, "Remark": 2, "Misfit": 1, "rewrite": 2, "limit_notes": 4}
 
 
-def messages_in(tree):
+def takers(tree):
+    """Those, and the module's own functions that pass an argument on to one of them."""
+    found = dict(TAKE_A_MESSAGE)
+    for function in (one for one in ast.walk(tree) if isinstance(one, ast.FunctionDef)):
+        passed = {getattr(one, "id", None) for one in messages_in(function, TAKE_A_MESSAGE)}
+        names = [one.arg for one in function.args.args if one.arg != "self"]
+        for name in passed & {*names}:
+            found[function.name] = names.index(name)
+    return found
+
+
+def messages_in(tree, positions):
     """The expressions that a module gives as a finding's message, or as a suggestion's evidence."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
-            position = TAKE_A_MESSAGE.get(getattr(node.func, "id", None) or getattr(node.func, "attr", None))
-            yield from node.args[position : position + 1] if position else []
+            position = positions.get(getattr(node.func, "id", None) or getattr(node.func, "attr", None))
+            yield from node.args[position : position + 1] if position is not None else []
             yield from (one.value for one in node.keywords if one.arg in ("message", "cause"))
             if getattr(node.func, "id", None) == "Suggestion":
                 yield from (one.value for one in node.keywords if one.arg == "evidence")
@@ -53,9 +66,9 @@ def test_the_words_of_every_message_in_the_source_are_in_the_catalogue():
     known = "\n".join(" ".join(re.findall(r"[\w']+", one)) for one in SPANISH)
     phrases = set()
     for file in SOURCE.rglob("*.py"):
-        if file.relative_to(SOURCE).parts[0] not in ("notebooks", "fabric", "report", "review"):
+        if file.relative_to(SOURCE).parts[0] not in ON_NO_REPORT:
             tree = ast.parse(file.read_text(encoding="utf-8"))
-            for text in (text for node in messages_in(tree) for text in wording(node, tree, set())):
+            for text in (text for node in messages_in(tree, takers(tree)) for text in wording(node, tree, set())):
                 parts = re.split(f"; |{settings}", text)[::2]
                 phrases |= {" ".join(re.findall(r"[\w']+", part)) for part in parts if " " in part.strip()}
     assert len(phrases) > 120
@@ -101,7 +114,7 @@ def test_every_message_of_a_plan_that_uses_every_step_is_translated(choices):
         body = body.replace(word, choice)
     schema = dict.fromkeys(["a b", "n", "f", "i", "d", "m", "new", "_unparsed", *KINDS], pl.String)
     columns = PolarsTable(pl.LazyFrame(schema=schema | {"typed": pl.Float64, "nested": pl.List(pl.Int64)})).columns
-    programs = [compile_plan(plan(body), columns, Earlier({}, 1, True, again)) for again in (True, False)]
+    programs = [compile_plan(plan(body), columns, Earlier({}, 1, ex.TRUE, exact=exact)) for exact in (True, False)]
     messages = {note.message for program in programs for note in program.notes}
     assert len(messages) > 70
     assert sorted(one for one in messages if not in_spanish(one)) == []

@@ -149,6 +149,13 @@ _ROWS = {
     "ties in the order, settled by the smallest original values": (
         "empates en el orden, resueltos por los valores originales más bajos"
     ),
+    "the plan judges each row by those of other files": "el plan juzga cada fila por las de otros archivos",
+    "only the original files can tell whether some new rows repeat loaded ones": (
+        "solo con los archivos originales puede saberse si algunas filas nuevas repiten otras ya cargadas"
+    ),
+    "some new rows have the keys of loaded ones, and the plan keeps only one": (
+        "algunas filas nuevas tienen la clave de otras ya cargadas, y el plan solo conserva una"
+    ),
     "rows that an earlier load already brought": "filas que ya trajo una carga anterior",
     "keys that an earlier load already brought": "claves que ya trajo una carga anterior",
     "rows like ones that the table has": "filas iguales a otras que ya tiene la tabla",
