@@ -37,6 +37,7 @@ def report(
 
     opened = alone and len(chosen) <= MOST_OPEN
     listed = [columns.column(every[name], summary, anchors.get(name), opened) for name in chosen]
+    card = ".card.long" if len(chosen) > MOST_OPEN else ".card"
     search = tag("label.search.note", say("Find ", "Buscar "), tag("input", type="search"), hidden=True)
     return [
         top,
@@ -46,7 +47,7 @@ def report(
         listing.findings(summary, "warning", link),
         section(
             say("Columns", "Columnas"),
-            [_caveats(summary, len(every) - len(chosen)), tag(".card", columns.titles(), listed)],
+            [_caveats(summary, len(every) - len(chosen)), tag(card, columns.titles(), listed)],
             [columns.legend(), search if alone and len(chosen) > MOST_OPEN // 2 else None],
         ),
         rows.duplicates_and_rejects(summary),
