@@ -10,6 +10,7 @@ from builds import PLAN, bronze, build, keys, small, star, statuses, table
 from deltalake import DeltaTable
 from tools import same_rows, snapshot
 
+import lakewash as lw
 from lakewash.storage.delta import DeltaStore
 from lakewash.storage.spark_delta import SparkDelta
 
@@ -135,3 +136,15 @@ def test_random_loads_one_by_one_give_what_they_give_together(here, plan):
     same_rows(*(table("s_cleaned", one).drop("_source_file") for one in ("lakehouse", "at_once")))
     same_rows(star(), star("at_once"))
     assert table("s_cleaned").height + table("s_rejects").height == 20
+
+
+def test_rows_that_only_spark_can_remove_are_never_left_beside_the_new_ones(here, spark):
+    small()
+    bronze("1", "1,a,Zoe,Lugo,1")
+    spark.sql("SELECT 'Jaén' AS town, 1 AS n").write.format("delta").partitionBy("town").save(
+        str(here / "lakehouse/Tables/fact")
+    )
+    with pytest.raises(lw.UsageError, match="only Spark can replace its rows"):
+        build(replace=True)
+    build("spark", replace=True)
+    assert table("fact").rows() == [(1, 1, "a", 1)]

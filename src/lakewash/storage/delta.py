@@ -20,7 +20,7 @@ from lakewash.storage.folder import FolderStore, storing
 from lakewash.storage.partitions import DataFile, data_files, partition
 from lakewash.storage.record import KEY, Record, State, last_record
 from lakewash.storage.sources.delta import is_delta, scan_in_place, streamed
-from lakewash.storage.store import Layout
+from lakewash.storage.store import PLAIN_FOLDERS, Layout
 
 
 @dataclass
@@ -70,7 +70,7 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
     def check_whole(self, output: str, version: int) -> None:
         """A vacuum deletes the files that only earlier versions use."""
         table = self.version(output, version)
-        files = [Path(unquote(name)) for name in pl.DataFrame(table.get_add_actions(flatten=True))["path"]]
+        files = [Path(unquote(name)) for name in _files(table)["path"]]
         present = {
             folder: self._entries(self.target.table(output) / folder) for folder in {one.parent for one in files}
         }
@@ -83,6 +83,7 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
         """Returns the new version."""
         with self._using(output):
             table = self.version(output, None)
+            self._check_removable(output, table)
             table.restore(version, commit_properties=_properties(record))
             return table.version()
 
@@ -109,6 +110,8 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
         placed = [self._place(one.file, output, add.path) for one, add in zip(files, added, strict=True)]
         properties = _properties(record)
         table, whole = self.delta(output), not layout.append and layout.replaced is None
+        if table and not layout.append:
+            self._check_removable(output, table)
         if table and not (
             whole and (table.metadata().partition_columns != by or table.protocol().min_reader_version > 1)
         ):
@@ -119,10 +122,26 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
         else:
             uri, options = self._location(output)
             mode: Literal["overwrite", "error"] = "overwrite" if table else "error"
+            plain = layout.needs_plain_folders(self.sql.types(pl.LazyFrame(schema=columns)))
             create_table_with_add_actions(
-                uri, schema, added, mode, by, storage_options=options, commit_properties=properties
+                uri,
+                schema,
+                added,
+                mode,
+                by,
+                configuration={f"delta.{PLAIN_FOLDERS}": "true"} if plain else None,
+                storage_options=options,
+                commit_properties=properties,
             )
         return placed
+
+    def _check_removable(self, output: str, table: DeltaTable) -> None:
+        """delta-rs would spell such a path another way when it removed it, and the old rows would stay."""
+        if table.metadata().partition_columns and not all(map(str.isascii, _files(table)["path"])):
+            raise UsageError(
+                f"Spark has put accents in the folders of {self.where(output)}, so only Spark can replace its rows. "
+                "Use --engine spark, or delete the table."
+            )
 
     # What a store that is not a local folder does in its own way.
 
@@ -160,12 +179,16 @@ def _removed(table: DeltaTable, layout: Layout) -> list[RemoveAction]:
     if not layout.replaced:
         return []
     columns = (f"partition.{name}" for name in layout.partition_by)
-    files = pl.DataFrame(table.get_add_actions(flatten=True))[["path", "size_bytes", *columns]]
+    files = _files(table)[["path", "size_bytes", *columns]]
     return [
         RemoveAction(unquote(path), True, _now(), size, partition(layout.partition_by, tuple(values)))
         for path, size, *values in files.iter_rows()
         if tuple(values) in layout.replaced
     ]
+
+
+def _files(table: DeltaTable) -> pl.DataFrame:
+    return pl.DataFrame(table.get_add_actions(flatten=True))
 
 
 def _now() -> int:

@@ -14,7 +14,7 @@ from lakewash.engines.spark_kit import quoted, settings
 from lakewash.engines.spark_relations import having
 from lakewash.rules.names import column_name, unused
 from lakewash.storage.record import Record, State, last_record
-from lakewash.storage.store import Layout
+from lakewash.storage.store import PLAIN_FOLDERS, Layout
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ class SparkDelta:
             "spark.databricks.delta.skipRecordingEmptyCommits": "false",
             "spark.sql.sources.partitionOverwriteMode": "STATIC",
         }
+        if layout.needs_plain_folders(dict(rows.dtypes)):
+            commit[f"spark.databricks.delta.properties.defaults.{PLAIN_FOLDERS}"] = "true"
         with settings(self.spark, commit):
             if self.by_path:
                 writer.save(self.name)

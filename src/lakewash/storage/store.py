@@ -1,7 +1,7 @@
 """What a run needs of the place where its tables and its files are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Generic, Self
@@ -9,6 +9,8 @@ from typing import Generic, Self
 from lakewash.engines.relations import Frame, Relations, Values
 from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.record import Record, State
+
+PLAIN_FOLDERS = "randomizeFilePrefixes"
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,10 @@ class Layout:
     partition_by: Sequence[str] = ()
     append: bool = False
     replaced: Collection[Values] | None = None
+
+    def needs_plain_folders(self, types: Mapping[str, str]) -> bool:
+        """Spark names a partition's folder by its value, and delta-rs cannot remove a file with an accent in its path."""
+        return any(types[name] == "string" or not name.isascii() for name in self.partition_by)
 
 
 class Tables(ABC, Generic[Frame]):
