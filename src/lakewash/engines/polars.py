@@ -104,17 +104,23 @@ class PolarsTable(Table[pl.LazyFrame]):
     def _each(self, roots: Iterable[Expr], work: Callable[[Batch], Result]) -> Iterator[Result]:
         """One pass. The results come in the order of the rows."""
         read = {node.detail.name for node in walk(roots, self._known) if isinstance(node.detail, Reference)}
-        running: deque[Future[Result]] = deque()
-        done = 0
+        running: deque[tuple[Future[Result], int]] = deque()
+        submitted = 0
+
+        def next_result() -> Result:
+            future, rows = running.popleft()
+            result = future.result()
+            if self._watcher:
+                self._watcher.advance(rows, self._height)
+            return result
+
         with ThreadPoolExecutor(WORKERS) as pool:
             for batch in self._batches(read):
-                if self._watcher:
-                    self._watcher.advance(done := done + batch.height, self._height)
-                running.append(pool.submit(_released, work, batch))
+                running.append((pool.submit(_released, work, batch), submitted := submitted + batch.height))
                 if len(running) > WORKERS:
-                    yield running.popleft().result()
+                    yield next_result()
             while running:
-                yield running.popleft().result()
+                yield next_result()
 
     def _batch(self, frame: pl.DataFrame, start: int) -> Batch:
         def column(name: str) -> pl.Series:
