@@ -22,7 +22,7 @@ class Layout:
     replaced: Collection[Values] | None = None
 
     def needs_plain_folders(self, types: Mapping[str, str]) -> bool:
-        """Spark names a partition's folder by its value, and delta-rs cannot remove a file with an accent in its path."""
+        """Spark names a folder by its value, and delta-rs cannot remove a file with an accent in its path."""
         return any(types[name] == "string" or not name.isascii() for name in self.partition_by)
 
 
