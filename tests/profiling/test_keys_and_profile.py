@@ -68,3 +68,8 @@ def test_the_command_says_that_its_figures_are_a_samples():
     assert "a random sample of 50 of its 309 rows" in lakewash("profile", EXAMPLES / "clientes.csv", "--sample", 50).out
     assert lakewash("profile", EXAMPLES / "clientes.csv", "--json").json["rows"] == 309
     assert lakewash("profile", EXAMPLES / "clientes.csv", "--sample", "half").code == 2
+
+
+def test_a_leading_column_that_mostly_repeats_is_no_identifier():
+    ratings = texts(stars=[*"12345"] * 8, said=["bad", "poor", "fair", "good", "great"] * 8)
+    assert lw.clean(ratings).summary["rows_out"] == 40

@@ -58,9 +58,6 @@ class PolarsTable(Table[pl.LazyFrame]):
     def holding(self, rows: pl.LazyFrame) -> Self:
         return type(self)(rows, self._scratch)
 
-    def detached(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        return rows.collect().lazy()
-
     def where(self, condition: Expr) -> Self:
         return self._kept(pl.concat(self._each([condition], lambda batch: batch.series(condition))))
 

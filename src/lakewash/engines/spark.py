@@ -13,9 +13,10 @@ from lakewash.engines import spark_kit as kit
 from lakewash.engines.table import NUMBER, NUMBERING_SQL, Query, Selection, Table, expressions
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Mode, Quantile
+from lakewash.expr.lookups import EARLIER
 from lakewash.expr.stages import Stages
 from lakewash.expr.types import Type
-from lakewash.expr.windows import EARLIER, by_key
+from lakewash.expr.windows import by_key
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _TYPES: dict[type[T.DataType], Type] = {

@@ -51,10 +51,6 @@ class Table(ABC, Generic[Frame]):
     def count(self) -> int:
         return int(self.measure({"rows": ex.count(ex.TRUE)})["rows"])
 
-    def detached(self, rows: Frame) -> Frame:
-        """Rows that can still be read once the run's temporary files have gone."""
-        return rows
-
     def tally(self, texts: Mapping[Key, Expr], top: int | None = None) -> dict[Key, Counter[str]]:
         """How many rows have each value, null aside: of all values, or of the `top` commonest."""
         self._settle(texts.values())

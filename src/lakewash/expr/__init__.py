@@ -23,6 +23,7 @@ from lakewash.expr.logic import (
     when,
     widen,
 )
+from lakewash.expr.lookups import loaded_before
 from lakewash.expr.node import FALSE, TRUE, Expr, all_of, any_of
 from lakewash.expr.numbers import absolute, add, divide, finite, modulo, multiply, quotient, round_to, subtract
 from lakewash.expr.patterns import SPACES, called, escape, group_count, portable, replaceable
@@ -60,4 +61,4 @@ from lakewash.expr.types import (
     decimal,
     named_type,
 )
-from lakewash.expr.windows import greatest_in_group, group_size, loaded_before, neighbour, place
+from lakewash.expr.windows import greatest_in_group, group_size, neighbour, place

@@ -1,13 +1,12 @@
 """A row's place among the rows that share its key. Nulls equal each other, and sort last."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from lakewash.expr.leaves import polars_column, quote_name
 from lakewash.expr.node import Expr, operation
-from lakewash.expr.types import BOOLEAN, INTEGER, TEXT
+from lakewash.expr.types import INTEGER, TEXT
 
 
 @dataclass(frozen=True)
@@ -94,22 +93,3 @@ def neighbour(key: Sequence[Expr], text: Expr, before: bool) -> Expr:
         "window",
         Window(tuple(key)),
     )
-
-
-EARLIER = "lakewash_earlier"
-
-
-def loaded_before(values: Mapping[str, Expr]) -> Expr:
-    """Whether the table being appended to has a row with these values in these columns."""
-    names = tuple(values)
-
-    def polars(earlier: pl.LazyFrame, *args: pl.Expr) -> pl.Expr:
-        known = earlier.select(pl.struct(map(polars_column, names))).collect().to_series()
-        return pl.struct(map(pl.Expr.alias, args, names)).cast(known.dtype).is_in(known.implode())
-
-    def sql(*args: str) -> str:
-        renamed = ", ".join(f"{quote_name(name)} AS __earlier_{i}" for i, name in enumerate(names))
-        same = " AND ".join(f"__earlier_{i} <=> {arg}" for i, arg in enumerate(args))
-        return f"EXISTS (SELECT 1 FROM (SELECT {renamed} FROM {EARLIER}) WHERE {same})"
-
-    return operation(BOOLEAN, tuple(values.values()), polars, sql, "lookup")

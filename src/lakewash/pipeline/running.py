@@ -32,8 +32,6 @@ class Outcome(Generic[Frame]):
     findings: list[Finding]
     statistics: dict[str, dict[str, str]]
     keyed: bool
-    types: dict[str, str]
-    """Of every column of `cleaned`."""
     rejects: dict[str, int]
     sample: Callable[[], Sample | None]
     """Describes the rows that the pass set aside."""
@@ -107,13 +105,12 @@ def run(
         for lane in program.visible
     ]
     findings = [_finding(one, value) for one in program.notes if value[one.count]]
-    types = {name: str(one.type) for name, one in queries["cleaned"][0].columns.items()}
     rejects = {reason: value[figure] for reason, figure in reasons.items() if value[figure]}
 
     def sample() -> Sample | None:
         return None if set_aside is None else portray(program, table.holding(set_aside), counts["rows_in"], statistics)
 
-    return Outcome(program, frames, counts, columns, findings, statistics, keyed, types, rejects, sample)
+    return Outcome(program, frames, counts, columns, findings, statistics, keyed, rejects, sample)
 
 
 def _finding(note: Note, value: dict[Expr, Any]) -> Finding:

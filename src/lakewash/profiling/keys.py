@@ -53,6 +53,8 @@ def _identifier(table: Table[Any], program: Program, samples: Mapping[str, list[
         counts = table.measure({lane.source: ex.distinct(lane.value) for lane in tier})
         best = max(counts, key=counts.__getitem__)
         rows = table.measure({"all": ex.count(program.surviving)})["all"]
+        if tier == leading != named and 2 * counts[best] < rows:  # A rating or a category, whose rows are real events.
+            continue
         if counts[best] < NEARLY_UNIQUE * rows:
             rows -= table.measure({"repeats": ex.count(find_repeats(program, Duplicates(keep="all")).exact)})["repeats"]
         if counts[best] >= NEARLY_UNIQUE * rows or rows - counts[best] == 1 < counts[best] - 1:

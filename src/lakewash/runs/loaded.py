@@ -26,5 +26,5 @@ def loaded_rows(existing: Existing, earlier: Loaded) -> Any:
         places=sql.of([*enumerate(names)], {"place": "bigint", "name": "string"}),
     )
     return sql.query(
-        "SELECT * FROM cleaned LEFT JOIN lost ON cleaned._row = lost.__lost_row", cleaned=cleaned, lost=lost
+        "SELECT * FROM cleaned LEFT JOIN lost ON cleaned._row = lost.__lost_row", cleaned=cleaned, lost=sql.kept(lost)
     )

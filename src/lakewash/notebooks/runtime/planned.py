@@ -11,7 +11,7 @@ from lakewash.engines.relations import INTEGERS
 from lakewash.engines.spark_kit import add_columns, figures, parsed, quoted
 from lakewash.engines.spark_relations import as_sql
 from lakewash.errors import DataError, NeedsAllFiles
-from lakewash.expr.windows import EARLIER
+from lakewash.expr.lookups import EARLIER
 from lakewash.findings import Finding
 from lakewash.notebooks.runtime.run import Run
 from lakewash.rules.names import column_name, unused
