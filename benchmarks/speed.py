@@ -1,67 +1,45 @@
-"""Time whole processes side by side: speed.py BENCH [ROWS ...].
+"""Time lakewash beside the hand-written script and its rivals: speed.py BENCH [ROWS ...].
 
-BENCH holds make_table.py, which writes the table, and by_hand.py, the baseline. Each command is run several times,
-in turn with the others, and its median is taken.
+BENCH holds make_table.py, which writes the table, and by_hand.py, the baseline. Each rival gets an environment of its
+own, which needs uv, and runs with its telemetry off. They are left out above a million rows.
 """
 
-import compileall
-import os
-import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import lakewash
+from timing import LAKEWASH, compare, timed
 
-LAKEWASH = [sys.executable, "-m", "lakewash"]
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-
-
-def timed(command: list[object]) -> tuple[float, float]:
-    """Seconds, and peak memory in GB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=ENVIRONMENT
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+RIVALS = {"LakeLogic": "lakelogic==1.84.*", "CleanFrame": "cleanframe-engine==0.6.*"}
 
 
-def compare(commands: dict[str, list[object]], out: Path, repeats: int) -> None:
-    """The first command is the baseline. `out` is emptied before each run."""
-    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
-    for _ in range(repeats):
-        for name, command in commands.items():
-            shutil.rmtree(out, ignore_errors=True)
-            runs[name].append(timed(command))
-    seconds = {name: statistics.median(took for took, _ in results) for name, results in runs.items()}
-    baseline = next(iter(seconds.values()))
-    for name, took in seconds.items():
-        print(f"  {name:24}{took:7.2f} s{took / baseline:7.2f} x{max(peak for _, peak in runs[name]):7.2f} GB")
+def installed(rival: str, folder: Path) -> list[object]:
+    python = folder / rival / "bin" / "python"
+    subprocess.run(["uv", "venv", "-q", "--python", sys.executable, folder / rival], check=True)
+    install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", python]
+    subprocess.run([*install, RIVALS[rival], "deltalake", "pyarrow"], check=True)
+    return [python, Path(__file__).parent / "rivals" / f"with_{rival.lower()}.py"]
 
 
-def main(bench: Path, sizes: list[int]) -> None:
-    compileall.compile_dir(Path(lakewash.__file__).parent, quiet=1)
+def main(bench: Path, sizes: list[int], folder: Path) -> None:
+    rivals = {rival: installed(rival, folder) for rival in RIVALS if min(sizes) <= 1_000_000}
     for rows in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            table, plan, out = (Path(folder, name) for name in ("table", "plan.yaml", "out"))
-            timed([sys.executable, bench / "make_table.py", table, rows])
-            timed([*LAKEWASH, "plan", table, "-o", plan])
-            print(f"{rows:,} rows")
-            commands = {
-                "by hand": [sys.executable, bench / "by_hand.py", table, out],
-                "clean --plan": [*LAKEWASH, "clean", table, "--out", out, "--plan", plan],
-                "clean": [*LAKEWASH, "clean", table, "--out", out],
-                "check --plan": [*LAKEWASH, "check", table, "--out", out, "--plan", plan],
-                "profile": [*LAKEWASH, "profile", table],
-            }
-            compare(commands, out, 5 if rows <= 1_000_000 else 1)
+        table, plan, out = (folder / f"{name}{rows}" for name in ("table", "plan", "out"))
+        timed([sys.executable, bench / "make_table.py", table, rows])
+        timed([*LAKEWASH, "plan", table, "-o", plan])
+        print(f"{rows:,} rows")
+        commands = {
+            "by hand": [sys.executable, bench / "by_hand.py", table, out],
+            "clean --plan": [*LAKEWASH, "clean", table, "--out", out, "--plan", plan],
+            "clean": [*LAKEWASH, "clean", table, "--out", out],
+            "check --plan": [*LAKEWASH, "check", table, "--out", out, "--plan", plan],
+            "profile": [*LAKEWASH, "profile", table],
+        }
+        commands |= {rival: [*command, table, out] for rival, command in rivals.items() if rows <= 1_000_000}
+        compare(commands, out, 5 if rows < 1_000_000 else 3 if rows == 1_000_000 else 1)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [*map(int, sys.argv[2:])] or [10_000, 1_000_000, 10_000_000])
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]), [*map(int, sys.argv[2:])] or [10_000, 1_000_000, 10_000_000], Path(temporary))

@@ -3,14 +3,11 @@
 Whole processes are timed in turn, as they are and with the search and its imports taken out.
 """
 
-import compileall
 import sys
 import tempfile
 from pathlib import Path
 
-from speed import LAKEWASH, compare
-
-import lakewash
+from timing import LAKEWASH, compare
 
 WITHOUT = """
 import sys, types
@@ -21,7 +18,6 @@ main()
 
 
 def main(table: Path) -> None:
-    compileall.compile_dir(Path(lakewash.__file__).parent, quiet=1)
     commands = {
         "without suggestions": [sys.executable, "-c", WITHOUT, "plan", table],
         "plan": [*LAKEWASH, "plan", table],

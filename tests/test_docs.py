@@ -50,6 +50,8 @@ def test_a_page(doc, here):
     for block in BLOCK.finditer(text):
         if block["table"] and block["name"]:
             check_table(block["name"], block["version"], block["table"])
+        elif block["name"] and block["name"].startswith("examples/"):
+            assert block["code"] == (ROOT / block["name"]).read_text(encoding="utf-8")
         elif block["name"]:
             write(here / block["name"], block["code"])
         elif block["language"] == "console":

@@ -1,6 +1,7 @@
 """Whether a row is among those of the earlier loads."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import polars as pl
 import polars.selectors as cs
@@ -30,7 +31,10 @@ def loaded_before(values: Mapping[str, Expr]) -> Expr:
 
 def _among(rows: pl.Series, earlier: pl.LazyFrame) -> pl.Series:
     """Ranges let the scan skip whole files, and the most varied column most of the rows in the others."""
-    wide = {cs.integer(): pl.Int64, cs.float(): pl.Float64}  # Loads may differ in the width of a number.
+    wide: dict[Any, Any] = {
+        cs.integer(): pl.Int64,
+        cs.float(): pl.Float64,
+    }  # Loads may differ in the width of a number.
     new, types = rows.struct.unnest(), earlier.collect_schema()
     columns = [one for one in new if one.dtype == types[one.name]]
     ranged = (

@@ -1,7 +1,7 @@
 """One load of a table: run the plan on it, beside what the table has, and commit it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from lakewash import expr as ex
 from lakewash import progress
@@ -70,6 +70,8 @@ class Load:
         """Returns the rows that it wrote."""
         progress.stage("Writing")
         earlier = Loaded(self.onto, self._labelled) if self.onto else None
+        # The next append needs its plan, even if this run dies before it has filed its papers.
+        cast(Store[Any], self.existing.store).write_text(record.run, "plan.yaml", outcome.program.plan.to_yaml())
         frames = commit(self.existing, outcome.frames, record, earlier, self.purge)
         return {output: self.existing.store.rows(output) for output in OUTPUTS} if self.purge else frames
 

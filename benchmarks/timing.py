@@ -1,0 +1,43 @@
+"""Time whole processes side by side. Each command runs several times, in turn with the others."""
+
+import compileall
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import lakewash
+
+LAKEWASH = [sys.executable, "-m", "lakewash"]
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+ENVIRONMENT |= {"LAKELOGIC_REMOTE_OBSERVER": "false", "LAKELOGIC_OFFLINE": "true", "DO_NOT_TRACK": "1"}
+compileall.compile_dir(Path(lakewash.__file__).parent, quiet=1)
+
+
+def timed(command: list[object]) -> tuple[float, float]:
+    """Seconds, and peak memory in GB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=ENVIRONMENT
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def compare(commands: dict[str, list[object]], out: Path, repeats: int) -> None:
+    """Print each median, and its ratio to the first command's. `out` is emptied before each run."""
+    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
+    for _ in range(repeats):
+        for name, command in commands.items():
+            shutil.rmtree(out, ignore_errors=True)
+            runs[name].append(timed(command))
+    seconds = {name: statistics.median(took for took, _ in results) for name, results in runs.items()}
+    baseline = next(iter(seconds.values()))
+    for name, took in seconds.items():
+        peak = max(peak for _, peak in runs[name])
+        print(f"  {name:28}{took:7.2f} s{took / baseline:7.2f} x{peak:7.2f} GB", flush=True)
