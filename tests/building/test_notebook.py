@@ -65,6 +65,8 @@ def test_what_its_reader_takes(here, text, read, rows):
         ("a,b\n1,ñ\n", "utf-8", {"encoding": "cp1252"}, "holds UTF-8 text"),
         ('a,b\n1,"x\n2,y\n', "utf-8", {}, "quotes that do not pair up"),
         ("a,b\n1,2\na,b\n3,4\n", "utf-8", {}, "does not fit its header"),
+        ("a,b\n1,2\n\ufeffa,b\n3,4\n", "utf-8", {}, "does not fit its header"),
+        ('a,b\n1, "x"\n', "utf-8", {}, "space before a quote, by line 2"),
         ("a,A\n1,2\n", "utf-8", {}, "no name of its own"),
         ("a,b\nx,2\nTotal,2\n", "utf-8", {}, "may be a total"),
         ("a,b,c\nx,2,3\nFuente: INE,,\n", "utf-8", {}, "may be a total or a note"),

@@ -3,6 +3,8 @@
 import atexit
 import gc
 import io
+import os
+import signal
 import sys
 from dataclasses import asdict
 
@@ -11,7 +13,9 @@ import typer
 from lakewash.cli import building, cleaning, fabric, looking, notebooks, review
 from lakewash.cli.output import print_json, say
 from lakewash.cli.progress import showing_progress
-from lakewash.errors import DataError, LakewashError
+from lakewash.errors import DataError, LakewashError, StorageError
+
+INTERRUPTED, CLOSED_PIPE = 130, 141
 
 app = typer.Typer(
     help="Profile, plan and clean lakehouse tables, with every row accounted for.",
@@ -44,12 +48,40 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000)  # A run makes few cycles, and looking for them takes a tenth of a second,
     atexit.register(gc.freeze)  # and as long again on the way out.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As Ctrl-C, so that temporary files are deleted.
+    try:
+        try:
+            _run()
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would try what is left again, and complain.
+        if isinstance(error, BrokenPipeError):
+            sys.exit(CLOSED_PIPE)
+        say(f"Cannot write to standard output: {error.strerror}.")
+        sys.exit(StorageError.exit_code)
+
+
+def _run() -> None:
     try:
         with showing_progress():
             app()
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # Typer gives 1, which here means that the data is at fault.
+            raise stop.__context__ from None
+        if stop.code == INTERRUPTED:
+            say("Interrupted.")
+        raise
+    except OSError as error:
+        place = f" {error.filename}" if error.filename else ""
+        _fail(StorageError(f"Reading or writing{place} failed: {error.strerror or error}."))
     except LakewashError as error:
-        say(str(error))
-        if "--json" in sys.argv:
-            findings = [asdict(one) for one in error.findings] if isinstance(error, DataError) else []
-            print_json({"status": error.status, "message": str(error), "findings": findings})
-        sys.exit(error.exit_code)
+        _fail(error)
+
+
+def _fail(error: LakewashError) -> None:
+    say(str(error))
+    if "--json" in sys.argv:
+        findings = [asdict(one) for one in error.findings] if isinstance(error, DataError) else []
+        print_json({"status": error.status, "message": str(error), "findings": findings})
+    sys.exit(error.exit_code)

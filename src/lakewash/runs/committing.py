@@ -8,12 +8,11 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lakewash.errors import StorageError
 from lakewash.reserved import ROW
 from lakewash.runs.guards import Existing
 from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.record import Record, exposed_by, widest
-from lakewash.storage.store import Layout
+from lakewash.storage.store import Layout, overtaken
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ def commit(
     versions: dict[str, int] = {}
     with existing.store.locked():
         if existing.store.states() != existing.states:
-            raise StorageError(f"Another run changed {existing.store.where('cleaned')} meanwhile. Nothing was written.")
+            raise overtaken(existing.store.where("cleaned"))
         with existing.store.afresh(OUTPUTS) if purge else nullcontext(existing.store) as store:
             for output in OUTPUTS:
                 told = Record(record.run, exposed=exposed)
@@ -47,6 +46,8 @@ def commit(
                     written[output] = store.write(output, frames[output], told, Layout(), staged=True)
                 if output != "cleaned":
                     state = store.state(output) if output in existing.states else None
+                    if state and state.record and state.record.run != record.run:
+                        raise overtaken(store.where(output))
                     versions[output] = state.version if state else 0
     return written
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -17,7 +16,9 @@ from lakewash.runs.opened import Opened
 from lakewash.storage.delta import DeltaStore
 from lakewash.storage.lakehouse import target_for
 from lakewash.storage.sources import Source, from_frame, open_source
+from lakewash.storage.sources.failures import system_cause
 from lakewash.storage.sources.locating import Files, is_url
+from lakewash.storage.temporary import temporary_folder
 
 
 @contextmanager
@@ -31,9 +32,7 @@ def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[Ope
         else:
             source = from_frame(location)
             source = replace(source, identity=f"frame {source.parts['frame'][:12]}")
-        scratch = (
-            staged if isinstance(staged, Path) else Path(stack.enter_context(TemporaryDirectory(prefix="lakewash-")))
-        )
+        scratch = staged if isinstance(staged, Path) else stack.enter_context(temporary_folder())
         try:
             yield Opened(
                 PolarsTable(source.rows, scratch if staged else None),
@@ -41,12 +40,14 @@ def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[Ope
                 _giver(location),
                 lambda out, name: _store(source, out, name, scratch),
             )
-        except OSError as error:
-            raise StorageError(f"Reading or writing failed: {error.strerror or error}.") from error
-        except pl.exceptions.ComputeError as error:
+        except (OSError, pl.exceptions.ComputeError) as error:
+            if cause := system_cause(error):
+                raise StorageError(
+                    f"Reading {source.identity} or writing in {scratch.parent} failed: {cause}."
+                ) from error
             if "parquet" not in str(error).lower():
                 raise
-            raise UsageError(f"Cannot read {source.identity}: one of its Parquet files is damaged.") from error
+            raise UsageError(f"Cannot read {source.identity} or its table: a Parquet file is damaged.") from error
 
 
 def _open(location: str, read: Read) -> AbstractContextManager[Source]:

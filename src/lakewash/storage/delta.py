@@ -4,23 +4,25 @@ import json
 import shutil
 import time
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote
 
 import polars as pl
 from deltalake import CommitProperties, DeltaTable, Schema
+from deltalake.exceptions import DeltaError
 from deltalake.transaction import AddAction, RemoveAction, create_table_with_add_actions
 
 from lakewash.engines.polars_relations import PolarsRelations
 from lakewash.engines.staging import scan, staged_file
-from lakewash.errors import UsageError
+from lakewash.errors import StorageError, UsageError
 from lakewash.storage.folder import FolderStore, storing
 from lakewash.storage.partitions import DataFile, data_files, partition
 from lakewash.storage.record import KEY, Record, State, last_record
-from lakewash.storage.sources.delta import is_delta, scan_in_place, streamed
-from lakewash.storage.store import PLAIN_FOLDERS, Layout
+from lakewash.storage.sources.delta import is_whole, open_table, scan_in_place, streamed
+from lakewash.storage.sources.failures import system_cause
+from lakewash.storage.store import PLAIN_FOLDERS, Layout, overtaken
 
 
 @dataclass
@@ -28,18 +30,34 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
     """`scratch` is the folder where the engine staged its answers."""
 
     scratch: Path
+    _seen: dict[str, int | None] = field(default_factory=dict, init=False)
+    """The version of each table when its state was last asked for. A write goes on that version or on none."""
 
     @property
     def sql(self) -> PolarsRelations:
         return PolarsRelations()
 
-    def delta(self, output: str, version: int | None = None) -> DeltaTable | None:
+    def delta(self, output: str) -> DeltaTable | None:
         path = self.target.table(output)
-        return DeltaTable(path, version) if is_delta(path) and DeltaTable.is_deltatable(str(path)) else None
+        if not any((path / "_delta_log").glob("[0-9]*[nt]")):  # A first commit that was cut short ends in "#1".
+            return None
+        try:
+            return open_table(path)
+        except (UsageError, DeltaError) as error:
+            if system_cause(error):
+                raise
+            raise StorageError(
+                f"Cannot use {path}: its Delta log is damaged. Put the log back from a copy, or move the table away "
+                "and clean all its files again."
+            ) from error
 
     def state(self, output: str) -> State | None:
+        if not output:
+            self.settle()
         with self._using(output):
-            if not (table := self.delta(output)):
+            table = self.delta(output)
+            self._seen[output] = table.version() if table else None
+            if not table:
                 return None
             return State(table.version(), last_record(table.history(1)) or last_record(table.history()))
 
@@ -110,6 +128,8 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
         placed = [self._place(one.file, output, add.path) for one, add in zip(files, added, strict=True)]
         properties = _properties(record)
         table, whole = self.delta(output), not layout.append and layout.replaced is None
+        if output in self._seen and self._seen.pop(output) != (table.version() if table else None):
+            raise overtaken(self.where(output))
         if table and not layout.append:
             self._check_removable(output, table)
         if table and not (
@@ -148,21 +168,27 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
     def _using(self, output: str) -> AbstractContextManager[None]:
         return storing(self.target.table(output))
 
-    def _entries(self, folder: Path) -> dict[str, bool]:
-        """Whether each name in it is a folder."""
-        return {one.name: one.is_dir() for one in folder.iterdir()} if folder.is_dir() else {}
-
     def _location(self, output: str) -> tuple[str, dict[str, str] | None]:
         """The table's URI and storage options."""
         return str(self.target.table(output).resolve()), None
 
     def _scan(self, output: str, table: DeltaTable) -> pl.LazyFrame | None:
-        return scan_in_place(self.target.table(output), table)
+        rows = scan_in_place(path := self.target.table(output), table)
+        if rows is None and not is_whole(path, table):
+            raise StorageError(
+                f"Cannot use {path}: one of its Parquet files is missing or cut short. Restore an earlier version, "
+                "or clean all its files again with --replace."
+            )
+        return rows
 
     def _place(self, file: Path, output: str, name: str) -> pl.LazyFrame:
         """Put a data file into the table's folder, and give its rows as they can be read from there."""
         (placed := self.target.table(output) / name).parent.mkdir(parents=True, exist_ok=True)
-        return scan(Path(shutil.move(file, placed)))
+        try:
+            return scan(Path(shutil.move(file, placed)))
+        except OSError:
+            placed.unlink(missing_ok=True)  # Half a copy would keep a full disk full.
+            raise
 
 
 def _properties(record: Record) -> CommitProperties:

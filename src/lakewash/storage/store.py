@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, Self
 
 from lakewash.engines.relations import Frame, Relations, Values
+from lakewash.errors import StorageError
 from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.record import Record, State
 
@@ -24,6 +25,10 @@ class Layout:
     def needs_plain_folders(self, types: Mapping[str, str]) -> bool:
         """Spark names a folder by its value, and delta-rs cannot remove a file with an accent in its path."""
         return any(types[name] == "string" or not name.isascii() for name in self.partition_by)
+
+
+def overtaken(table: str) -> StorageError:
+    return StorageError(f"Another run changed {table} meanwhile, so this one did not commit. Run it again.")
 
 
 class Tables(ABC, Generic[Frame]):

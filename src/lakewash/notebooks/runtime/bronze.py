@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,8 @@ def records_of(path: Path, read: Mapping[str, Any]) -> Iterator[list[str]]:
     if path.suffix.lower() not in TEXT_FILES:
         raise ValueError("is not a CSV file")
     with path.open(encoding=encoding, newline="") as file:
-        lines = (checked_line(line, encoding) for i, line in enumerate(file, 1) if i >= read.get("header_row", 1))
+        text = chain([file.readline().lstrip("\ufeff")], file)
+        lines = (checked_line(line, encoding) for line in islice(text, read.get("header_row", 1) - 1, None))
         reader = csv.reader(
             lines,
             delimiter=read.get("separator", ",").replace("none", "\0"),
@@ -80,7 +82,8 @@ def records_of(path: Path, read: Mapping[str, Any]) -> Iterator[list[str]]:
             quoting=csv.QUOTE_NONE if quote == "none" else csv.QUOTE_MINIMAL,
             strict=True,
         )
-        filled, held, leads = (cells for cells in reader if any(map(trim, cells))), deque[list[str]](), 0
+        filled = (checked_cells(cells, quote, reader.line_num) for cells in reader if any(map(trim, cells)))
+        held, leads = deque[list[str]](), 0
         try:
             header = next(filled, [])
             yield header
@@ -108,11 +111,19 @@ def checked_line(line: str, encoding: str) -> str:
         and line.encode(encoding).decode("utf-8", "ignore").encode() == line.encode(encoding)
     ):
         raise ValueError(f"holds UTF-8 text, but the plan says {encoding}")
-    return line.removeprefix("\ufeff")
+    return line
+
+
+def checked_cells(cells: list[str], quote: str, line: int) -> list[str]:
+    """lakewash takes a quote after spaces to open a field, and the csv module takes it for text."""
+    if quote != "none" and any(cell[:1] == " " and cell.lstrip(" ")[:1] == quote for cell in cells):
+        raise ValueError(f"has a space before a quote, by line {line}")
+    return cells
 
 
 def fitted(cells: list[str], header: list[str], read: Mapping[str, Any], line: int) -> list[str]:
     cells = cells + [""] * (len(header) - len(cells)) * (read.get("short_rows") == "pad")
-    if len(cells) != len(header) or (cells == header and len(header) > 1):
+    repeats = len(header) > 1 and cells[1:] == header[1:] and header[0] in cells[0]  # Perhaps after a byte-order mark.
+    if len(cells) != len(header) or repeats:
         raise ValueError(f"has a row that does not fit its header, by line {line + read.get('header_row', 1) - 1}")
     return cells

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lakewash.errors import UsageError
 from lakewash.plan.read import Read
@@ -14,12 +13,13 @@ from lakewash.storage.onelake.tables import read_table
 from lakewash.storage.sources import Source, open_source, reading
 from lakewash.storage.sources.locating import WILDCARD, Files, locate
 from lakewash.storage.sources.scratch import Scratch
+from lakewash.storage.temporary import temporary_folder
 
 
 @contextmanager
 def open_onelake(url: str, read: Read) -> Iterator[Source]:
-    with TemporaryDirectory(prefix="lakewash-", ignore_cleanup_errors=True) as temporary:
-        remote = Remote(url, Path(temporary))
+    with temporary_folder() as temporary:
+        remote = Remote(url, temporary)
         if remote.files is None:
             yield read_table(remote.lake, remote.address, Scratch(remote.root))
             return

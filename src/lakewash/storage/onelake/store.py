@@ -1,11 +1,10 @@
 """A run's three tables and its files, in a lakehouse on OneLake."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import polars as pl
 from deltalake import DeltaTable
@@ -35,9 +34,9 @@ class OneLakeStore(DeltaStore):
     def where(self, output: str) -> str:
         return str(self.folder(output))
 
-    def delta(self, output: str, version: int | None = None) -> DeltaTable | None:
+    def delta(self, output: str) -> DeltaTable | None:
         try:
-            return self.lake.table(self.folder(output), version) if self.lake.has_log(self.folder(output)) else None
+            return self.lake.table(self.folder(output)) if self.lake.has_log(self.folder(output)) else None
         except TableNotFoundError:
             return None
 
@@ -72,22 +71,15 @@ class OneLakeStore(DeltaStore):
         self.lake.upload(io.BytesIO(text.encode()), file := self.home / self.target.runs / run / name)
         return str(file)
 
-    @contextmanager
-    def afresh(self, outputs: Sequence[str]) -> Iterator[Self]:
-        """The new tables are built aside, so the old ones stay readable until they are swapped."""
-        runs = self.home / self.target.runs
-        fresh = replace(self, home=runs / "purge", target=replace(self.target, path=None))
-        self.lake.remove(fresh.home)
-        yield fresh
-        for output in outputs:
-            if self.lake.entries(self.folder(output)) is not None:
-                self.lake.move(self.folder(output), fresh.home / f"old_{output}")
-            self.lake.move(fresh.folder(output), self.folder(output))
-        self.lake.remove(runs)
+    def _move(self, old: Path, new: Path) -> None:
+        self.lake.move(self.home / old, self.home / new)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        yield
+    def _remove(self, folder: Path) -> None:
+        self.lake.remove(self.home / folder)
+
+    def _lock(self) -> AbstractContextManager[None]:
+        """There is none. Of two runs that commit on the same version, the second is refused."""
+        return nullcontext()
 
 
 def onelake_store(source: Source, out: str | None, name: str, scratch: Path) -> OneLakeStore | None:

@@ -28,13 +28,11 @@ def fingerprint_of_table(delta: "DeltaTable") -> str:
 
 
 def read_delta(folder: Path, scratch: Scratch) -> Source:
-    from deltalake import DeltaTable
     from deltalake.exceptions import DeltaProtocolError
 
     with expecting("a Delta table"):
         try:
-            delta = DeltaTable(folder)
-            _check_log(folder, delta)
+            delta = open_table(folder)
             table = conform(_rows(folder, delta, scratch))
         except DeltaProtocolError as error:
             raise UsageError(f"it uses a Delta feature that only Spark reads. {error}") from error
@@ -49,13 +47,17 @@ def _rows(folder: Path, delta: "DeltaTable", scratch: Scratch) -> pl.LazyFrame:
     return scratch.land(query(delta)) if rows is None else rows
 
 
-def _check_log(folder: Path, delta: "DeltaTable") -> None:
+def open_table(folder: Path) -> "DeltaTable":
     """A lost or emptied commit would otherwise pass for an older version of the table."""
+    from deltalake import DeltaTable
+
     commits = {int(p.stem): p for p in (folder / "_delta_log").glob("*.json") if p.stem.isdecimal()}
-    if delta.version() + 1 not in commits and max(commits, default=0) > delta.version():
-        raise UsageError(f"commit {delta.version() + 1} is missing from its Delta log.")
     if empty := [version for version, path in commits.items() if not path.stat().st_size]:
         raise UsageError(f"commit {min(empty)} in its Delta log is empty.")
+    delta = DeltaTable(folder)
+    if max(commits, default=0) > delta.version():
+        raise UsageError(f"commit {delta.version() + 1} is missing from its Delta log.")
+    return delta
 
 
 def scan_in_place(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
@@ -70,12 +72,16 @@ def scan_in_place(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
     dtypes = rows.collect_schema().dtypes()
     if any(isinstance(leaf, pl.Datetime) for dtype in dtypes for leaf in leaves(dtype)):
         return None
-    files = pl.DataFrame(delta.get_add_actions(flatten=True)).select("path", "size_bytes")
-    return rows if all(_is_whole(folder / unquote(name), size) for name, size in files.iter_rows()) else None
+    return rows if is_whole(folder, delta) else None
 
 
-def _is_whole(path: Path, size: int) -> bool:
+def is_whole(folder: Path, delta: "DeltaTable") -> bool:
     """A lazy scan would meet a lost or half-copied file only later, in the middle of a run."""
+    files = pl.DataFrame(delta.get_add_actions(flatten=True)).select("path", "size_bytes")
+    return all(_ends_at(folder / unquote(name), size) for name, size in files.iter_rows())
+
+
+def _ends_at(path: Path, size: int) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -88,18 +94,18 @@ def query(delta: "DeltaTable", limit: int | None = None) -> pl.LazyFrame:
     return pl.scan_arrow_c_stream(_execute(delta, limit))
 
 
-def streamed(open_table: Callable[[], "DeltaTable"]) -> pl.LazyFrame:
+def streamed(table: Callable[[], "DeltaTable"]) -> pl.LazyFrame:
     """The rows, read anew whenever they are collected, so that they need no temporary file."""
 
     def batches(
         columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
     ) -> Iterator[pl.DataFrame]:
-        for batch in _execute(open_table(), limit):
+        for batch in _execute(table(), limit):
             frame = pl.DataFrame(batch)
             frame = frame if predicate is None else frame.filter(predicate)
             yield frame if columns is None else frame[columns]
 
-    return register_io_source(batches, schema=query(open_table(), limit=0).collect_schema())
+    return register_io_source(batches, schema=query(table(), limit=0).collect_schema())
 
 
 def _execute(delta: "DeltaTable", limit: int | None) -> Any:

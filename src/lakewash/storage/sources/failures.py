@@ -1,12 +1,17 @@
 """Turn whatever a library raises into one of lakewash's errors."""
 
+import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from tempfile import gettempdir
 
 from polars.exceptions import PanicException
 
 from lakewash.errors import LakewashError, StorageError, UsageError
+
+_FULL = [os.strerror(code).lower() for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 class MissingError(UsageError):
@@ -18,6 +23,14 @@ class EmptyError(UsageError):
 
     def __init__(self, message: str = "it is empty.") -> None:
         super().__init__(message)
+
+
+def system_cause(error: BaseException) -> str | None:
+    """What the operating system said, if it was what failed. Rust's libraries give its code only inside their text."""
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno).lower()
+    code = re.search(r"\(os error (\d+)\)", str(error))
+    return os.strerror(int(code[1])).lower() if code else None
 
 
 @contextmanager
@@ -40,8 +53,7 @@ def expecting(kind: str) -> Iterator[None]:
     except MemoryError as error:
         raise StorageError("there is not enough memory.") from error
     except (Exception, PanicException) as error:
-        if isinstance(error, OSError) and error.errno:
-            raise StorageError(f"{os.strerror(error.errno).lower()}.") from error
-        if isinstance(error, OSError) and "(os error" in str(error):
-            raise StorageError(f"{error}.") from error
+        if cause := system_cause(error):
+            where = f", in the temporary folder {gettempdir()}. Make room, or set TMPDIR" * (cause in _FULL)
+            raise StorageError(f"{cause}{where}.") from error
         raise UsageError(f"it is damaged, cut short or not {kind}. Export or copy it again.") from error

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
+from operator import attrgetter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from lakewash.errors import UsageError
+from lakewash.errors import StorageError, UsageError
 from lakewash.findings import Finding
 from lakewash.plan.read import Read
 from lakewash.storage.sources.combining import combine
@@ -17,6 +17,7 @@ from lakewash.storage.sources.fingerprints import fingerprint_of
 from lakewash.storage.sources.locating import Files, is_url, locate
 from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.sources.source import Source, examples
+from lakewash.storage.temporary import temporary_folder
 
 
 @contextmanager
@@ -27,8 +28,7 @@ def open_source(location: str | Path | Files, read: Read, shown: str | None = No
         raise UsageError("Only the embedded engine reads URLs. Use --engine polars, or `lakewash fabric clean`.")
     with ExitStack() as stack:
         with reading(shown or name):
-            folder = stack.enter_context(TemporaryDirectory(prefix="lakewash-", ignore_cleanup_errors=True))
-            scratch = Scratch(Path(folder))
+            scratch = Scratch(stack.enter_context(temporary_folder()))
             if isinstance(location, Files):
                 source = _read(location, read, scratch)
             elif is_delta(path := Path(location).expanduser()):
@@ -38,17 +38,31 @@ def open_source(location: str | Path | Files, read: Read, shown: str | None = No
         yield source
 
 
+@contextmanager
+def _unchanged(file: Path) -> Iterator[None]:
+    """Half of one version and half of the next would pass for a table, or for a damaged file."""
+    state = attrgetter("st_ino", "st_size", "st_mtime_ns")
+    before = state(file.stat())
+    try:
+        yield
+    finally:
+        if state(file.stat()) != before:
+            raise StorageError("it changed while it was being read. Run again when it is complete.")
+
+
 def _read(files: Files, read: Read, scratch: Scratch) -> Source:
     tables, parts, empty = {}, {}, []
     with ThreadPoolExecutor(1) as beside:
         for name, path in files.paths.items():
             try:
-                with nullcontext() if files.single else reading(name):
+                with nullcontext() if files.single else reading(name), _unchanged(path):
                     digest = beside.submit(fingerprint_of, path)
-                    tables[name] = read_file(path, read, scratch)
+                    try:
+                        tables[name] = read_file(path, read, scratch)
+                    finally:
+                        parts[name] = digest.result()
             except EmptyError:
                 empty.append(name)
-            parts[name] = digest.result()
     if not tables:
         raise EmptyError("it is empty." if files.single else "all of its files are empty.")
     table = next(iter(tables.values())) if files.single else combine(tables)
