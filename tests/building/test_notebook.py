@@ -52,6 +52,7 @@ def landed(here, text, saved_as="utf-8", **read):
         ("a,b\n1\n2,x\n", {"short_rows": "pad"}, 2),
         ('a,b\n1,5" nail\n', {"quote": "none"}, 1),
         ("a,b\n", {}, 0),
+        ("a,b\n1,x\nTotal,1\n\x1a", {"footer_rows": 1}, 1),
     ],
 )
 def test_what_its_reader_takes(here, text, read, rows):
@@ -67,6 +68,8 @@ def test_what_its_reader_takes(here, text, read, rows):
         ("a,b\n1,2\na,b\n3,4\n", "utf-8", {}, "does not fit its header"),
         ("a,b\n1,2\n\ufeffa,b\n3,4\n", "utf-8", {}, "does not fit its header"),
         ('a,b\n1, "x"\n', "utf-8", {}, "space before a quote, by line 2"),
+        ("a,b\nx,2\nLos datos son provisionales.,\n", "utf-8", {}, "may be a total or a note"),
+        ("a;b\n1;2\n", "utf-8", {}, "another separator"),
         ("a,A\n1,2\n", "utf-8", {}, "no name of its own"),
         ("a,b\nx,2\nTotal,2\n", "utf-8", {}, "may be a total"),
         ("a,b,c\nx,2,3\nFuente: INE,,\n", "utf-8", {}, "may be a total or a note"),

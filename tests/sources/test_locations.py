@@ -93,7 +93,7 @@ def test_a_failure_names_its_file(folder, load):
         (b"\xef\xbb\xbf\r\n ;;\n", "is empty"),
         (random.Random(1).randbytes(5000), "not a table"),
         (bytes(5000), "not a table"),
-        (gzip.compress(b"a,b\n1,2\n" * 100)[:-10], "not a gzip file"),
+        (gzip.compress(b"a,b\n1,2\n" * 100, mtime=0)[:-10], "not a gzip file"),
         (b"%PDF-1.7\n", "PDF"),
         (b"<!DOCTYPE html>\n<p>Sign in</p>", "web page"),
     ],

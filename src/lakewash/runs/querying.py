@@ -25,7 +25,8 @@ def query(sql: str, lakehouse: str | None) -> pl.DataFrame:
             "datafusion.sql_parser.parse_float_as_decimal": "true",
         }
     )
-    names = [one.alias for one in tree.find_all(exp.Alias, exp.CTE, exp.Subquery, exp.Table) if one.alias]
+    aliases = [one.alias for one in tree.find_all(exp.Alias, exp.CTE, exp.Subquery, exp.Table) if one.alias]
+    names: list[str] = []
     defined, edits = {one.alias.lower() for one in tree.find_all(exp.CTE)}, {}
     for i, table in enumerate(tree.find_all(exp.Table)):
         if isinstance(table.this, exp.Identifier) and (table.db or table.name.lower() not in defined):
@@ -33,11 +34,11 @@ def query(sql: str, lakehouse: str | None) -> pl.DataFrame:
             store, output = home.table(".".join(part.name for part in table.parts))
             delta = store.version(output, versions.pop(end, None))
             engine.register(f"t{i}", delta)
-            names += [table.name, *(field.name for field in delta.schema().fields)]
+            names += [*(field.name for field in delta.schema().fields), table.name]
             edits[start] = end, f"t{i}" + f" AS {_quoted(table.name)}" * (not table.alias)
     if versions:
         raise UsageError("VERSION AS OF goes right after the name of a table.")
-    spellings = {name.lower(): name for name in reversed(names)}
+    spellings = {name.lower(): name for name in reversed(names + aliases)}
     for one in tree.find_all(exp.Identifier):
         taken = isinstance(one.parent, exp.Table) and (one.parent.db or one.parent.name.lower() not in defined)
         if not taken and one.name not in names and "start" in one.meta and one.name.lower() in spellings:
@@ -45,9 +46,11 @@ def query(sql: str, lakehouse: str | None) -> pl.DataFrame:
     for start, (end, text) in sorted(edits.items(), reverse=True):
         plain = plain[:start] + text + plain[end:]
     try:
-        return pl.DataFrame(engine.execute(plain).read_all())
+        rows = pl.DataFrame(engine.execute(plain).read_all())
     except Exception as error:  # The engine raises plain exceptions once it has begun to stream.
         raise UsageError(f"The query failed: {_cause(error)}") from None
+    asked = [one.alias for one in tree.selects if one.alias and one.alias not in rows.columns]
+    return rows.rename({spellings[alias.lower()]: alias for alias in asked}, strict=False)
 
 
 def _without_versions(sql: str) -> tuple[str, dict[int, int]]:
@@ -77,4 +80,5 @@ def _quoted(name: str) -> str:
 
 
 def _cause(error: Exception) -> str:
-    return re.sub(r"^(Generic|DataFusion|External|Arrow)[\w ]*error: ", "", " ".join(str(error).split()))[:1000]
+    noise = r"^(Generic|DataFusion|External|Arrow)[\w ]*error: | Column names are case sensitive\..*?configuration\."
+    return re.sub(noise, "", " ".join(str(error).split()))[:1000]

@@ -14,6 +14,7 @@ from typing import Any
 from lakewash.errors import DataError
 from lakewash.storage.sources.footer import FOOTNOTE
 from lakewash.storage.sources.names import trim
+from lakewash.storage.sources.records import BLANK
 from lakewash.storage.sources.totals import TOTAL_LABEL
 
 TEXT_FILES = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat")
@@ -82,10 +83,12 @@ def records_of(path: Path, read: Mapping[str, Any]) -> Iterator[list[str]]:
             quoting=csv.QUOTE_NONE if quote == "none" else csv.QUOTE_MINIMAL,
             strict=True,
         )
-        filled = (checked_cells(cells, quote, reader.line_num) for cells in reader if any(map(trim, cells)))
+        filled = (checked_cells(cells, quote, reader.line_num) for cells in reader if "".join(cells).strip(BLANK))
         held, leads = deque[list[str]](), 0
         try:
             header = next(filled, [])
+            if len(header) == 1 and read.get("separator") != "none" and re.search(r"[,;|\t]", header[0]):
+                raise ValueError("has another separator than the plan's")
             yield header
             for cells in filled:
                 if len(held) > read.get("footer_rows", 0):
@@ -95,8 +98,8 @@ def records_of(path: Path, read: Mapping[str, Any]) -> Iterator[list[str]]:
         except csv.Error:
             raise ValueError(f"has quotes that do not pair up, by line {reader.line_num}") from None
         if len(held) > read.get("footer_rows", 0):
-            words = [word for word in map(trim, held[0]) if word]
-            lone = (len(words) == 1 and len(header) > 2) or not (held[0][0] or leads or reader.line_num < 5)
+            words = [word for cell in held[0] if (word := cell.strip(BLANK))]
+            lone = (len(words) == 1 and len(header) > 1) or not (held[0][0] or leads or reader.line_num < 5)
             if "footer_rows" not in read and (
                 lone or FOOTNOTE.match(words[0]) or re.match(TOTAL_LABEL, words[0].split()[0])
             ):

@@ -53,7 +53,8 @@ def expecting(kind: str) -> Iterator[None]:
     except MemoryError as error:
         raise StorageError("there is not enough memory.") from error
     except (Exception, PanicException) as error:
-        if cause := system_cause(error):
+        cause = system_cause(error)
+        if cause and (isinstance(error, OSError) or cause in _FULL):
             where = f", in the temporary folder {gettempdir()}. Make room, or set TMPDIR" * (cause in _FULL)
             raise StorageError(f"{cause}{where}.") from error
         raise UsageError(f"it is damaged, cut short or not {kind}. Export or copy it again.") from error
