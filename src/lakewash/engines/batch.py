@@ -4,7 +4,7 @@ A value is computed once. A branch is computed only for the rows that take it, a
 text column only for that column's distinct values. A series of length one stands for the same value in every row.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 
 import polars as pl
 
@@ -19,10 +19,20 @@ FEW_ROWS = 2_000
 
 
 class Batch:
-    """`known` gives the literal or column that stands for each aggregate and window."""
+    """`known` gives the literal or column that stands for each aggregate and window.
 
-    def __init__(self, height: int, columns: Callable[[str], pl.Series], known: Mapping[Expr, Expr]) -> None:
-        self.height, self._column, self._known = height, columns, known
+    The `fleeting` values are needed only once in this pass. They are not held, so that their memory is used again
+    while it is still in the processor's cache.
+    """
+
+    def __init__(
+        self,
+        height: int,
+        columns: Callable[[str], pl.Series],
+        known: Mapping[Expr, Expr],
+        fleeting: Container[Expr] = (),
+    ) -> None:
+        self.height, self._column, self._known, self._fleeting = height, columns, known, fleeting
         self._values: dict[Expr, pl.Series] = {}
         self._parent: tuple[Batch, pl.Series] | None = None
         self._subsets: dict[Expr, Batch] = {}
@@ -68,7 +78,9 @@ class Batch:
     def value(self, node: Expr) -> pl.Series:
         node = self._known.get(node, node)
         if (value := self._recalled(node)) is None:
-            value = self._values[node] = _collapsed(self._computed(node))
+            value = _collapsed(self._computed(node))
+            if node not in self._fleeting:
+                self._values[node] = value
         return value
 
     def _recalled(self, node: Expr) -> pl.Series | None:
@@ -88,7 +100,7 @@ class Batch:
         return _apply(node, [self.value(arg) for arg in node.args])
 
     def _subset(self, rows: pl.Series) -> "Batch":
-        subset = Batch(len(rows), lambda name: self._column(name).gather(rows), self._known)
+        subset = Batch(len(rows), lambda name: self._column(name).gather(rows), self._known, self._fleeting)
         subset._parent = self, rows
         return subset
 

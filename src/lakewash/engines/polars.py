@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -48,7 +48,9 @@ class PolarsTable(Table[pl.LazyFrame]):
         super().__init__({name: type_of(dtype) for name, dtype in rows.collect_schema().items()})
         self._rows, self._scratch = rows, scratch
         self._height: int = rows.select(pl.len()).collect().item()
+        self._streams = self._height * len(self.columns) > CACHED_CELLS
         self._held: list[Batch] = []
+        self._fleeting: set[Expr] = set()
         self._attached: dict[str, pl.Series] = {}
         self._watcher = progress.current()  # Taken now, since Polars runs some passes on threads of its own.
 
@@ -77,7 +79,7 @@ class PolarsTable(Table[pl.LazyFrame]):
         return found[:limit]
 
     def _batches(self, read: set[str]) -> Iterable[Batch]:
-        if self._height * len(self.columns) > CACHED_CELLS:
+        if self._streams:
             names = [name for name in self.columns if name in read] or [*self.columns][:1]
             size = min(BATCH_ROWS, BATCH_CELLS // len(names))
             return self._numbered(self._rows.select(map(polars_column, names)).collect_batches(chunk_size=size))
@@ -100,7 +102,11 @@ class PolarsTable(Table[pl.LazyFrame]):
 
     def _each(self, roots: Iterable[Expr], work: Callable[[Batch], Result]) -> Iterator[Result]:
         """One pass. The results come in the order of the rows."""
-        read = {node.detail.name for node in walk(roots, self._known) if isinstance(node.detail, Reference)}
+        nodes = [*walk(roots := [*roots], self._known)]
+        read = {node.detail.name for node in nodes if isinstance(node.detail, Reference)}
+        uses = Counter([*roots, *roots, *(arg for node in nodes for arg in node.args)])
+        self._fleeting.clear()
+        self._fleeting |= {one for one in nodes if one.args and uses[one] == 1 and (self._streams or not one.label)}
         running: deque[tuple[Future[Result], int]] = deque()
         submitted = 0
 
@@ -128,7 +134,7 @@ class PolarsTable(Table[pl.LazyFrame]):
                 return part.cast(pl.Int64) if part.dtype.is_integer() else part
             return frame.get_column(name).rechunk().rename("")  # Polars takes some names for patterns.
 
-        return Batch(frame.height, column, self._known)
+        return Batch(frame.height, column, self._known, self._fleeting)
 
     def _constants(self, constants: Sequence[Expr]) -> Sequence[Any]:
         batch = self._batch(pl.DataFrame(height=1), 0)

@@ -40,10 +40,6 @@ def settings(spark: SparkSession, wanted: Mapping[str, str] = SETTINGS) -> Itera
                 spark.conf.set(key, old)
 
 
-def quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
-
-
 def add_columns(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
     """Add SQL expressions that may use those before them: in few projections, and each as late as it can be."""
     heights: dict[str, int] = {}

@@ -12,7 +12,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lakewash.engines.relations import Relations, Values
-from lakewash.engines.spark_kit import materialised, quoted
+from lakewash.engines.spark_kit import materialised
+from lakewash.expr.leaves import quoted
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ Value = str | bool | int | float | Decimal | dt.date | dt.datetime
 Operand = Expr | Value
 
 
-def quote_name(name: str) -> str:
+def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
@@ -29,7 +29,7 @@ def polars_column(name: str) -> pl.Expr:
 
 
 def column(name: str, of: Type) -> Expr:
-    return operation(of, (), lambda: polars_column(name), lambda: quote_name(name), detail=Reference(name))
+    return operation(of, (), lambda: polars_column(name), lambda: quoted(name), detail=Reference(name))
 
 
 def null(of: Type) -> Expr:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
-from lakewash.expr.leaves import polars_column, quote_name
+from lakewash.expr.leaves import polars_column, quoted
 from lakewash.expr.node import Expr, operation
 from lakewash.expr.types import BOOLEAN
 
@@ -22,7 +22,7 @@ def loaded_before(values: Mapping[str, Expr]) -> Expr:
         return new.map_batches(lambda rows: _among(rows, earlier.select(map(polars_column, names))), pl.Boolean)
 
     def sql(*args: str) -> str:
-        renamed = ", ".join(f"{quote_name(name)} AS __earlier_{i}" for i, name in enumerate(names))
+        renamed = ", ".join(f"{quoted(name)} AS __earlier_{i}" for i, name in enumerate(names))
         same = " AND ".join(f"__earlier_{i} <=> {arg}" for i, arg in enumerate(args))
         return f"EXISTS (SELECT 1 FROM (SELECT {renamed} FROM {EARLIER}) WHERE {same})"
 

@@ -97,6 +97,8 @@ def _integer(node: exp.Expr | None, default: int | None = None, least: int = -(2
 def _literal(_: Translation, node: exp.Literal) -> Expr:
     if node.is_string:
         return ex.lit(node.this)
+    if not re.fullmatch(r"(?i)\d*\.?\d*(e[+-]?\d+)?", node.this) or len(re.sub(r"\D", "", node.this.lstrip("0"))) > 38:
+        raise ValueError(f"has {node.this}, which is not a number of at most 38 digits")
     return ex.lit(
         int(node.this) if node.is_int else float(node.this) if "e" in node.this.lower() else Decimal(node.this)
     )
@@ -109,6 +111,8 @@ def _cast(t: Translation, node: exp.Cast) -> Expr:
         to = ex.named_type(name)
     except KeyError:
         raise ValueError(f"casts to {name}, which is not supported") from None
+    if name.startswith("decimal") and not (to.precision and to.scale <= to.precision):
+        raise ValueError(f"casts to {name}, which holds no number")
     value = t(node.this)
     if to.temporal and ex.is_literal(value) and value.type == ex.TEXT:
         value = _typed(value, to)

@@ -141,7 +141,7 @@ def character(alphabet: str, position: Expr) -> Expr:
     return operation(
         TEXT,
         (position,),
-        lambda i: pl.when(i.is_not_null()).then(pl.lit(alphabet).str.slice(i.fill_null(0), 1)),
+        lambda i: pl.lit(pl.Series([*alphabet])).gather(i),
         lambda i: f"substr({quote_text(alphabet)}, CAST({i} AS INT) + 1, 1)",
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakewash.errors import UsageError
-from lakewash.expr.leaves import quote_name
+from lakewash.expr.leaves import quoted
 from lakewash.findings import Finding
 from lakewash.gold.members import UNKNOWN_KEY, Members, listed, matching, members_of, unknown_member
 from lakewash.gold.tables import Built, Gold, Input, counted
@@ -38,11 +38,11 @@ def dimension(
         return gold.unchanged()
 
     known, on = _numbering(gold, key, types), matching(key)
-    differs = " OR ".join(f"NOT (t.{name} <=> u.{name})" for name in map(quote_name, attributes)) or "false"
+    differs = " OR ".join(f"NOT (t.{name} <=> u.{name})" for name in map(quoted, attributes)) or "false"
 
     def compared(rows: Any) -> tuple[Members, int]:
         found = members_of(sql, rows, key, attributes, order)
-        changes = f"SELECT t.{quote_name(surrogate)} FROM t JOIN u ON {on} WHERE {differs}"
+        changes = f"SELECT t.{quoted(surrogate)} FROM t JOIN u ON {on} WHERE {differs}"
         return found, sql.count(sql.query(changes, t=known.rows, u=found.rows)) if earlier else 0
 
     recent = source.added_since(earlier.inputs[source.name]) if earlier else None
@@ -52,7 +52,7 @@ def dimension(
 
     new = sql.query(f"SELECT * FROM t LEFT ANTI JOIN u ON {on}", t=found.rows, u=known.rows)
     added = sql.kept(sql.query(f"SELECT {listed([*types])} FROM t", t=sql.numbered(new, key, surrogate, known.highest)))
-    staying = sql.query(f"SELECT t.{quote_name(surrogate)}, u.* FROM t JOIN u ON {on}", t=known.rows, u=found.rows)
+    staying = sql.query(f"SELECT t.{quoted(surrogate)}, u.* FROM t JOIN u ON {on}", t=known.rows, u=found.rows)
     gone = sql.query(f"SELECT * FROM t LEFT ANTI JOIN u ON {on}", t=known.rows, u=found.rows)
     gone = gone.limit(0) if gold.purge else gone  # They may hold what the plan now hides.
     rows, count = added, sql.count(added)
@@ -95,20 +95,20 @@ def _numbering(gold: Gold, key: list[str], types: dict[str, str]) -> Numbering:
         return afresh
     rows = gold.tables.rows("", record.restored["latest"]) if record.restored else gold.rows()
     old, was = sql.types(rows), {column_name(name, "snake"): name for name in record.key}
-    surrogate, *_ = map(quote_name, old)
+    surrogate, *_ = map(quoted, old)
     rows = sql.query(f"SELECT * FROM t WHERE {surrogate} <> {UNKNOWN_KEY}", t=rows)
     if sorted(was) == sorted(column_name(name, "snake") for name in key):
         before = {name: was[column_name(name, "snake")] for name in key}
-        casts = {name: _cast(quote_name(one), old[one], types[name]) for name, one in before.items()}
+        casts = {name: _cast(quoted(one), old[one], types[name]) for name, one in before.items()}
         unfit = [
-            f"NOT ({_cast(casts[name], types[name], old[one])} <=> {quote_name(one)})"
+            f"NOT ({_cast(casts[name], types[name], old[one])} <=> {quoted(one)})"
             for name, one in before.items()
             if old[one] != types[name]
         ]
         if not unfit or not sql.count(rows, " OR ".join(unfit)):
-            kept = {name: quote_name(name) for name, of in types.items() if old.get(name) == of}
+            kept = {name: quoted(name) for name, of in types.items() if old.get(name) == of}
             columns = kept | {next(iter(types)): surrogate} | casts
-            selected = ", ".join(f"{value} AS {quote_name(name)}" for name, value in columns.items())
+            selected = ", ".join(f"{value} AS {quoted(name)}" for name, value in columns.items())
             return Numbering(sql.query(f"SELECT {selected} FROM t", t=rows), record.counts["highest"], record.loads[0])
     if gold.may_replace:
         return afresh
@@ -133,7 +133,7 @@ def _conflicts(
     rule = f"the one with the latest {order[0]}" if order else "the commonest"
     for attribute, keys in found.conflicts.items():
         members = sql.query(
-            f"SELECT {quote_name(surrogate)} AS s FROM t LEFT SEMI JOIN u ON {matching(key)}", t=rows, u=keys
+            f"SELECT {quoted(surrogate)} AS s FROM t LEFT SEMI JOIN u ON {matching(key)}", t=rows, u=keys
         )
         first = sql.collect(sql.query(f"SELECT s FROM t ORDER BY s LIMIT {MOST_EXAMPLES}", t=members))
         count = len(first) if len(first) < MOST_EXAMPLES else sql.count(keys)

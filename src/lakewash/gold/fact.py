@@ -5,7 +5,7 @@ from typing import Any
 
 from lakewash.engines.relations import INTEGERS
 from lakewash.errors import DataError, UsageError
-from lakewash.expr.leaves import quote_name
+from lakewash.expr.leaves import quoted
 from lakewash.findings import Finding
 from lakewash.gold.lookups import Lookup
 from lakewash.gold.members import UNKNOWN_KEY, listed
@@ -103,15 +103,15 @@ def _looked_up(
     sql, found, tests = gold.sql, [], {"rows": "true"}
     for i, one in enumerate(keys):
         rows = one.joined(rows, f"__key{i}")
-        found.append(f"coalesce(__key{i}, {UNKNOWN_KEY}) AS {quote_name(one.name)}")
+        found.append(f"coalesce(__key{i}, {UNKNOWN_KEY}) AS {quoted(one.name)}")
         tests |= {
             f"unmatched {one.name}": f"__key{i} IS NULL AND {one.complete}",
             f"null_key {one.name}": f"NOT ({one.complete})",
         }
     texts = [name for name in by if name in columns and sql.types(rows)[name] == "string"]
-    tests["empty"] = " OR ".join(f"coalesce({quote_name(name)} = '', false)" for name in texts) or "false"
+    tests["empty"] = " OR ".join(f"coalesce({quoted(name)} = '', false)" for name in texts) or "false"
     marks = [f"({test}) AS __test{i}" for i, test in enumerate(tests.values())]
-    rows = sql.kept(sql.query(f"SELECT {', '.join([*found, *map(quote_name, columns), *marks])} FROM t", t=rows))
+    rows = sql.kept(sql.query(f"SELECT {', '.join([*found, *map(quoted, columns), *marks])} FROM t", t=rows))
     sums = ", ".join(f"sum(CAST(__test{i} AS BIGINT)) AS n{i}" for i in range(len(tests)))
     figures = sql.collect(sql.query(f"SELECT {sums} FROM t", t=rows))[0]
     counts = {name: int(figure or 0) for name, figure in zip(tests, figures, strict=True)}

@@ -6,7 +6,7 @@ from typing import Any
 
 from lakewash.engines.relations import INTEGERS
 from lakewash.errors import UsageError
-from lakewash.expr.leaves import quote_name
+from lakewash.expr.leaves import quoted
 from lakewash.gold.members import UNKNOWN_KEY
 from lakewash.gold.tables import Input
 
@@ -27,7 +27,7 @@ class Lookup:
                     f"{types[1]}. Give them the same type in their plans."
                 )
             for side, one, of in ((self.ours, column, types[0]), (self.theirs, part, types[1])):
-                side.append(quote_name(one) if of == common else f"CAST({quote_name(one)} AS {common})")
+                side.append(quoted(one) if of == common else f"CAST({quoted(one)} AS {common})")
 
     @property
     def mark(self) -> str:
@@ -36,11 +36,11 @@ class Lookup:
 
     @property
     def complete(self) -> str:
-        return " AND ".join(f"{quote_name(name)} IS NOT NULL" for name in self.columns)
+        return " AND ".join(f"{quoted(name)} IS NOT NULL" for name in self.columns)
 
     def joined(self, rows: Any, found: str, above: int = UNKNOWN_KEY) -> Any:
         """With the surrogate as the column `found`, which is null unless it is one `above` that key."""
-        sql, surrogate = self.dimension.sql, quote_name(self.surrogate)
+        sql, surrogate = self.dimension.sql, quoted(self.surrogate)
         ours, theirs = (
             ", ".join(f"{value} AS {found}_{side}{i}" for i, value in enumerate(values))
             for side, values in (("t", self.ours), ("u", self.theirs))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakewash.engines.relations import Relations
-from lakewash.expr.leaves import quote_name
+from lakewash.expr.leaves import quoted
 
 UNKNOWN_KEY = -1
 UNKNOWN_NAME = "Not Known"
@@ -21,12 +21,12 @@ class Members:
 
 
 def listed(names: Sequence[str], table: str = "") -> str:
-    return ", ".join(table + "." * bool(table) + quote_name(name) for name in names)
+    return ", ".join(table + "." * bool(table) + quoted(name) for name in names)
 
 
 def matching(key: Sequence[str]) -> str:
     """Joins the tables `t` and `u`."""
-    return " AND ".join(f"t.{name} = u.{name}" for name in map(quote_name, key))
+    return " AND ".join(f"t.{name} = u.{name}" for name in map(quoted, key))
 
 
 def unknown_member(sql: Relations[Any], types: Mapping[str, str]) -> Any:
@@ -44,7 +44,7 @@ def members_of(sql: Relations[Any], rows: Any, key: list[str], attributes: list[
     forms = sql.kept(
         sql.query(f"SELECT {names}, {weight} AS __weight, count(*) AS __rows FROM t GROUP BY {names}", t=rows)
     )
-    whole = " AND ".join(f"{quote_name(name)} IS NOT NULL" for name in key)
+    whole = " AND ".join(f"{quoted(name)} IS NOT NULL" for name in key)
     keyless = sql.collect(sql.query(f"SELECT sum(__rows) AS n FROM t WHERE NOT ({whole})", t=forms))[0][0] or 0
     forms = sql.query(f"SELECT * FROM t WHERE {whole}", t=forms)
     disputed = sql.kept(sql.query(f"SELECT {keys} FROM t GROUP BY {keys} HAVING count(*) > 1", t=forms))
@@ -54,7 +54,7 @@ def members_of(sql: Relations[Any], rows: Any, key: list[str], attributes: list[
     agreed = sql.query(f"SELECT {names} FROM t LEFT ANTI JOIN u ON {matching(key)}", t=forms, u=disputed)
     forms = sql.kept(sql.query(f"SELECT * FROM t LEFT SEMI JOIN u ON {matching(key)}", t=forms, u=disputed))
     settled, conflicts = disputed, {}
-    for attribute, name in zip(attributes, map(quote_name, attributes), strict=True):
+    for attribute, name in zip(attributes, map(quoted, attributes), strict=True):
         ranked = sql.query(
             f"""SELECT *, row_number() OVER (PARTITION BY {keys} ORDER BY __total DESC NULLS LAST, {name}) AS __place
                 FROM (SELECT {keys}, {name}, {"max" if order else "sum"}(__weight) AS __total

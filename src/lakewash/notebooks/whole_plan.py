@@ -27,10 +27,10 @@ def clean_notebook(plan: Plan, expected: Expected, table: str, binding: Binding,
         ("PURGE", False, "Delete all earlier versions, which may hold values that the plan now hides."),
         ("RUN_ID", "", "Names the run's folder; made up if empty."),
     )
-    otherwise = '"append"' if appends else 'None if APPLY_FIX else "overwrite"'
+    mode = '"overwrite" if REPLACE else "append"' if appends else '"overwrite" if REPLACE or not APPLY_FIX else None'
     opening = Step(
         'run = PlannedRun(spark, "clean", TABLE_NAME, RUN_ID, OUTPUT_NAME)\nprint(TABLE_NAME, LAKEHOUSE_NAME)',
-        [f'rows = run.read("overwrite" if REPLACE else {otherwise}, PURGE)'],
+        [f"rows = run.read({mode}, PURGE)"],
     )
     parts = [Markdown("## Read"), opening, *plan_parts(plan, expected, watchful, "append" if appends else "overwrite")]
     return notebook(

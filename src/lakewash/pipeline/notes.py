@@ -39,6 +39,8 @@ def note(column: str | None, remark: Remark, among: Expr = ex.TRUE, example: Exp
 
 def over(count: Expr, limit: str) -> Expr:
     """The count if it exceeds the limit, and otherwise zero."""
+    if count is ex.lit(0):
+        return count
     if limit.endswith("%"):
         return ex.when(ex.gt(ex.multiply(count, 100), ex.multiply(ROWS, Decimal(limit[:-1]))), count, 0)
     return ex.when(ex.gt(count, int(limit)), count, 0)

@@ -40,7 +40,11 @@ def prepare(source: str, original: Expr, spec: Column, repairs: Sequence[Suggest
         lane.rewrite("mojibake", mojibake.repair(lane.value, spec.repair), "wrongly decoded characters repaired")
     text = blanks.tidy(lane.value).named(f"{source}_text")
     lane.tidyings += [
-        Remark("trimmed", ex.ne(lane.value, text), "white space or invisible characters removed"),
+        Remark(
+            "trimmed",
+            ~blanks.is_sound(lane.value) & ex.ne(lane.value, text),
+            "white space or invisible characters removed",
+        ),
         Remark("blank", ex.present(original) & ex.is_null(text), "blank, so made null"),
     ]
     lane.value = text

@@ -58,7 +58,7 @@ def _yaml() -> YAML:
 def values(text: str, origin: str) -> dict[str, Any]:
     try:
         tree = _yaml().load(text)
-    except (YAMLError, TypeError, RecursionError) as problem:
+    except Exception as problem:  # ruamel lets plain errors out for odd tags and directives.
         mark, cause = getattr(problem, "problem_mark", None), getattr(problem, "problem", None) or "unreadable text"
         line = f", line {mark.line + 1}" if mark else ""
         raise PlanError(f"{origin}{line}: this is not valid YAML: {cause.split(' with value')[0]}.") from None

@@ -8,7 +8,7 @@ import polars as pl
 from rich.console import Group, RenderableType
 from rich.table import Table
 
-from lakewash.report.screens import plain
+from lakewash.report.widgets import plain
 
 MOST_ROWS = 200
 # A spreadsheet that splits at semicolons or tabs also starts a cell after one of those, whatever the quotes say.

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from lakewash.report.screens import _finding_row, _grid, _section, _table, plain
+from lakewash.report.widgets import finding_row, grid, plain, section, table
 from lakewash.runs.versions import Version
 
 MOST_FINDINGS = 8
@@ -18,16 +18,16 @@ def build_screen(summary: Mapping[str, Any]) -> RenderableType:
             f"Nothing is new, so nothing was written. Up to date: {', '.join(one['table'] for one in tables)}."
         )
     rows = ([one["table"], one["status"], f"{one['rows']:,}", one["detail"]] for one in tables)
-    parts: list[RenderableType] = [_table(["table", "", "rows", ""], rows, range(2, 3))]
+    parts: list[RenderableType] = [table(["table", "", "rows", ""], rows, range(2, 3))]
     for one in tables:
         worth = [finding for finding in one["findings"] if finding["level"] != "info" or one["kind"] != "silver"]
         lines: list[RenderableType] = (
-            [_grid([_finding_row(each, False) for each in worth[:MOST_FINDINGS]], 1)] if worth else []
+            [grid([finding_row(each, False) for each in worth[:MOST_FINDINGS]], 1)] if worth else []
         )
         if one["report"]:
             more = f"{len(worth) - MOST_FINDINGS} more in " * (len(worth) > MOST_FINDINGS)
             lines.append(plain(f"{more}{one['report']}", "dim"))
-        parts += [_section(one["table"], "cyan", Group(*lines))] if lines else []
+        parts += [section(one["table"], "cyan", Group(*lines))] if lines else []
     return Group(*parts)
 
 
@@ -50,4 +50,4 @@ def history_screen(versions: Sequence[Version]) -> RenderableType:
         ]
         for one in versions
     )
-    return _table(["version", "time (UTC)", "", "run", *counts.values()], rows, range(4, 4 + len(counts)))
+    return table(["version", "time (UTC)", "", "run", *counts.values()], rows, range(4, 4 + len(counts)))

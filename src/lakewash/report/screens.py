@@ -1,4 +1,4 @@
-"""What a terminal shows. Users' text is never read as markup, and its control characters are made visible."""
+"""What a terminal shows of a run and of a profile."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,12 +6,10 @@ from dataclasses import asdict
 from typing import Any
 
 from rich.console import Group, RenderableType
-from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
-from lakewash.printable import visible
 from lakewash.profiling.describing import ColumnProfile, Profile
+from lakewash.report.widgets import finding_row, grid, plain, section, table
 from lakewash.runs.summary import Summary
 
 MOST_FINDINGS = 18
@@ -38,10 +36,6 @@ _OFFERS = {
 _TIDYINGS = {"trimmed": "trimmed", "blank": "blanks made null", "parsed": "typed", "normalised": "normalised"}
 
 
-def plain(value: object, style: str = "") -> Text:
-    return Text(visible(str(value)), style)
-
-
 def summary_screen(summary: Summary) -> RenderableType:
     if summary["status"] == "unchanged":
         return plain(f"{summary['table']}_cleaned already has this source. Nothing was added.")
@@ -56,12 +50,12 @@ def summary_screen(summary: Summary) -> RenderableType:
         shown = typed[:MOST_FINDINGS]
         more = f", and {len(typed) - len(shown)} more" * (len(shown) < len(typed))
         parts.append(
-            _section("Types", "green", plain(", ".join(f"{one['name']}: {one['type']}" for one in shown) + more))
+            section("Types", "green", plain(", ".join(f"{one['name']}: {one['type']}" for one in shown) + more))
         )
     parts += [*_findings(summary["findings"], whole=False), *_suggestions(summary["suggestions"])]
     places = {**summary["tables"], "plan": summary["plan"], "report": summary["report"]}
     if written := [(plain(name), plain(path)) for name, path in places.items() if path]:
-        parts.append(_section("Written", "green", _grid(written)))
+        parts.append(section("Written", "green", grid(written)))
     elif summary["status"] == "checked":
         parts.append(Text("\nThe check passed. Nothing was written.", "green"))
     return Group(*parts)
@@ -79,7 +73,7 @@ def _findings(findings: Sequence[Mapping[str, Any]], whole: bool) -> Iterable[Re
     about_columns = [one for one in listed if one["column"]][MOST_FINDINGS:]
     shown = listed if whole else [one for one in listed if one not in about_columns]
     for level, (title, colour) in _SECTIONS.items():
-        rows = [_finding_row(one, whole) for one in shown if one["level"] == level]
+        rows = [finding_row(one, whole) for one in shown if one["level"] == level]
         if level == "info" and tidied:
             rows.append(
                 (
@@ -89,7 +83,7 @@ def _findings(findings: Sequence[Mapping[str, Any]], whole: bool) -> Iterable[Re
                 )
             )
         if rows:
-            yield _section(title, colour, _grid(rows, numbers=1))
+            yield section(title, colour, grid(rows, numbers=1))
     if len(shown) < len(listed):
         yield Text(f"  and {len(listed) - len(shown)} more findings: see the report, or use --json", "dim")
 
@@ -100,7 +94,7 @@ def _suggestions(suggestions: Sequence[Mapping[str, Any]]) -> Iterable[Renderabl
     if waiting:
         more = f"; and {len(waiting) - len(told)} more" * (len(told) < len(waiting))
         how = Text("To apply them, use --accept-suggestions, or write accept: true on each in the plan.", "dim")
-        yield _section("Suggested", "magenta", Group(plain("; ".join(told) + more), how))
+        yield section("Suggested", "magenta", Group(plain("; ".join(told) + more), how))
 
 
 def _folded(findings: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
@@ -119,37 +113,29 @@ def _folded(findings: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
     return findings
 
 
-def _finding_row(finding: Mapping[str, Any], whole: bool) -> tuple[Text, Text, Text]:
-    examples = [
-        text if whole or len(text) <= 40 else text[:39] + "…" for text in finding["examples"][: None if whole else 2]
-    ]
-    quoted = plain("  " + ", ".join(f'"{text}"' for text in examples) if examples else "", "dim")
-    return plain(finding["column"] or "rows"), plain(f"{finding['count']:,}"), plain(finding["message"]) + quoted
-
-
 def profile_screen(profile: Profile) -> RenderableType:
     size = f"{profile.rows:,} rows"
     if profile.sampled_from:
         size = f"a random sample of {profile.rows:,} of its {profile.sampled_from:,} rows; every figure is the sample's"
-    columns = _table(
+    columns = table(
         ["column", "role", "type", "null", "empty", "spaces", "distinct"],
         map(_column_row, profile.columns),
         range(3, 7),
     )
     parts = [
         plain(f"{profile.name}: {size}, {len(profile.columns)} columns", "bold"),
-        _section("Columns", "green", columns),
+        section("Columns", "green", columns),
     ]
     if common := [(plain(one.name), plain(text)) for one in profile.columns if (text := _commonest(one))]:
-        parts.append(_section("Commonest values", "green", _grid(common)))
+        parts.append(section("Commonest values", "green", grid(common)))
     if measured := [(plain(one.name), Text(_statistics(one))) for one in profile.columns if one.statistics]:
-        parts.append(_section("Statistics", "green", _grid(measured)))
+        parts.append(section("Statistics", "green", grid(measured)))
     if profile.sample:
         turned = [
             [name, *(_short(row[name]) for row in profile.sample[:3])]
             for name in [*profile.sample[0]][:MOST_SAMPLE_COLUMNS]
         ]
-        parts.append(_section("First rows", "green", _table(["column", *map(str, range(1, len(turned[0])))], turned)))
+        parts.append(section("First rows", "green", table(["column", *map(str, range(1, len(turned[0])))], turned)))
     findings = _findings([asdict(one) for one in profile.findings if one.rule != "parsed"], whole=True)
     return Group(*parts, *findings, *_suggestions(profile.outlook["suggestions"]))
 
@@ -178,25 +164,3 @@ def _figure(value: object) -> str:
 
 def _short(text: str | None) -> str:
     return "" if text is None else text if len(text) <= 24 else text[:23] + "…"
-
-
-def _section(title: str, colour: str, body: RenderableType) -> RenderableType:
-    return Group(Text(f"\n{title}", f"bold {colour}"), Padding(body, (0, 0, 0, 2), expand=False))
-
-
-def _grid(rows: Sequence[Sequence[Text]], numbers: int | None = None) -> Table:
-    grid = Table.grid(padding=(0, 2))
-    for position in range(len(rows[0])):
-        grid.add_column(justify="right" if position == numbers else "left", overflow="fold")
-    for row in rows:
-        grid.add_row(*row)
-    return grid
-
-
-def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], numbers: range = range(0)) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for position, header in enumerate(headers):
-        table.add_column(header, justify="right" if position in numbers else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(plain, row))
-    return table

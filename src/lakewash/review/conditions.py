@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from lakewash import expr as ex
 from lakewash.errors import PlanError
-from lakewash.expr.leaves import quote_name
+from lakewash.expr.leaves import quoted
 from lakewash.expr.sql import parse
 from lakewash.pipeline.constants import constant
 
@@ -45,8 +45,8 @@ def _name(column: str) -> str:
     try:
         tree = parse(column)
     except ValueError:
-        return quote_name(column)
-    return column if column.isidentifier() and isinstance(tree, exp.Column) else quote_name(column)
+        return quoted(column)
+    return column if column.isidentifier() and isinstance(tree, exp.Column) else quoted(column)
 
 
 def _literal(value: str, of: ex.Type) -> str:

@@ -6,6 +6,7 @@ from functools import reduce
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.expr.node import Choice
 from lakewash.rules.hints import hints
 from lakewash.rules.kind import Kind, Reading
 from lakewash.rules.verdicts import Context, Verdict
@@ -34,10 +35,24 @@ def checksum(shaped: Expr, right: Expr) -> Expr:
 
 
 def reading(text: Expr, normal: Expr, reason: Expr) -> Reading:
-    """Every reason for a valid value starts with `valid`."""
+    """Every reason for a valid value is a literal that starts with `valid`."""
     reason = ex.when(ex.present(text), reason, "empty")
-    valid = ex.eq(ex.substring(reason, 0, len(VALID)), VALID).deciding().named("valid")
+    valid = ex.holds(_says_valid(reason)).named("valid")
     return Reading(ex.when(valid, normal, text), valid, reason)
+
+
+def _says_valid(reason: Expr) -> Expr:
+    """From the conditions that choose the reason, so that no text need be made unless the plan asks for it."""
+    if reason.detail is not Choice.CASE:
+        return ex.lit(isinstance(reason.detail, str) and reason.detail.startswith(VALID))
+    *arms, valid = reason.args
+    valid = _says_valid(valid)
+    for condition, then in reversed([*zip(arms[::2], map(_says_valid, arms[1::2]), strict=True)]):
+        if valid is ex.FALSE or then is ex.TRUE:
+            valid = (condition & then) | valid
+        elif then is not valid:
+            valid = ex.when(condition, then, valid)
+    return valid
 
 
 def checked_kind(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lakewash.expr.leaves import quote_name
+from lakewash.expr.leaves import quoted
 from lakewash.pipeline.appending import LOSING_RULES, lost_column
 from lakewash.runs.committing import Loaded
 from lakewash.runs.guards import Existing
@@ -15,7 +15,7 @@ def loaded_rows(existing: Existing, earlier: Loaded) -> Any:
     names = [*sql.types(cleaned)]
     changes = store.rows("changes", earlier.record.versions["changes"])
     befores = (
-        f"max(CASE WHEN place = {i} THEN coalesce(`before`, '') END) AS {quote_name(lost_column(name))}"
+        f"max(CASE WHEN place = {i} THEN coalesce(`before`, '') END) AS {quoted(lost_column(name))}"
         for i, name in enumerate(names)
     )
     lost = sql.query(

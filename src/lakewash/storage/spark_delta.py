@@ -10,8 +10,9 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lakewash.engines.spark_kit import quoted, settings
+from lakewash.engines.spark_kit import settings
 from lakewash.engines.spark_relations import having
+from lakewash.expr.leaves import quoted
 from lakewash.rules.names import column_name, unused
 from lakewash.storage.record import Record, State, last_record
 from lakewash.storage.store import PLAIN_FOLDERS, Layout

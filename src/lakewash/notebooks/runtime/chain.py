@@ -7,8 +7,9 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lakewash.engines.spark_kit import add_columns, figures, materialised, parsed, quoted, select, stacked
+from lakewash.engines.spark_kit import add_columns, figures, materialised, parsed, select, stacked
 from lakewash.errors import DataError
+from lakewash.expr.leaves import quoted
 from lakewash.notebooks.runtime.run import Run
 from lakewash.rules.names import column_name, unused
 from lakewash.runs.committing import commit

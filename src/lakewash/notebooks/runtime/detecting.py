@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from lakewash.engines.spark_kit import quoted, tallies
+from lakewash.engines.spark_kit import tallies
+from lakewash.expr.leaves import quoted
 from lakewash.notebooks.runtime.chain import StepRun, Work, escaped
 from lakewash.rules.date_forms import EXCEL, compile_format
 from lakewash.rules.locales import Locale

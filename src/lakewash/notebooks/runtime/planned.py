@@ -8,9 +8,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from lakewash.engines.relations import INTEGERS
-from lakewash.engines.spark_kit import add_columns, figures, parsed, quoted
+from lakewash.engines.spark_kit import add_columns, figures, parsed
 from lakewash.engines.spark_relations import as_sql
 from lakewash.errors import DataError, NeedsAllFiles
+from lakewash.expr.leaves import quoted
 from lakewash.expr.lookups import EARLIER
 from lakewash.findings import Finding
 from lakewash.notebooks.runtime.run import Run

@@ -8,7 +8,8 @@ PATTERN = ex.called("email", r"[a-zA-Z0-9._%+-]+@[a-zA-Z0-9.-]+\.[a-zA-Z]{2,}")
 
 
 def normalise(text: Expr) -> Expr:
-    return ex.when(ex.matches(text, PATTERN), ex.lower(text))
+    lowered = ex.called("lower-case email", PATTERN.replace("A-Z", ""))
+    return ex.case([(ex.matches(text, lowered), text), (ex.matches(text, PATTERN), ex.lower(text))])
 
 
 def check(address: Expr) -> Expr:

@@ -10,13 +10,13 @@ COMPANY_LETTERS = "JABCDEFGHI"
 
 def check(code: Expr) -> Expr:
     person = ex.when(ex.matches(code, ex.called("dni or nie", "[0-9XYZKLM][0-9]{7}[A-Z]")), code).named("person")
-    first = ex.substring(person, 0, 1).named("first")
+    citizen = ex.lt(person, "A")
     number = ex.when(
-        ex.le(first, "9"),
+        citizen,
         ex.whole(ex.substring(person, 0, 8)),
         ex.add(
             ex.whole(ex.substring(person, 1, 7)),
-            ex.case([(ex.eq(first, "Y"), 10**7), (ex.eq(first, "Z"), 2 * 10**7)], 0),
+            ex.case([(ex.ge(person, "Z"), 2 * 10**7), (ex.ge(person, "Y"), 10**7)], 0),
         ),
     )
     letter = ex.character(LETTERS, ex.modulo(number, 23)).named("letter")
@@ -25,10 +25,8 @@ def check(code: Expr) -> Expr:
     def reason(document: str) -> Expr:
         return ex.when(right, f"valid_{document}", ex.concat(f"{document}_bad_letter_expected_", letter))
 
-    return ex.case(
-        [(ex.le(first, "9"), reason("dni")), (ex.ge(first, "X"), reason("nie")), (ex.present(person), reason("nif"))],
-        _company(ex.when(ex.is_null(person), code)),
-    )
+    documents = ex.case([(citizen, reason("dni")), (ex.ge(person, "X"), reason("nie"))], reason("nif"))
+    return ex.when(ex.present(person), documents, _company(ex.when(ex.is_null(person), code)))
 
 
 def _company(code: Expr) -> Expr:
