@@ -105,3 +105,12 @@ def test_a_closed_pipe_costs_only_the_summary(january, unbuffered):
     done = run(*APPEND, "--json", stdout=writing, env=os.environ | {"PYTHONUNBUFFERED": unbuffered})
     os.close(writing)
     assert (done.code, done.err, whole(settled=True)) == (141, "", JAN + FEB)
+
+
+@pytest.mark.parametrize(
+    ("moment", "args"), [(r"^open .*summary\.json", REPLACE), (r"^os.rename \S*purge/Tables/t_cleaned ", PURGE)]
+)
+def test_the_plan_of_a_run_that_died_after_its_commit_serves_the_next_append(january, moment, args):
+    kill(moment, *args)
+    assert again("clean", "in/mar.csv", "--table", "t", "--append") == FEB + MAR
+    assert read_table(CLEANED).filter(id=9)["n"].item() == 7

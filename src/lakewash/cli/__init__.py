@@ -73,6 +73,7 @@ def _run() -> None:
             say("Interrupted.")
         raise
     except OSError as error:
+        sys.stdout.flush()  # If that is what failed, it fails again and is named.
         place = f" {error.filename}" if error.filename else ""
         _fail(StorageError(f"Reading or writing{place} failed: {error.strerror or error}."))
     except LakewashError as error:

@@ -41,7 +41,7 @@ def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[Ope
                 lambda out, name: _store(source, out, name, scratch),
             )
         except (OSError, pl.exceptions.ComputeError) as error:
-            if cause := system_cause(error):
+            if cause := system_cause(error) or (isinstance(error, OSError) and str(error)):
                 raise StorageError(
                     f"Reading {source.identity} or writing in {scratch.parent} failed: {cause}."
                 ) from error
