@@ -79,7 +79,6 @@ def test_the_notebooks_reader_gives_the_same_rows_or_stops(here, width):
     assert agreed > len(SEEDS) / 2
 
 
-@pytest.mark.xfail(reason="an odd YAML tag ends in a traceback")
 def test_a_plan_that_loads_can_be_saved_and_loaded_again():
     for seed in range(3 * len(SEEDS)):
         try:
@@ -90,7 +89,6 @@ def test_a_plan_that_loads_can_be_saved_and_loaded_again():
             assert lw.Plan.parse(loaded.to_yaml(), "saved.yaml").hash == loaded.hash
 
 
-@pytest.mark.xfail(reason="an odd YAML tag ends in a traceback")
 def test_a_build_file_loads_or_is_named(here):
     for seed in range(3 * len(SEEDS)):
         (here / "build.yaml").write_text(damaged(SMALL, YAML, seed), "utf-8")
@@ -108,7 +106,6 @@ def test_a_build_file_loads_or_is_named(here):
         "datediff(date_add(DATE '2024-01-31', id), to_date('2024-01-01')) IN (1, 2)",
     ],
 )
-@pytest.mark.xfail(reason="a number of 40 digits ends in a traceback")
 def test_an_expression_is_computed_or_refused(sql):
     for seed in SEEDS:
         with suppress(LakewashError):
@@ -127,3 +124,20 @@ def test_a_query_is_answered_or_refused(here):
     for seed in SEEDS:
         with suppress(lw.UsageError):
             assert lw.sql(damaged(sql, SQL, seed), "lakehouse").height <= 36
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "table: !!int a",
+        "table: !!set a",
+        "%YAML 1.3\n---\ntable: a",
+        "derive: {x: n * .1.21}",
+        f"derive: {{x: n * {'9' * 40}}}",
+        "derive: {x: 'CAST(id AS decimal(0,2))'}",
+        "derive: {x: 'CAST(id AS decimal(9,20))'}",
+    ],
+)
+def test_rare_damage_to_a_plan_is_refused(body):
+    with pytest.raises(lw.PlanError):
+        lw.clean(ROWS, plan(body))
