@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 from deltalake import DeltaTable
 
 from lakewash.storage.sources import reading
-from lakewash.storage.sources.delta import fingerprint_of_table, is_delta
+from lakewash.storage.sources.delta import fingerprint_of_table, is_delta, open_table
 from lakewash.storage.sources.fingerprints import fingerprint_of, stamp_of
 from lakewash.storage.sources.locating import Files, is_url, locate
 
@@ -32,7 +32,7 @@ def list_bronze(location: str, scratch: Path) -> Bronze:
         return _on_onelake(location, scratch)
     with reading(location):
         if is_delta(path := Path(location)):
-            return _table(location, path.resolve().name, DeltaTable(path), [path.resolve()])
+            return _table(location, path.resolve().name, open_table(path), [path.resolve()])
         files = locate(path)
         stamps = {name: stamp_of(file) for name, file in files.paths.items()}
     return _files(location, stamps, files.only, [*files.paths.values()])

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike, fspath
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from lakewash import progress
@@ -18,6 +16,7 @@ from lakewash.gold.star import Star
 from lakewash.runs.opening import Engine, uses_spark
 from lakewash.runs.papers import Reporter
 from lakewash.storage.lakehouse import CATALOG, OUTPUTS
+from lakewash.storage.temporary import temporary_folder
 
 
 def build(
@@ -36,7 +35,7 @@ def build(
         for one in (file.lakehouse.silver, file.lakehouse.gold or file.lakehouse.silver)
     )
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="lakewash-")))
+        scratch = stack.enter_context(temporary_folder())
         if uses_spark(engine):
             from lakewash.runs.on_spark import using_spark
 

@@ -9,7 +9,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 # Without this, Spark 3 refuses dates before 1582 and timestamps before 1900, unsure of which calendar they use.
-_PROLEPTIC_CALENDAR = {"org.apache.spark.version": "3.5.0"}
+PROLEPTIC_CALENDAR = {"org.apache.spark.version": "3.5.0"}
 
 
 def staged_file(scratch: Path, query: str) -> Path:
@@ -17,7 +17,7 @@ def staged_file(scratch: Path, query: str) -> Path:
 
 
 def sink(rows: pl.LazyFrame, file: Path) -> pl.LazyFrame:
-    rows.sink_parquet(file, compression="snappy", metadata=_PROLEPTIC_CALENDAR)
+    rows.sink_parquet(file, compression="snappy", metadata=PROLEPTIC_CALENDAR)
     return scan(file)
 
 

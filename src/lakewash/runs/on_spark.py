@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlparse
 
 import polars as pl
@@ -28,6 +27,7 @@ from lakewash.storage.sources.names import unique_names
 from lakewash.storage.spark_delta import SparkDelta, conformed
 from lakewash.storage.spark_store import SparkStore, catalog_store
 from lakewash.storage.store import Store
+from lakewash.storage.temporary import temporary_folder
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def on_spark(location: object, read: Read, master: str | None, staged: bool) -> 
         else:
             files = location if isinstance(location, Files) else name
             source = from_frame(location) if files is None else stack.enter_context(open_source(files, read))
-            landed = Path(stack.enter_context(TemporaryDirectory(prefix="lakewash-")), "source.parquet")
+            landed = stack.enter_context(temporary_folder()) / "source.parquet"
             sink(source.rows, landed)
             stack.enter_context(kit.settings(spark := session(master)))
             rows = spark.read.parquet(landed.as_uri())

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import polars as pl
 
 from lakewash.engines.relations import Values
-from lakewash.engines.staging import _PROLEPTIC_CALENDAR, sink
+from lakewash.engines.staging import PROLEPTIC_CALENDAR, sink
 
 _LONGEST_FOLDER = 200
 
@@ -47,5 +47,5 @@ def data_files(rows: pl.LazyFrame, partition_by: Sequence[str], scratch: Path) -
         return one.file
 
     parts = pl.PartitionBy(scratch, file_path_provider=place, key=partition_by, include_key=False)
-    rows.sink_parquet(parts, compression="snappy", metadata=_PROLEPTIC_CALENDAR)
+    rows.sink_parquet(parts, compression="snappy", metadata=PROLEPTIC_CALENDAR)
     return files
