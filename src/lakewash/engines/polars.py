@@ -13,17 +13,17 @@ import polars as pl
 from lakewash import expr as ex
 from lakewash import progress
 from lakewash.engines.batch import Batch
+from lakewash.engines.figures import Figures
 from lakewash.engines.staging import Answers
 from lakewash.engines.table import NUMBER, Query, Selection, Table, expressions
 from lakewash.expr import Expr
-from lakewash.expr.aggregates import Merge
 from lakewash.expr.leaves import polars_column
 from lakewash.expr.node import Reference
 from lakewash.expr.stages import walk
 from lakewash.expr.types import Type
 from lakewash.expr.windows import by_key
 
-BATCH_ROWS, BATCH_CELLS = 260_000, 6_000_000
+BATCH_ROWS, BATCH_CELLS = 1_000_000, 6_000_000
 CACHED_CELLS = 16_000_000
 """A table of up to this many values is decoded once and held in memory."""
 WORKERS = min(pl.thread_pool_size(), 8)
@@ -68,8 +68,7 @@ class PolarsTable(Table[pl.LazyFrame]):
         return self._kept(pl.repeat(False, self._height, eager=True).scatter(sorted(chosen), True))
 
     def _kept(self, mask: pl.Series) -> Self:
-        beside = pl.concat([self._rows, mask.to_frame(NUMBER).lazy()], how="horizontal")
-        return self.holding(beside.filter(NUMBER).drop(NUMBER))
+        return self.holding(_masked(self._rows, mask))
 
     def rows(self, selection: Selection, limit: int) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = []
@@ -78,29 +77,34 @@ class PolarsTable(Table[pl.LazyFrame]):
                 break
         return found[:limit]
 
-    def _batches(self, read: set[str]) -> Iterable[Batch]:
-        if self._streams:
-            names = [name for name in self.columns if name in read] or [*self.columns][:1]
-            size = min(BATCH_ROWS, BATCH_CELLS // len(names))
-            return self._numbered(self._rows.select(map(polars_column, names)).collect_batches(chunk_size=size))
-        if not self._held:
-            small = self._height * len(self.columns) < BATCH_CELLS / 20
-            pieces = WORKERS * math.ceil(self._height / WORKERS / min(BATCH_ROWS, BATCH_CELLS // len(self.columns)))
-            stream = (
-                self._rows.collect_batches(chunk_size=math.ceil(self._height / pieces))
-                if not small
-                else [self._rows.collect()]
-            )
-            self._held = [*self._numbered(frame.rechunk() for frame in stream)]
-        return self._held
+    def _batches(self, read: set[str], only: pl.Series | None) -> Iterable[Batch]:
+        """Rows outside the mask `only` may be left out. Each batch has a cost, so the rest are packed into few."""
+        if not self._streams:
+            self._held = self._held or self._decoded()
+            return self._held
+        names = [name for name in self.columns if name in read] or [*self.columns][:1]
+        size = _batch_size(len(names))
+        rows = self._rows.select(map(polars_column, names))
+        if only is None:
+            return self._numbered(rows.collect_batches(chunk_size=size))
+        return self._numbered(_masked(rows, only).collect_batches(chunk_size=size), only.arg_true())
 
-    def _numbered(self, frames: Iterable[pl.DataFrame]) -> Iterator[Batch]:
+    def _decoded(self) -> list[Batch]:
+        if self._height * len(self.columns) < BATCH_CELLS / 20:
+            return [*self._numbered([self._rows.collect().rechunk()])]
+        pieces = WORKERS * math.ceil(self._height / WORKERS / _batch_size(len(self.columns)))
+        stream = self._rows.collect_batches(chunk_size=math.ceil(self._height / pieces))
+        return [*self._numbered(frame.rechunk() for frame in stream)]
+
+    def _numbered(self, frames: Iterable[pl.DataFrame], positions: pl.Series | None = None) -> Iterator[Batch]:
         start = 0
         for frame in frames:
-            yield self._batch(frame, start)
+            yield self._batch(frame, start, positions)
             start += frame.height
 
-    def _each(self, roots: Iterable[Expr], work: Callable[[Batch], Result]) -> Iterator[Result]:
+    def _each(
+        self, roots: Iterable[Expr], work: Callable[[Batch], Result], only: pl.Series | None = None
+    ) -> Iterator[Result]:
         """One pass. The results come in the order of the rows."""
         nodes = [*walk(roots := [*roots], self._known)]
         read = {node.detail.name for node in nodes if isinstance(node.detail, Reference)}
@@ -118,19 +122,24 @@ class PolarsTable(Table[pl.LazyFrame]):
             return result
 
         with ThreadPoolExecutor(WORKERS) as pool:
-            for batch in self._batches(read):
+            for batch in self._batches(read, only):
                 running.append((pool.submit(_released, work, batch), submitted := submitted + batch.height))
                 if len(running) > WORKERS:
                     yield next_result()
             while running:
                 yield next_result()
 
-    def _batch(self, frame: pl.DataFrame, start: int) -> Batch:
+    def _batch(self, frame: pl.DataFrame, start: int, positions: pl.Series | None = None) -> Batch:
+        """Its rows are those from `start` on: of the table, or of the `positions` in it."""
+        own = None if positions is None else positions.slice(start, frame.height)
+
         def column(name: str) -> pl.Series:
             if name == NUMBER:
-                return pl.int_range(start + 1, start + frame.height + 1, eager=True)
-            if name in self._attached:
-                part = self._attached[name].slice(start, frame.height)
+                return (
+                    pl.int_range(start, start + frame.height, eager=True) if own is None else own.cast(pl.Int64)
+                ) + 1
+            if (whole := self._attached.get(name)) is not None:
+                part = whole.slice(start, frame.height) if own is None else whole.gather(own)
                 return part.cast(pl.Int64) if part.dtype.is_integer() else part
             return frame.get_column(name).rechunk().rename("")  # Polars takes some names for patterns.
 
@@ -160,9 +169,14 @@ class PolarsTable(Table[pl.LazyFrame]):
         for key, windows in by_key(names).items():
             self._attached |= zip((names[node] for node in windows), self._windows(key, windows), strict=True)
 
-    def _collected(self, nodes: Sequence[Expr], where: Expr = ex.TRUE) -> dict[Expr, pl.Series]:
+    def _collected(self, nodes: Sequence[Expr], mask: pl.Series | None = None) -> dict[Expr, pl.Series]:
+        where = ex.TRUE
+        if mask is not None:
+            self._attached[name := f"__lakewash_mask_{len(self._attached)}"] = mask
+            where = ex.column(name, ex.BOOLEAN)
         selection = Selection({str(i): node for i, node in enumerate(dict.fromkeys(nodes))}, where)
-        frame = pl.concat(self._each(expressions([[selection]]), lambda batch: _select(batch, selection)), rechunk=True)
+        parts = self._each(expressions([[selection]]), lambda batch: _select(batch, selection), mask)
+        frame = pl.concat(parts, rechunk=True)
         return dict(zip(selection.columns.values(), frame, strict=True))
 
     def _across(self, node: Expr, values: Mapping[Expr, pl.Series], *context: object) -> pl.Series:
@@ -172,7 +186,7 @@ class PolarsTable(Table[pl.LazyFrame]):
     def _windows(self, key: Sequence[Expr], windows: Sequence[Expr]) -> list[pl.Series]:
         """Only the rows whose key's hash repeats are compared in full; the rest are alone, and get 1 or null."""
         keys = Selection({str(i): part for i, part in enumerate(key)})
-        repeated = pl.concat(self._each(key, lambda batch: _select(batch, keys).hash_rows())).is_duplicated()
+        repeated = _repeated(pl.concat(self._each(key, lambda batch: _select(batch, keys).hash_rows())))
         alone = [
             pl.repeat(None, self._height, dtype=pl.String, eager=True)
             if node.type == ex.TEXT
@@ -181,9 +195,7 @@ class PolarsTable(Table[pl.LazyFrame]):
         ]
         if not repeated.any():
             return alone
-        name = f"__lakewash_repeated_{len(self._attached)}"
-        self._attached[name] = repeated
-        candidates = self._collected([arg for node in windows for arg in node.args], ex.column(name, ex.BOOLEAN))
+        candidates = self._collected([arg for node in windows for arg in node.args], repeated)
         return [
             one.scatter(repeated.arg_true(), self._across(node, candidates))
             for one, node in zip(alone, windows, strict=True)
@@ -192,21 +204,33 @@ class PolarsTable(Table[pl.LazyFrame]):
     def _run(
         self, queries: Mapping[str, Query], aggregates: Sequence[Expr]
     ) -> tuple[dict[str, pl.LazyFrame], Sequence[Any]]:
-        partials: list[list[pl.Series]] = []
+        figures = Figures(aggregates)
 
         def work(batch: Batch) -> tuple[list[pl.DataFrame], list[pl.Series]]:
             answers = [pl.concat([_select(batch, part) for part in query]) for query in queries.values()]
-            return answers, [_partial(batch, node) for node in aggregates]
+            return answers, figures.partials(batch)
 
         def answers() -> Iterator[list[pl.DataFrame]]:
-            for frames, partial in self._each([*expressions(queries.values()), *aggregates], work):
-                partials.append(partial)
+            for frames, partials in self._each([*expressions(queries.values()), *aggregates], work):
+                figures.add(partials)
                 yield frames
 
-        frames = Answers([*queries], self._scratch).gather(answers())
-        return frames, [
-            _whole(node, parts) for node, parts in zip(aggregates, zip(*partials, strict=True), strict=True)
-        ]
+        return Answers([*queries], self._scratch).gather(answers()), figures.values()
+
+
+def _batch_size(columns: int) -> int:
+    """Each batch has a cost for every column, but its working values take memory."""
+    return max(min(int(BATCH_ROWS / math.sqrt(columns)), BATCH_CELLS // columns), 1)
+
+
+def _masked(rows: pl.LazyFrame, mask: pl.Series) -> pl.LazyFrame:
+    return pl.concat([rows, mask.to_frame(NUMBER).lazy()], how="horizontal").filter(NUMBER).drop(NUMBER)
+
+
+def _repeated(hashes: pl.Series) -> pl.Series:
+    """`is_duplicated`, in a third of the time and memory."""
+    ordered = hashes.sort()
+    return hashes.is_in(ordered.filter(ordered == ordered.shift()).implode())
 
 
 def _released(work: Callable[[Batch], Result], batch: Batch) -> Result:
@@ -222,16 +246,3 @@ def _select(batch: Batch, selection: Selection) -> pl.DataFrame:
         return pl.DataFrame({name: batch.series(node) for name, node in selection.columns.items()}).filter(wanted)
     chosen = batch.where(selection.where)
     return pl.DataFrame({name: chosen.series(node) for name, node in selection.columns.items()})
-
-
-def _partial(batch: Batch, node: Expr) -> pl.Series:
-    """An aggregate's result for one batch if such results can be merged, and otherwise the values that it needs."""
-    if not isinstance(node.detail, Merge):
-        return batch.present(node.args[0])
-    values = batch.series(node.args[0]) if node.args[0].type == ex.BOOLEAN else batch.present(node.args[0])
-    return pl.select(node.polars(pl.lit(values))).to_series()
-
-
-def _whole(node: Expr, parts: Sequence[pl.Series]) -> Any:
-    finish = node.detail.polars if isinstance(node.detail, Merge) else node.polars
-    return pl.concat(parts, rechunk=True).to_frame("all").select(finish(pl.col("all"))).item()
