@@ -60,7 +60,7 @@ def prepare(source: str, original: Expr, spec: Column, repairs: Sequence[Suggest
         for step in spec.replace:
             replaced = _replaced(replaced, step, original.type)
         lane.rewrite("replace", blanks.tidy(replaced), "replaced as the plan says")
-    lane.missing = ex.is_null(lane.value)
+    lane.missing = ex.is_null(lane.value).named("missing")
     if spec.extract:
         pattern = ex.portable(spec.extract)
         found = blanks.tidy(ex.extract(lane.value, pattern, min(ex.group_count(pattern), 1)))

@@ -25,7 +25,16 @@ def fences(low: Expr, high: Expr, spread: Expr, k: Expr, count: Expr) -> tuple[E
 def outside(value: Expr, low: Expr, high: Expr) -> Expr:
     """False for a missing value and for NaN."""
     number = ex.le(value, float("inf")) if value.type.family == "double" else ex.TRUE
-    return ex.holds(number & (ex.lt(value, low) | ex.gt(value, high))).named("outlier")
+    return ex.holds(number & (_beyond(value, low, 1) | _beyond(value, high, -1))).named("outlier")
+
+
+def _beyond(value: Expr, bound: Expr, inward: int) -> Expr:
+    """The bound is moved into the value's type, since widening every value is slow. One too large for it stays."""
+    passes = ex.lt if inward > 0 else ex.gt
+    if not value.type.exact or bound.type == value.type:
+        return passes(value, bound)
+    edge = _inward(bound, value.type, inward).named("edge")
+    return ex.when(ex.present(edge), passes(value, edge), ex.present(value) & passes(0, bound))
 
 
 def capped(value: Expr, low: Expr, high: Expr) -> Expr:
