@@ -5,6 +5,8 @@ Each has about as many values as the benchmark table of that many rows, which as
 
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
@@ -51,12 +53,18 @@ def shapes(table: pl.DataFrame) -> dict[str, pl.DataFrame]:
     }
 
 
-def main(bench: Path, rows: int, folder: Path) -> None:
-    timed([sys.executable, bench / "make_table.py", delta := folder / "table", rows])
-    table, out = pl.read_delta(delta), folder / "out"
+def written(delta: Path, folder: Path) -> dict[str, Path]:
+    table = pl.read_delta(delta)
     sources = {"Delta": delta} | files(table, folder)
     for i, (shape, frame) in enumerate(shapes(table).items()):
         frame.write_delta(sources.setdefault(shape, folder / f"shape{i}"))
+    return sources
+
+
+def main(bench: Path, rows: int, folder: Path) -> None:
+    timed([sys.executable, bench / "make_table.py", delta := folder / "table", rows])
+    with ProcessPoolExecutor(1, get_context("spawn")) as apart:  # A child's peak memory starts at its parent's.
+        sources, out = apart.submit(written, delta, folder).result(), folder / "out"
     commands = {what: [*LAKEWASH, "clean", source, "--out", out] for what, source in sources.items()}
     commands["a frame, in Python"] = [sys.executable, "-c", IN_PYTHON, delta]
     commands["notebooks"] = [*LAKEWASH, "notebooks", delta, "--out", out]

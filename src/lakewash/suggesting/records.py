@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from lakewash import expr as ex
@@ -15,6 +16,8 @@ from lakewash.suggesting.columns import Candidate
 NEARLY_UNIQUE = 0.6
 MOST_BY_CHANCE = 0.2
 MOST_MARKED = 0.3
+MOST_COLUMNS = 5
+"""In each part of a match. Each that records are matched by takes passes of its own."""
 _IDENTITIES = ("spanish_id", "portuguese_nif", "cpf", "cnpj")
 _NAMES = "nombre nome name fullname firstname lastname apellido apellidos surname sobrenome apelido"
 _CIRCUMSTANCES = "nacimiento nascimento nac birth birthdate birthday dob direccion domicilio address endereco morada"
@@ -24,7 +27,7 @@ def duplicates(table: Table[Any], program: Program, columns: Mapping[str, Candid
     """Only for a table of people or firms. In one of orders or invoices, they rightly come again."""
     parts = [one for one in columns.values() if one.is_text and names_person(one.name) and not one.personal]
     parts = [one for one in parts if not one.is_quantity]
-    parts = [one for one in parts if hints(one.name, _NAMES)] or parts[:1]
+    parts = [one for one in parts if hints(one.name, _NAMES)][:MOST_COLUMNS] or parts[:1]
     names = [" ".join(filter(None, row)).lower() for row in zip(*(one.sample for one in parts), strict=True)]
     named = [*filter(None, names)]
     if (
@@ -33,10 +36,11 @@ def duplicates(table: Table[Any], program: Program, columns: Mapping[str, Candid
         or any(names_document(one.source) for one in program.key)
     ):
         return None
-    using = [one.name for one in columns.values() if not one.is_key and _identifies(one, names, table.count())]
+    telling = (one.name for one in columns.values() if not one.is_key and _identifies(one, names, table.count()))
+    using = [*islice(telling, MOST_COLUMNS)]
     if not using:
         return None
-    ids = [one.name for one in columns.values() if one.lane.spec.type in _IDENTITIES and not one.is_key]
+    ids = [one.name for one in columns.values() if one.lane.spec.type in _IDENTITIES and not one.is_key][:MOST_COLUMNS]
     found = Suggestion(kind="duplicates", using=using, similar=[one.name for one in parts], apart_by=ids)
     marked = {lane.source: one.same | one.similar for lane, one in matches(program, found).items()}
     counts = table.measure(

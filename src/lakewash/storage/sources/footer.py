@@ -78,6 +78,9 @@ def _skip(notes: list[Record], totals: list[Record], height: int) -> Footer:
 
 def _notes(records: list[Record], misfits: set[int]) -> tuple[int, int]:
     """Where the last lines that are nothing like rows start, and the first of them that reads as a note."""
+    last = records[-1]
+    if last.line not in misfits and len(last.filled) > 1 and not FOOTNOTE.match(next(iter(last.filled.values()))):
+        return len(records), len(records)
     rows = [record for record in records if record.line not in misfits and len(record.filled) > 1]
     typed, columns = typed_columns(rows), columns_of(rows)
     loose = first = len(records)

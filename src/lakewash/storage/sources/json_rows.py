@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
+from types import NoneType
 
 import polars as pl
 
@@ -100,9 +102,11 @@ def _records_key(document: dict[str, object], planned: str | None) -> str | None
 
 def _table(items: Callable[[], Iterable[object]], read: Read, findings: list[Finding], scratch: Scratch) -> Table:
     marks: dict[str, native.Marks] = defaultdict(native.Marks)
-    rows = scratch.keep(_batches(items(), marks, {}))
+    rows = scratch.keep(_batches(items(), marks, {}, skimmed := set[str]()))
+    if any(marks[key].fractions for key in skimmed):  # Only beside true fractions does it matter how text is written.
+        rows = scratch.keep(_batches(items(), marks := defaultdict(native.Marks), {}))
     if styles := {key: column.style for key, column in marks.items() if column.style != native.PLAIN}:
-        rows = scratch.keep(_batches(items(), defaultdict(native.Marks), styles))
+        rows = scratch.keep(_batches(items(), defaultdict(native.Marks), styles, set()))
     raw = pl.col(reserved.UNPARSED)
     blank = (raw.str.strip_chars() == "").fill_null(False)
     blanks, unparsed = rows.select(blank.sum(), (raw.is_not_null() & ~blank).sum().alias("n")).collect().row(0)
@@ -127,22 +131,34 @@ def _table(items: Callable[[], Iterable[object]], read: Read, findings: list[Fin
 
 
 def _batches(
-    items: Iterable[object], marks: dict[str, native.Marks], styles: dict[str, native.Style]
+    items: Iterable[object],
+    marks: dict[str, native.Marks],
+    styles: dict[str, native.Style],
+    skimmed: set[str] | None = None,
 ) -> Iterator[pl.DataFrame]:
-    """Columns are named by the order in which their keys first appear in `marks`."""
+    """Columns are named by the order in which their keys first appear in `marks`.
+
+    Given `skimmed`, a batch's column that is all text is taken without a look at its marks, and its key put there.
+    """
     stream = iter(items)
     yield pl.DataFrame(schema={reserved.UNPARSED: pl.String})
     while batch := list(islice(stream, _BATCH)):
-        columns: dict[str, list[str | None]] = defaultdict(lambda: [None] * len(batch))
-        raw: list[str | None] = [None] * len(batch)
-        for index, item in enumerate(batch):
-            if not isinstance(item, dict):
-                raw[index] = item.text if isinstance(item, _Unparsed) else native.json_text(item)
-                continue
-            for key, value in item.items():
-                marks[key].see(value)
-                columns[key][index] = native.text(value, styles.get(key, native.PLAIN))
+        records = [item if isinstance(item, dict) else {} for item in batch]
+        columns = {}
+        for key in dict.fromkeys(chain.from_iterable(records)):
+            seen, values = marks[key], [record.get(key) for record in records]
             limits.check_columns(len(marks))
+            if skimmed is not None and {*map(type, values)} <= {str, NoneType}:
+                columns[key] = values
+                skimmed.add(key)
+            else:
+                for value in values:
+                    seen.see(value)
+                columns[key] = [*map(partial(native.text, style=styles.get(key, native.PLAIN)), values)]
+        raw = [
+            None if isinstance(item, dict) else item.text if isinstance(item, _Unparsed) else native.json_text(item)
+            for item in batch
+        ]
         cells = {str(position): columns[key] for position, key in enumerate(marks) if key in columns}
         frame = pl.DataFrame({**cells, reserved.UNPARSED: raw}, dict.fromkeys([*cells, reserved.UNPARSED], pl.String))
         limits.check_field(frame.select(pl.max_horizontal(pl.all().str.len_chars().max())).item() or 0)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\x00\x1a"
 
@@ -14,13 +14,14 @@ _MONTH = r"(?:jan|ene|fe[bv]|mar|a[pb]r|ma[yi]|ju[nl]|aug|ago|se[pt]|oct|out|nov
 
 NUMBER = re.compile(_NUMBER, re.IGNORECASE)
 _KINDS = {
-    "date": re.compile(rf"(?!\d+\.\d+$)(?:{_DAY.replace('MONTH', _MONTH)})(?:[T ]+{_CLOCK})?", re.IGNORECASE),
-    "number": NUMBER,
-    "time": re.compile(_CLOCK, re.IGNORECASE),
-    "boolean": re.compile("true|false", re.IGNORECASE),
-    "email": re.compile(r"[^@\s]+@[^@\s]+\.\w+"),
-    "code": re.compile(r"[a-z]{0,4}[-/ ]?\d{3}[-/\d]*[a-z]?", re.IGNORECASE),
+    "date": rf"(?!\d+\.\d+$)(?:{_DAY.replace('MONTH', _MONTH)})(?:[T ]+{_CLOCK})?",
+    "number": _NUMBER,
+    "time": _CLOCK,
+    "boolean": "true|false",
+    "email": r"[^@\s]+@[^@\s]+\.\w+",
+    "code": r"[a-z]{0,4}[-/ ]?\d{3}[-/\d]*[a-z]?",
 }
+_KIND = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _KINDS.items()), re.IGNORECASE)
 _MISSING = re.compile(r"[-–—.?*]+|n[/.]?[ad]\.?|nan|null|none|nil|s/d|-?inf(inity)?|#[\w/]+[!?]?", re.IGNORECASE)
 
 
@@ -38,9 +39,10 @@ class Record:
         return {position: cell for position, raw in enumerate(self.cells) if raw and (cell := raw.strip(BLANK))}
 
 
+@lru_cache(8192)  # Each of a file's first cells is weighed several times.
 def kind(cell: str) -> str | None:
     """Which sort of value a cell holds, if it is one that a column's name seldom is."""
-    return next((name for name, pattern in _KINDS.items() if len(cell) < 80 and pattern.fullmatch(cell)), None)
+    return found.lastgroup if len(cell) < 80 and (found := _KIND.fullmatch(cell)) else None
 
 
 def is_value(cell: str) -> bool:

@@ -47,7 +47,7 @@ def find_dialect(head: str, read: Read) -> Dialect:
         marks = [mark for mark in dict.fromkeys(SEPARATORS + (read.separator or "")) if mark in head]
         trials = _contenders([_trial(head, Dialect(mark, quote), read) for mark in marks])
     if read.separator is None and trials:
-        return max(trials, key=lambda trial: trial.clean).dialect
+        return (max(trials, key=lambda trial: trial.clean) if len(trials) > 1 else trials[0]).dialect
     planned = _trial(head, Dialect(read.separator, quote), read)
     if trials and planned.dialect not in [trial.dialect for trial in trials]:
         best = max(trials, key=lambda trial: trial.clean)
