@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from deltalake import write_deltalake
 
+import lakewash as lw
 from lakewash.errors import DataError, StorageError, UsageError
 from lakewash.plan.read import Read
 from lakewash.storage.sources import open_source, reading
@@ -139,3 +140,11 @@ with open_source({str(folder({"a.csv": b"a,b"}))!r}, Read()):
     assert not {{"deltalake", "openpyxl", "pandas", "pyarrow", "charset_normalizer"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_many_small_files_keep_their_order_and_columns(here):
+    for i in range(70):
+        (here / f"{i:02}.csv").write_text("a,b\n" * (i < 69) + "b,c\n" * (i == 69) + f"{i},x\n")
+    rows = lw.clean("*.csv", lw.Plan(version=1)).data
+    assert rows["_source_file"].to_list() == [f"{i:02}.csv" for i in range(70)]
+    assert rows.select("a", "b", "c").rows()[-2:] == [("68", "x", None), (None, "69", "x")]

@@ -33,7 +33,7 @@ class Figures:
         """Those that need the same values are taken in one query, which shares their work."""
         found: dict[Expr, Any] = {}
         for kept in [*self._parts]:
-            whole = pl.concat(self._parts.pop(kept), rechunk=True).to_frame("all")
+            whole = pl.concat(self._parts.pop(kept), rechunk=False).to_frame("all")
             if merge := self._merged.get(kept):
                 found[kept] = whole.select(merge.polars(pl.col("all"))).item()
             else:

@@ -23,7 +23,7 @@ from lakewash.expr.stages import walk
 from lakewash.expr.types import Type
 from lakewash.expr.windows import by_key
 
-BATCH_ROWS, BATCH_CELLS = 1_000_000, 6_000_000
+BATCH_ROWS, BATCH_CELLS = 900_000, 6_000_000
 CACHED_CELLS = 16_000_000
 """A table of up to this many values is decoded once and held in memory."""
 WORKERS = min(pl.thread_pool_size(), 8)

@@ -1,6 +1,6 @@
 """Stack the tables of several files, matching columns by name."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -16,7 +16,7 @@ from lakewash.storage.sources.names import rename, unique_names
 from lakewash.storage.sources.source import Table, examples
 
 
-def combine(tables: dict[str, Table]) -> Table:
+def combine(tables: dict[str, Table], merged: Callable[[list[pl.LazyFrame]], list[pl.LazyFrame]]) -> Table:
     spellings: dict[str, str] = {}
     frames = {file: _labelled(table.rows, file, spellings) for file, table in tables.items()}
     schemas = {file: rows.collect_schema() for file, rows in frames.items()}
@@ -38,7 +38,7 @@ def combine(tables: dict[str, Table]) -> Table:
             findings.append(Finding(name, "types_differ", len(dtypes), message, "warning", shown))
     read, differences = _shared_read(tables)
     last = [reserved.SOURCE_FILE, *([reserved.UNPARSED] if reserved.UNPARSED in spellings else [])]
-    rows = pl.concat(frames.values(), how="diagonal")
+    rows = pl.concat(merged([*frames.values()]), how="diagonal")
     order = rows.collect_schema().names()
     rows = rows.select(pl.nth([order.index(name) for name in names + last]))
     written = {spellings.get(name.casefold(), name): False for table in tables.values() for name in table.native}

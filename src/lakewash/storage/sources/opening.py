@@ -19,6 +19,8 @@ from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.sources.source import Source, examples
 from lakewash.storage.temporary import temporary_folder
 
+SMALL_FILE = 4 * 2**20
+
 
 @contextmanager
 def open_source(location: str | Path | Files, read: Read, shown: str | None = None) -> Iterator[Source]:
@@ -65,7 +67,8 @@ def _read(files: Files, read: Read, scratch: Scratch) -> Source:
                 empty.append(name)
     if not tables:
         raise EmptyError("it is empty." if files.single else "all of its files are empty.")
-    table = next(iter(tables.values())) if files.single else combine(tables)
+    small = max(path.stat().st_size for path in files.paths.values()) < SMALL_FILE
+    table = next(iter(tables.values())) if files.single else combine(tables, scratch.merged if small else list)
     findings = files.findings + table.findings
     if not files.single:
         empty += [name for name, each in tables.items() if each.rows.head(1).collect().is_empty()]

@@ -1,12 +1,15 @@
 """Temporary files that last as long as a source is open."""
 
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Iterable, Sequence
+from itertools import count, groupby
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from lakewash.storage.sources.limits import MIB
+
+MOST_SCANS = 32
 
 
 class Scratch:
@@ -28,8 +31,23 @@ class Scratch:
 
     def keep(self, batches: Iterable[pl.DataFrame]) -> pl.LazyFrame:
         """Stack one or more batches, matching their columns by name."""
-        return pl.concat([self._hold(batch) for batch in batches], how="diagonal")
+        parts: list[pl.LazyFrame] = []
+        for (_, held), alike in groupby(batches, lambda batch: (batch.schema, self._has_room(batch))):
+            placed: list[Any] = [batch.lazy() if held else self._spill(batch) for batch in alike]
+            parts += placed if held else [pl.scan_ipc(placed, glob=False)]
+        return pl.concat(parts, how="diagonal")
 
-    def _hold(self, batch: pl.DataFrame) -> pl.LazyFrame:
+    def merged(self, small: Sequence[pl.LazyFrame]) -> list[pl.LazyFrame]:
+        """The same rows in few frames. Polars starts a thread for each scan in a query, and stalls at hundreds."""
+        if len(small) <= MOST_SCANS:
+            return [*small]
+        groups = (small[start : start + MOST_SCANS] for start in range(0, len(small), MOST_SCANS))
+        return [self.keep(pl.concat(group, how="diagonal").collect() for group in groups)]
+
+    def _has_room(self, batch: pl.DataFrame) -> bool:
         self._memory -= int(batch.estimated_size()) + 16 * batch.height * batch.width
-        return batch.lazy() if self._memory >= 0 else self.land(batch.lazy())
+        return self._memory >= 0
+
+    def _spill(self, batch: pl.DataFrame) -> Path:
+        batch.write_ipc(path := self.new_file())
+        return path
