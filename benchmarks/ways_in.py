@@ -1,6 +1,6 @@
 """Time `clean` with no plan on other sources and shapes: ways_in.py BENCH [ROWS].
 
-Each has about as many values as the benchmark table of that many rows, which as a Delta table is the baseline.
+Each is made from the benchmark table, with all its rows or the share that its name gives. As Delta, it is the baseline.
 """
 
 import sys
@@ -35,11 +35,11 @@ def files(table: pl.DataFrame, folder: Path) -> dict[str, Path]:
 
 def shapes(table: pl.DataFrame) -> dict[str, pl.DataFrame]:
     parts = [*table.iter_slices(table.height // 25)][:25]
+    wide = [part.select(pl.all().name.suffix(f"_{i}")) for i, part in enumerate(parts)]
     spoilt = pl.when(pl.int_range(pl.len()) % 10 < 6)
     return {
-        "300 columns": pl.concat(
-            [part.select(pl.all().name.suffix(f"_{i}")) for i, part in enumerate(parts)], how="horizontal"
-        ),
+        "36 columns, a 25th": pl.concat(wide[:3], how="horizontal"),
+        "300 columns, a 25th": pl.concat(wide, how="horizontal"),
         "long text, a tenth": table.head(table.height // 10).with_columns(
             notes=pl.concat_str("nombre", "email", "ciudad", separator=" ").repeat_by(25).list.join(". ")
         ),

@@ -164,3 +164,25 @@ def test_a_partition_never_turns_empty_text_into_null(here):
     bronze("1", '1,"",Zoe,Lugo,1')
     with pytest.raises(lw.DataError, match="empty text into null"):
         build()
+
+
+@pytest.mark.parametrize(
+    "step", ["{mask: redact}", "{drop: true}", "{extract: '([0-9])', type: integer}", "{name: file}"]
+)
+def test_new_rows_reach_gold_whatever_the_plan_does_with_their_files_name(here, step):
+    small(PLAN.replace("columns:", f"columns:\n      _source_file: {step}"))
+    for load, who in enumerate(["Zoe", "Ana"]):
+        bronze(load, f"{load},a,{who},Lugo,1")
+        build()
+    assert sorted(table("fact").select("id", "who_key").rows()) == [(0, 1), (1, 2)]
+
+
+def test_a_lookup_that_grows_by_itself_finds_the_facts_that_waited(quiz):
+    assert counts(build(), "fact_score") == {("contestant_key", "unmatched"): 6}
+    Path("later/contestants_2.csv").rename("bronze/contestants_2.csv")
+    built = build()
+    assert (built["scores"]["status"], built["fact_score"]["detail"], counts(built, "fact_score")) == (
+        "unchanged",
+        "1 of 2 partitions",
+        {},
+    )

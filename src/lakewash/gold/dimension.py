@@ -31,8 +31,7 @@ def dimension(
     key, attributes, order = (source.columns(names, gold.name) for names in (key, attributes, order_by))
     types = {surrogate: "bigint"} | {name: source.types[name] for name in (*key, *attributes)}
     _check(gold.name, [surrogate, *key, *attributes], key, types)
-    load = source.record.loads[-1]
-    earlier = gold.define([source.name, key, types, order], {source.name: load}, source.record.exposed)
+    earlier = gold.define([source.name, key, types, order], {source.name: source.mark}, source.record.exposed)
     earlier = None if earlier and earlier.restored else earlier
     if earlier and earlier.inputs == gold.record.inputs:
         return gold.unchanged()

@@ -33,7 +33,7 @@ def fact(
     _check_columns(gold.name, [*(one.name for one in keys), *columns], by, types)
     earlier = gold.define(
         [source.name, [(one.dimension.name, one.ours, one.theirs) for one in keys], types, by],
-        {source.name: source.record.loads[-1]} | {one.dimension.name: one.mark for one in keys},
+        {source.name: source.mark} | {one.dimension.name: one.mark for one in keys},
         source.record.exposed,
     )
     if earlier and earlier.inputs == gold.record.inputs:

@@ -55,13 +55,20 @@ class Input:
             )
         return found
 
-    def added_since(self, run: str | None) -> Any | None:
-        """The rows of a silver table that came after that load, or None if it has changed in other ways too."""
-        if run not in self.record.loads or SOURCE_FILE not in self.types:
+    @property
+    def mark(self) -> str:
+        """How far a silver table has got: its last load, and its rows."""
+        return f"{self.record.loads[-1]}@{self.record.counts['rows']}"
+
+    def added_since(self, mark: str) -> Any | None:
+        """The rows that came later. None if it has changed in other ways too, or if its plan alters their label."""
+        run, _, rows = mark.rpartition("@")
+        if run not in self.record.loads or self.types.get(SOURCE_FILE) != "string":
             return None
-        later = self.record.loads[self.record.loads.index(str(run)) + 1 :]
+        later = self.record.loads[self.record.loads.index(run) + 1 :]
         files = [(name,) for name, file in self.record.bronze.items() if file["run"] in later]
-        return self.sql.among(self.rows, [SOURCE_FILE], files)
+        added = self.sql.among(self.rows, [SOURCE_FILE], files)
+        return added if self.sql.count(added) == self.record.counts["rows"] - int(rows) else None
 
 
 class Gold:

@@ -1,8 +1,6 @@
 """Delta tables in a lakehouse folder. The engine's Parquet files are moved in and committed, never encoded twice."""
 
-import json
 import shutil
-import time
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,8 +15,8 @@ from deltalake.transaction import AddAction, RemoveAction, create_table_with_add
 from lakewash.engines.polars_relations import PolarsRelations
 from lakewash.engines.staging import scan, staged_file
 from lakewash.errors import StorageError, UsageError
+from lakewash.storage.data_files import DataFile, data_files, files_of, removals
 from lakewash.storage.folder import FolderStore, storing
-from lakewash.storage.partitions import DataFile, data_files, partition
 from lakewash.storage.record import KEY, Record, State, last_record
 from lakewash.storage.sources.delta import is_whole, open_table, scan_in_place, streamed
 from lakewash.storage.sources.failures import system_cause
@@ -88,7 +86,7 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
     def check_whole(self, output: str, version: int) -> None:
         """A vacuum deletes the files that only earlier versions use."""
         table = self.version(output, version)
-        files = [Path(unquote(name)) for name in _files(table)["path"]]
+        files = [Path(unquote(name)) for name in files_of(table)["path"]]
         present = {
             folder: self._entries(self.target.table(output) / folder) for folder in {one.parent for one in files}
         }
@@ -124,7 +122,7 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
     def _commit(
         self, output: str, files: list[DataFile], columns: pl.Schema, record: Record, layout: Layout
     ) -> list[pl.LazyFrame]:
-        schema, added, by = Schema.from_arrow(columns), [_added(one) for one in files], [*layout.partition_by]
+        schema, added, by = Schema.from_arrow(columns), [one.action() for one in files], [*layout.partition_by]
         placed = [self._place(one.file, output, add.path) for one, add in zip(files, added, strict=True)]
         properties = _properties(record)
         table, whole = self.delta(output), not layout.append and layout.replaced is None
@@ -135,7 +133,7 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
         if table and not (
             whole and (table.metadata().partition_columns != by or table.protocol().min_reader_version > 1)
         ):
-            actions: list[AddAction | RemoveAction] = [*added, *_removed(table, layout)]
+            actions: list[AddAction | RemoveAction] = [*added, *removals(table, layout)]
             table.create_write_transaction(
                 actions, "overwrite" if whole else "append", schema, by, commit_properties=properties
             )
@@ -157,7 +155,7 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
 
     def _check_removable(self, output: str, table: DeltaTable) -> None:
         """delta-rs would spell such a path another way when it removed it, and the old rows would stay."""
-        if table.metadata().partition_columns and not all(map(str.isascii, _files(table)["path"])):
+        if table.metadata().partition_columns and not all(map(str.isascii, files_of(table)["path"])):
             raise UsageError(
                 f"Spark has put accents in the folders of {self.where(output)}, so only Spark can replace its rows. "
                 "Use --engine spark, or delete the table."
@@ -193,29 +191,3 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
 
 def _properties(record: Record) -> CommitProperties:
     return CommitProperties({KEY: record.to_json()}, max_commit_retries=0)
-
-
-def _added(one: DataFile) -> AddAction:
-    """The statistics hold no values, so that the log never reveals one."""
-    statistics = json.dumps({"numRecords": scan(one.file).select(pl.len()).collect().item()})
-    return AddAction(one.new_name(), one.file.stat().st_size, one.partition, _now(), True, statistics)
-
-
-def _removed(table: DeltaTable, layout: Layout) -> list[RemoveAction]:
-    if not layout.replaced:
-        return []
-    columns = (f"partition.{name}" for name in layout.partition_by)
-    files = _files(table)[["path", "size_bytes", *columns]]
-    return [
-        RemoveAction(unquote(path), True, _now(), size, partition(layout.partition_by, tuple(values)))
-        for path, size, *values in files.iter_rows()
-        if tuple(values) in layout.replaced
-    ]
-
-
-def _files(table: DeltaTable) -> pl.DataFrame:
-    return pl.DataFrame(table.get_add_actions(flatten=True))
-
-
-def _now() -> int:
-    return int(time.time() * 1000)

@@ -1,15 +1,20 @@
-"""Split rows into the data files of a partitioned Delta table."""
+"""The data files of a Delta table: making them from rows, and what the log says of them."""
 
+import json
+import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import polars as pl
+from deltalake import DeltaTable
+from deltalake.transaction import AddAction, RemoveAction
 
 from lakewash.engines.relations import Values
-from lakewash.engines.staging import PROLEPTIC_CALENDAR, sink
+from lakewash.engines.staging import PROLEPTIC_CALENDAR, scan, sink
+from lakewash.storage.store import Layout
 
 _LONGEST_FOLDER = 200
 
@@ -21,7 +26,12 @@ class DataFile:
     file: Path
     partition: dict[str, str | None] = field(default_factory=dict)
 
-    def new_name(self) -> str:
+    def action(self) -> AddAction:
+        """The statistics hold no values, so that the log never reveals one."""
+        statistics = json.dumps({"numRecords": scan(self.file).select(pl.len()).collect().item()})
+        return AddAction(self._new_name(), self.file.stat().st_size, self.partition, _now(), True, statistics)
+
+    def _new_name(self) -> str:
         """Readers take the values from the log. The folders repeat them for people, as Spark's do."""
         values = {name: "__HIVE_DEFAULT_PARTITION__" if one is None else one for name, one in self.partition.items()}
         folders = (f"{quote(name, '')}={quote(one, '')}"[:_LONGEST_FOLDER] for name, one in values.items())
@@ -49,3 +59,23 @@ def data_files(rows: pl.LazyFrame, partition_by: Sequence[str], scratch: Path) -
     parts = pl.PartitionBy(scratch, file_path_provider=place, key=partition_by, include_key=False)
     rows.sink_parquet(parts, compression="snappy", metadata=PROLEPTIC_CALENDAR)
     return files
+
+
+def removals(table: DeltaTable, layout: Layout) -> list[RemoveAction]:
+    if not layout.replaced:
+        return []
+    columns = (f"partition.{name}" for name in layout.partition_by)
+    files = files_of(table)[["path", "size_bytes", *columns]]
+    return [
+        RemoveAction(unquote(path), True, _now(), size, partition(layout.partition_by, tuple(values)))
+        for path, size, *values in files.iter_rows()
+        if tuple(values) in layout.replaced
+    ]
+
+
+def files_of(table: DeltaTable) -> pl.DataFrame:
+    return pl.DataFrame(table.get_add_actions(flatten=True))
+
+
+def _now() -> int:
+    return int(time.time() * 1000)
