@@ -23,7 +23,12 @@ LOCAL = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
 }
-QUICK_START = {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+QUICK_START = {
+    # The quick compiler alone gets a code cache of 48 MB, which Spark soon fills; all that follows is then interpreted.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m "
+    "-XX:+UseSerialGC -Xms1500m -Xmn700m -XX:MetaspaceSize=400m",
+    "spark.sql.codegen.cache.maxEntries": "5000",
+}
 
 
 def local_spark(warehouse, master="local[2]", **more):

@@ -1,5 +1,6 @@
 import ast
 import json
+import shutil
 import symtable
 import sys
 from pathlib import Path
@@ -59,7 +60,8 @@ def test_no_cell_overwrites_a_helper(here):
     def bound(source):
         return {one.get_name() for one in symtable.symtable(source, "cell", "exec").get_symbols() if one.is_local()}
 
-    for notebook in made(EXAMPLES / "clientes.csv").values():
+    shutil.copytree(EXAMPLES / "quiz", "quiz")
+    for notebook in (made(EXAMPLES / "clientes.csv") | made("quiz/lakehouse.yaml")).values():
         parameters, helpers, *rest = sources(notebook)
         assert bound(helpers) & bound("\n".join([parameters, *rest])) == set()
 

@@ -44,7 +44,9 @@ class Work:
         return add_columns(self.base, self.added)
 
     def examples(self, condition: str, *columns: str) -> DataFrame:
-        return self.rows.where(condition).select(*map(quoted, columns or self.types)).limit(100)
+        """The row id keeps Spark from pushing the filter down, which would copy out every working column in full."""
+        marked = self.rows.withColumn("__example", F.expr(f"monotonically_increasing_id() >= 0 AND ({condition})"))
+        return marked.where("__example").select(*map(quoted, columns or self.types)).limit(100)
 
 
 class StepRun(Run):
