@@ -20,6 +20,17 @@ from lakewash.profiling.completing import complete
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
+STEPS = [
+    "profiling",
+    "duplicates",
+    "nulls",
+    "type_validation",
+    "statistics",
+    "outliers",
+    "date_validation",
+    "dni_validation",
+    "contact_validation",
+]
 
 
 def texts(**columns):

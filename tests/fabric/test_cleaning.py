@@ -11,24 +11,13 @@ import polars as pl
 import pytest
 from fabric.standin.rest import Ending
 from fabric.standin.server import error
-from tools import EXAMPLES, lakewash, texts, write
+from tools import EXAMPLES, STEPS, lakewash, texts, write
 
 from lakewash.storage.onelake import clock
 
 CLEAN = ("fabric", "clean", "Ventas", "Bronze", "clientes")
 # A test run that was started in the background hands on an ignored SIGINT.
 MAIN = "import signal as s; s.signal(s.SIGINT, s.default_int_handler); from lakewash.cli import main; main()"
-STEPS = [
-    "profiling",
-    "duplicates",
-    "nulls",
-    "type_validation",
-    "statistics",
-    "outliers",
-    "date_validation",
-    "dni_validation",
-    "contact_validation",
-]
 FINDING = {"column": "dni", "rule": "invalid", "count": 3, "message": "fail the checksum", "level": "warning"}
 
 

@@ -7,21 +7,9 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from tools import EXAMPLES, lakewash, read_table, write
+from tools import EXAMPLES, STEPS, lakewash, read_table, write
 
 from lakewash.notebooks.validating import PLACEHOLDER
-
-STEPS = [
-    "profiling",
-    "duplicates",
-    "nulls",
-    "type_validation",
-    "statistics",
-    "outliers",
-    "date_validation",
-    "dni_validation",
-    "contact_validation",
-]
 
 
 def made(*args):

@@ -30,7 +30,8 @@ def dimension(
     sql = gold.sql
     key, attributes, order = (source.columns(names, gold.name) for names in (key, attributes, order_by))
     types = {surrogate: "bigint"} | {name: source.types[name] for name in (*key, *attributes)}
-    _check(gold.name, [surrogate, *key, *attributes], key, types)
+    gold.check_names([surrogate, *key, *attributes])
+    _check_types(gold.name, key, types)
     earlier = gold.define([source.name, key, types, order], {source.name: source.mark}, source.record.exposed)
     earlier = None if earlier and earlier.restored else earlier
     if earlier and earlier.inputs == gold.record.inputs:
@@ -77,9 +78,7 @@ def dimension(
     )
 
 
-def _check(table: str, names: list[str], key: list[str], types: dict[str, str]) -> None:
-    if twice := [name for name in names if [one.lower() for one in names].count(name.lower()) > 1]:
-        raise UsageError(f"{table} would have two columns called {twice[0]}.")
+def _check_types(table: str, key: list[str], types: dict[str, str]) -> None:
     for name, of in types.items():
         if "<" in of or (name in key and of in ("double", "float", "binary")):
             role = "key" if name in key else "attribute"

@@ -8,7 +8,7 @@ from lakewash.errors import DataError, UsageError
 from lakewash.expr.leaves import quoted
 from lakewash.findings import Finding
 from lakewash.gold.lookups import Lookup
-from lakewash.gold.members import UNKNOWN_KEY, listed
+from lakewash.gold.members import UNKNOWN_KEY, complete, listed
 from lakewash.gold.tables import Built, Gold, Input, counted
 from lakewash.storage.record import Record
 from lakewash.storage.store import Layout
@@ -30,7 +30,8 @@ def fact(
     columns, named = source.columns(columns, gold.name), {one.name.lower(): one.name for one in keys}
     by = [named.get(name.lower()) or source.columns([name], gold.name)[0] for name in partition_by]
     types = {one.name: "bigint" for one in keys} | {name: source.types[name] for name in columns}
-    _check_columns(gold.name, [*(one.name for one in keys), *columns], by, types)
+    gold.check_names([*(one.name for one in keys), *columns])
+    _check_partitions(gold.name, by, types)
     earlier = gold.define(
         [source.name, [(one.dimension.name, one.ours, one.theirs) for one in keys], types, by],
         {source.name: source.mark} | {one.dimension.name: one.mark for one in keys},
@@ -68,9 +69,7 @@ def fact(
     return gold.write(rows, layout, detail, findings, counts=counts)
 
 
-def _check_columns(table: str, names: list[str], by: list[str], types: dict[str, str]) -> None:
-    if twice := [name for name in names if [one.lower() for one in names].count(name.lower()) > 1]:
-        raise UsageError(f"{table} would have two columns called {twice[0]}.")
+def _check_partitions(table: str, by: list[str], types: dict[str, str]) -> None:
     for name in by:
         if name not in types:
             raise UsageError(f"{table} is partitioned by {name}, so that must be among its columns.")
@@ -105,8 +104,8 @@ def _looked_up(
         rows = one.joined(rows, f"__key{i}")
         found.append(f"coalesce(__key{i}, {UNKNOWN_KEY}) AS {quoted(one.name)}")
         tests |= {
-            f"unmatched {one.name}": f"__key{i} IS NULL AND {one.complete}",
-            f"null_key {one.name}": f"NOT ({one.complete})",
+            f"unmatched {one.name}": f"__key{i} IS NULL AND {complete(one.columns)}",
+            f"null_key {one.name}": f"NOT ({complete(one.columns)})",
         }
     texts = [name for name in by if name in columns and sql.types(rows)[name] == "string"]
     tests["empty"] = " OR ".join(f"coalesce({quoted(name)} = '', false)" for name in texts) or "false"

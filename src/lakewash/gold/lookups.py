@@ -34,10 +34,6 @@ class Lookup:
         """Which numbering the dimension has, and how far that has got."""
         return f"{self.dimension.record.loads[0]}@{self.dimension.record.counts['highest']}"
 
-    @property
-    def complete(self) -> str:
-        return " AND ".join(f"{quoted(name)} IS NOT NULL" for name in self.columns)
-
     def joined(self, rows: Any, found: str, above: int = UNKNOWN_KEY) -> Any:
         """With the surrogate as the column `found`, which is null unless it is one `above` that key."""
         sql, surrogate = self.dimension.sql, quoted(self.surrogate)

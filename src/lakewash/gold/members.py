@@ -20,8 +20,12 @@ class Members:
     """The source's rows that make no member, since a part of their key is null."""
 
 
-def listed(names: Sequence[str], table: str = "") -> str:
-    return ", ".join(table + "." * bool(table) + quoted(name) for name in names)
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(map(quoted, names))
+
+
+def complete(key: Sequence[str]) -> str:
+    return " AND ".join(f"{quoted(name)} IS NOT NULL" for name in key)
 
 
 def matching(key: Sequence[str]) -> str:
@@ -44,7 +48,7 @@ def members_of(sql: Relations[Any], rows: Any, key: list[str], attributes: list[
     forms = sql.kept(
         sql.query(f"SELECT {names}, {weight} AS __weight, count(*) AS __rows FROM t GROUP BY {names}", t=rows)
     )
-    whole = " AND ".join(f"{quoted(name)} IS NOT NULL" for name in key)
+    whole = complete(key)
     keyless = sql.collect(sql.query(f"SELECT sum(__rows) AS n FROM t WHERE NOT ({whole})", t=forms))[0][0] or 0
     forms = sql.query(f"SELECT * FROM t WHERE {whole}", t=forms)
     disputed = sql.kept(sql.query(f"SELECT {keys} FROM t GROUP BY {keys} HAVING count(*) > 1", t=forms))

@@ -86,6 +86,10 @@ class Gold:
         self.earlier = self.state.record if self.state and ours else None
         self.record = Record(run_id())
 
+    def check_names(self, names: Sequence[str]) -> None:
+        if twice := [name for name in names if [one.lower() for one in names].count(name.lower()) > 1]:
+            raise UsageError(f"{self.name} would have two columns called {twice[0]}.")
+
     def define(self, definition: object, inputs: Mapping[str, str], exposed: Mapping[str, str]) -> Record | None:
         """Say what the table is now made of. Returns the last build's record, if that was defined alike."""
         before = self.earlier.exposed if self.earlier and not self.purge else {}

@@ -7,7 +7,6 @@ import polars as pl
 from lakewash.engines.polars import PolarsTable
 from lakewash.errors import UsageError
 from lakewash.pipeline.compile import compile_plan
-from lakewash.pipeline.outputs import cleaned_types
 from lakewash.pipeline.program import Program
 from lakewash.plan import Plan
 from lakewash.reserved import SOURCE_FILE
@@ -40,7 +39,7 @@ class Subject:
                 raise UsageError(f"{self.target} already has this load, so there is nothing to append. Use --replace.")
             self._rows = self._rows.filter(~pl.col(SOURCE_FILE).is_in(loaded))
         self.tallies = Tallies(self._rows)
-        self._opened = replace(source, table=self.tallies)
+        self._load = replace(load, source=replace(source, table=self.tallies))
 
     def table(self) -> PolarsTable:
         table = PolarsTable(self._rows)
@@ -49,9 +48,8 @@ class Subject:
 
     def compiled(self, plan: Plan) -> Program:
         """With what the plan leaves to the data filled in."""
-        used = plan_to_use(self._opened, with_options(plan, Options()), True, self.before)
-        if self.earlier:
-            self.existing.check_same_columns(cleaned_types(compile_plan(used, self.tallies.columns)))
+        used = plan_to_use(self._load.source, with_options(plan, Options()), True, self.before)
+        self._load.check_columns(used)
         return compile_plan(used, self.tallies.columns, self.earlier)
 
     def check_unchanged(self) -> None:

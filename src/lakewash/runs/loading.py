@@ -41,10 +41,14 @@ class Load:
     def loaded_rows(self) -> Any | None:
         return loaded_rows(self.existing, Loaded(self.onto, self._labelled)) if self.onto else None
 
-    def checked(self, plan: Plan, counts_only: bool = False) -> Outcome[Any]:
-        """Raises whatever would keep it from being written."""
+    def check_columns(self, plan: Plan) -> None:
+        """Before an append is compiled with `earlier`, whose lookups need the table's own columns."""
         if self.onto:
             self.existing.check_same_columns(cleaned_types(compile_plan(plan, self.source.table.columns)))
+
+    def checked(self, plan: Plan, counts_only: bool = False) -> Outcome[Any]:
+        """Raises whatever would keep it from being written."""
+        self.check_columns(plan)
         self.source.table.earlier = self.loaded_rows()
         outcome = run(self.source.table, plan, self.earlier, counts_only=counts_only)
         outcome.stop_if_broken()
