@@ -10,6 +10,7 @@ from review.parts import column, edit, put, sales, shown, written
 from tools import lakewash, write
 
 from lakewash import progress
+from lakewash.engines.passes import Passes
 from lakewash.engines.polars import PolarsTable
 from lakewash.errors import DataError, PlanError, UsageError
 from lakewash.review.choosing import View
@@ -71,7 +72,7 @@ def test_every_value_shown_at_once_or_after_the_check_is_the_one_written(review)
 def test_only_what_needs_the_whole_table_waits_for_it(review, monkeypatch):
     desk = review(sales())
     before = desk.look(View())["grid"]
-    monkeypatch.setattr(PolarsTable, "_each", lambda *_: pytest.fail("a pass over the table"))
+    monkeypatch.setattr(Passes, "each", lambda *_: pytest.fail("a pass over the table"))
     put(desk, "duplicates", keep="last", order_by=["fecha"])
     grid = put(desk, "columns", "importe", fill="median")["grid"]
     missing = [row for row, value in enumerate(column(before, "importe")["values"]) if value is None]

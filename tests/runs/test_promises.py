@@ -12,8 +12,7 @@ from polars.testing import assert_frame_equal
 from tools import EXAMPLES, apply, read_table, same_rows, snapshot
 
 import lakewash as lw
-from lakewash.engines import batch
-from lakewash.engines import polars as polars_engine
+from lakewash.engines import batch, passes
 
 POOLS = {
     "id": [*map(str, range(12)), " 3", None],
@@ -134,9 +133,9 @@ def test_batches_and_dictionaries_change_nothing(monkeypatch, tmp_path, held):
     monkeypatch.setattr(batch, "FEW_ROWS", 10**9)
     expected, proposed = lw.clean(frame, plan), lw.propose(frame)
     monkeypatch.setattr(batch, "FEW_ROWS", 10)
-    monkeypatch.setattr(polars_engine, "BATCH_ROWS", 700)
-    monkeypatch.setattr(polars_engine, "BATCH_CELLS", 10_000)
-    monkeypatch.setattr(polars_engine, "CACHED_CELLS", 10**9 * held)
+    monkeypatch.setattr(passes, "BATCH_ROWS", 700)
+    monkeypatch.setattr(passes, "BATCH_CELLS", 10_000)
+    monkeypatch.setattr(passes, "CACHED_CELLS", 10**9 * held)
     result = lw.clean(frame, plan, out=tmp_path)
     for output in ("data", "rejects", "changes"):
         assert_frame_equal(getattr(result, output), getattr(expected, output), check_row_order=False)

@@ -7,7 +7,7 @@ import pytest
 from tools import texts
 
 import lakewash as lw
-from lakewash.engines.polars import PolarsTable
+from lakewash.engines.passes import Passes
 
 TOWNS = {"28001": "Madrid", "28002": "Madrid", "08001": "Barcelona", "41001": "Sevilla", "46001": "Valencia"}
 
@@ -234,8 +234,8 @@ def test_all_the_rows_decide_what_a_sample_nominates_in_two_more_passes(monkeypa
     frame = table(["cp", "ciudad"], rows).sample(fraction=1, shuffle=True, seed=0)
     assert repairs(frame) == [("ciudad", "Madird", "Madrid"), ("ciudad", "Sevilla", "Barcelona")]
 
-    passes, each = [], PolarsTable._each
-    monkeypatch.setattr(PolarsTable, "_each", lambda *args: passes.append(1) or each(*args))
+    passes, each = [], Passes.each
+    monkeypatch.setattr(Passes, "each", lambda *args: passes.append(1) or each(*args))
     lw.propose(frame)
     looking = len(passes)
     monkeypatch.setattr("lakewash.suggesting.suggest", lambda *_: [])

@@ -1,14 +1,18 @@
-"""Work out aggregates from one batch after another."""
+"""Work out aggregates and tallies from one batch after another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
 from lakewash import expr as ex
-from lakewash.engines.batch import Batch
+from lakewash.engines.batch import Batch, is_lasting
+from lakewash.engines.columnar import NO, YES, both, nothing
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Merge
+from lakewash.expr.node import Choice
+
+_TALLY = pl.Schema({"value": pl.String, "rows": pl.Int64})
 
 
 class Figures:
@@ -23,7 +27,7 @@ class Figures:
         return node if node in self._merged else node.args[0]
 
     def partials(self, batch: Batch) -> list[pl.Series]:
-        return [_partial(batch, one) if one in self._merged else batch.present(one) for one in self._parts]
+        return [_partial(batch, one) if one in self._merged else _present(batch, one) for one in self._parts]
 
     def add(self, partials: Sequence[pl.Series]) -> None:
         for parts, one in zip(self._parts.values(), partials, strict=True):
@@ -43,6 +47,52 @@ class Figures:
         return [found[node] for node in self._aggregates]
 
 
-def _partial(batch: Batch, node: Expr) -> pl.Series:
-    values = batch.series(node.args[0]) if node.args[0].type == ex.BOOLEAN else batch.present(node.args[0])
-    return pl.select(node.polars(pl.lit(values))).to_series()
+def _partial(batch: Batch, aggregate: Expr) -> pl.Series:
+    if (node := aggregate.args[0]).type == ex.BOOLEAN:
+        values = NO if batch.height and batch.value(node) is NO else batch.series(node)
+    else:
+        values = _present(batch, node)
+    return batch.shared.constants.apply(aggregate, [values if len(values) else nothing(values.dtype)])
+
+
+def _present(batch: Batch, node: Expr) -> pl.Series:
+    """The values that are not null, in any order."""
+    found = pl.Series(dtype=node.type.polars)
+    for part, value, mask in _branches(batch, node):
+        values = part.series(value).cast(found.dtype)
+        found.append(values.filter(both(mask, values.is_not_null()) if values.has_nulls() else mask))
+    return found
+
+
+def tallies(batch: Batch, text: Expr) -> Iterator[pl.DataFrame]:
+    """Each `value` and its number of `rows`. A value may be listed more than once, and may be null."""
+    for part, node, mask in _branches(batch, text):
+        dictionary = part.dictionary(node)
+        values = (dictionary.entries if dictionary else part).value(node)
+        if len(values) == 1:
+            yield pl.DataFrame({"value": values, "rows": [part.size(mask)]}, _TALLY)
+        elif dictionary:
+            mask = both(mask, values.is_not_null()[dictionary.codes]) if values.has_nulls() else mask
+            codes, rows = dictionary.codes.filter(mask).rename("code").value_counts(name="rows")
+            yield pl.DataFrame({"value": values[codes], "rows": rows}, _TALLY)
+        else:
+            yield values.filter(mask).drop_nulls().rename("value").value_counts(name="rows").cast(_TALLY)
+
+
+def merged(parts: Iterable[pl.DataFrame], top: int | None) -> list[tuple[str, int]]:
+    counts = pl.concat([_TALLY.to_frame(), *parts]).drop_nulls().group_by("value").agg(pl.sum("rows"))
+    return (counts if top is None else counts.top_k(top, by=["rows", "value"], reverse=[False, True])).rows()
+
+
+def _branches(batch: Batch, node: Expr, mask: pl.Series = YES) -> Iterator[tuple[Batch, Expr, pl.Series]]:
+    """Where order does not matter, a case need not be put together: each branch comes with the rows that take it."""
+    node = batch.shared.known.get(node, node)
+    if not (size := batch.size(mask)) or ex.is_nothing(node):
+        return
+    if size <= batch.height / 2 and node.varies:
+        yield from _branches(batch.subset(mask), node)
+    elif node.detail is Choice.CASE and not is_lasting(node) and not batch.dictionary(node):
+        for arm, value in batch.arms(node, mask):
+            yield from _branches(batch, value, arm)
+    else:
+        yield batch, node, mask

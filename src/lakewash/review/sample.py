@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import polars as pl
 
 from lakewash import expr as ex
-from lakewash.engines.batch import Batch
+from lakewash.engines.batch import Batch, Shared
 from lakewash.engines.polars import PolarsTable
 from lakewash.engines.table import NUMBER, ROW_NUMBER, Selection
 from lakewash.expr import Expr
@@ -51,7 +51,7 @@ class Sample:
             if node.args:
                 self._attach(node, rows[str(position)])
         self._doubts = dict.fromkeys(self._known, ex.FALSE)
-        self._batch = Batch(len(numbers), lambda name: self._columns[name].rechunk().rename(""), self._known)
+        self._batch = Batch(len(numbers), lambda name: self._columns[name].rechunk().rename(""), Shared(self._known))
 
     def values(self, node: Expr) -> pl.Series:
         """Null in the rows that are `unsure`."""
