@@ -1,13 +1,13 @@
 """Work out aggregates and tallies from one batch after another."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 from lakewash import expr as ex
 from lakewash.engines.batch import Batch, is_lasting
-from lakewash.engines.columnar import NO, YES, both, nothing
+from lakewash.engines.columnar import YES, apply, both, nothing, where_true
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Merge
 from lakewash.expr.node import Choice
@@ -20,39 +20,43 @@ class Figures:
 
     def __init__(self, aggregates: Sequence[Expr]) -> None:
         self._aggregates = aggregates
-        self._merged = {node: node.detail for node in aggregates if isinstance(node.detail, Merge)}
-        self._parts: dict[Expr, list[pl.Series]] = {self._kept(node): [] for node in aggregates}
+        self._parts: dict[Expr, list[pl.Series]] = {kept_for(node): [] for node in aggregates}
 
-    def _kept(self, node: Expr) -> Expr:
-        return node if node in self._merged else node.args[0]
+    def partials(self, batch: Batch) -> dict[Expr, pl.Series]:
+        """Most counts and examples find nothing, and are left out."""
+        found = {}
+        for kept in self._parts:
+            if not isinstance(kept.detail, Merge):
+                found[kept] = _present(batch, kept)
+            elif (node := kept.args[0]).type != ex.BOOLEAN or kept.type == ex.BOOLEAN:
+                if len(values := _present(batch, node)):
+                    found[kept] = apply(kept, [values])
+            elif rows := batch.size(where_true(batch.value(node))):
+                found[kept] = pl.Series([rows])
+        return found
 
-    def partials(self, batch: Batch) -> list[pl.Series]:
-        return [_partial(batch, one) if one in self._merged else _present(batch, one) for one in self._parts]
-
-    def add(self, partials: Sequence[pl.Series]) -> None:
-        for parts, one in zip(self._parts.values(), partials, strict=True):
-            parts.append(one)
+    def add(self, partials: Mapping[Expr, pl.Series]) -> None:
+        for kept, part in partials.items():
+            self._parts[kept].append(part)
 
     def values(self) -> list[Any]:
         """Those that need the same values are taken in one query, which shares their work."""
         found: dict[Expr, Any] = {}
         for kept in [*self._parts]:
-            whole = pl.concat(self._parts.pop(kept), rechunk=False).to_frame("all")
-            if merge := self._merged.get(kept):
-                found[kept] = whole.select(merge.polars(pl.col("all"))).item()
+            whole = pl.concat(self._parts.pop(kept) or [nothing(kept.type.polars)], rechunk=False)
+            if isinstance(kept.detail, Merge):
+                found[kept] = kept.detail.merge(whole)
             else:
-                nodes = [node for node in self._aggregates if self._kept(node) is kept]
-                query = whole.lazy().select(node.polars(pl.col("all")).alias(str(i)) for i, node in enumerate(nodes))
-                found |= zip(nodes, query.collect(engine="in-memory").row(0), strict=True)
+                nodes = [node for node in self._aggregates if kept_for(node) is kept]
+                query = (node.polars(pl.col("all")).alias(str(i)) for i, node in enumerate(nodes))
+                found |= zip(
+                    nodes, whole.to_frame("all").lazy().select(query).collect(engine="in-memory").row(0), strict=True
+                )
         return [found[node] for node in self._aggregates]
 
 
-def _partial(batch: Batch, aggregate: Expr) -> pl.Series:
-    if (node := aggregate.args[0]).type == ex.BOOLEAN:
-        values = NO if batch.height and batch.value(node) is NO else batch.series(node)
-    else:
-        values = _present(batch, node)
-    return batch.shared.constants.apply(aggregate, [values if len(values) else nothing(values.dtype)])
+def kept_for(aggregate: Expr) -> Expr:
+    return aggregate if isinstance(aggregate.detail, Merge) else aggregate.args[0]
 
 
 def _present(batch: Batch, node: Expr) -> pl.Series:

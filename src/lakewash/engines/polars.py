@@ -118,7 +118,7 @@ class PolarsTable(Table[pl.LazyFrame]):
     ) -> tuple[dict[str, pl.LazyFrame], Sequence[Any]]:
         figures = Figures(aggregates)
 
-        def work(batch: Batch) -> tuple[list[pl.DataFrame], list[pl.Series]]:
+        def work(batch: Batch) -> tuple[list[pl.DataFrame], dict[Expr, pl.Series]]:
             answers = [pl.concat([_select(batch, part) for part in query]) for query in queries.values()]
             return answers, figures.partials(batch)
 

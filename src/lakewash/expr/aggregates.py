@@ -20,7 +20,7 @@ _DIGITS = 10  # Sums of doubles differ in their last digits with the order of th
 class Merge:
     """Marks an aggregate whose results for parts of a table can be merged, and says how."""
 
-    polars: Callable[[pl.Expr], pl.Expr]
+    merge: Callable[[pl.Series], object]
 
 
 class Quantile(NamedTuple):
@@ -34,7 +34,7 @@ class Mode:
     """Marks a mode, which Spark finds with `spark_kit.modes`."""
 
 
-_SUM = Merge(pl.Expr.sum)
+_SUM = Merge(pl.Series.sum)
 
 
 def count(condition: Expr) -> Expr:
@@ -47,11 +47,11 @@ def count(condition: Expr) -> Expr:
 
 
 def minimum(value: Expr) -> Expr:
-    return operation(value.type, (value,), pl.Expr.min, lambda x: f"min({x})", "aggregate", Merge(pl.Expr.min))
+    return operation(value.type, (value,), pl.Expr.min, lambda x: f"min({x})", "aggregate", Merge(pl.Series.min))
 
 
 def maximum(value: Expr) -> Expr:
-    return operation(value.type, (value,), pl.Expr.max, lambda x: f"max({x})", "aggregate", Merge(pl.Expr.max))
+    return operation(value.type, (value,), pl.Expr.max, lambda x: f"max({x})", "aggregate", Merge(pl.Series.max))
 
 
 def distinct(value: Expr) -> Expr:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 import polars as pl
 
 from lakewash.expr.leaves import Operand, lit, quote_text
-from lakewash.expr.node import Expr, operation
+from lakewash.expr.logic import when
+from lakewash.expr.node import Choice, Expr, operation
 from lakewash.expr.patterns import SPACES, Named, called, escape
 from lakewash.expr.types import BOOLEAN, INTEGER, TEXT, MismatchError
 
@@ -22,6 +23,14 @@ def _texts(*operands: Operand) -> tuple[Expr, ...]:
 
 
 def contains(text: Expr, pattern: str) -> Expr:
+    """A text that a case has already kept for fitting the pattern is not searched again."""
+    found = _search(text, pattern)
+    if text.detail is Choice.CASE and text.args[0] is _search(text.args[1], pattern):
+        return when(text.args[0], True, found)
+    return found
+
+
+def _search(text: Expr, pattern: str) -> Expr:
     return operation(
         BOOLEAN,
         _texts(text),

@@ -24,7 +24,7 @@ def _dialled(text: Expr) -> Expr:
     bare = ex.substitute(ex.substitute(text, r"\(0\)|[ .()–-]", ""), "^00", "+")
     return ex.case(
         [
-            (ex.matches(text, r"\+?[1-9][0-9]*"), text),
+            (ex.matches(text, _at_home(HOME)), text),
             (ex.matches(text, r"\+?[1-9][0-9 ]*"), ex.replace(text, " ", "")),
         ],
         bare,
@@ -36,12 +36,13 @@ def _international(number: Expr) -> Expr:
     return ex.matches(number, ex.called("known international", rf"\+(?:{_INTERNATIONAL})")) | elsewhere
 
 
+def _at_home(country: str) -> str:
+    return ex.called(f"phone {country}", NUMBERINGS[country].at_home)
+
+
 def _national(number: Expr, country: str) -> Expr:
-    numbering = NUMBERINGS[country]
-    return (
-        ex.ge(ex.length(number), numbering.fewest_digits)
-        & ex.matches(number, ex.called(f"phone {country}", numbering.at_home))
-    ).named(f"in_{country}")
+    long_enough = ex.ge(ex.length(number), NUMBERINGS[country].fewest_digits)
+    return (long_enough & ex.matches(number, _at_home(country))).named(f"in_{country}")
 
 
 def read(text: Expr, settings: Settings) -> Reading:

@@ -2,14 +2,19 @@
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
-from lakewash.rules.checked import INVALID_FORMAT, checked_kind, weighted_sum
+from lakewash.rules.checked import INVALID_FORMAT, checked_kind, compact, weighted_sum
 
 LETTERS = "TRWAGMYFPDXBNJZSQVHLCKE"
 COMPANY_LETTERS = "JABCDEFGHI"
+_PERSON = ex.called("dni or nie", "[0-9XYZKLM][0-9]{7}[A-Z]")
+
+
+def normalise(text: Expr) -> Expr:
+    return ex.when(ex.matches(text, _PERSON), text, compact(text))
 
 
 def check(code: Expr) -> Expr:
-    person = ex.when(ex.matches(code, ex.called("dni or nie", "[0-9XYZKLM][0-9]{7}[A-Z]")), code).named("person")
+    person = ex.when(ex.matches(code, _PERSON), code).named("person")
     citizen = ex.lt(person, "A")
     number = ex.when(
         citizen,
@@ -46,5 +51,6 @@ KIND = checked_kind(
     "spanish_id",
     "dni nie nif cif documento identidad id_personal",
     check,
+    normalise,
     looks="(?:[A-Za-z][ .-]*)?(?:[0-9][ .-]*){7,8}[A-Za-z]|[A-Za-z][ .-]*(?:[0-9][ .-]*){8}",
 )
