@@ -133,6 +133,7 @@ def test_batches_and_dictionaries_change_nothing(monkeypatch, tmp_path, held):
     monkeypatch.setattr(batch, "FEW_ROWS", 10**9)
     expected, proposed = lw.clean(frame, plan), lw.propose(frame)
     monkeypatch.setattr(batch, "FEW_ROWS", 10)
+    monkeypatch.setattr(passes, "ONE_BATCH_ROWS", 0)
     monkeypatch.setattr(passes, "BATCH_ROWS", 700)
     monkeypatch.setattr(passes, "BATCH_CELLS", 10_000)
     monkeypatch.setattr(passes, "CACHED_CELLS", 10**9 * held)

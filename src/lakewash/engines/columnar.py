@@ -78,6 +78,12 @@ def encoded(texts: pl.Series, most: float) -> tuple[pl.Series, pl.Series] | None
     return texts[listed] + "", places[twins.scatter(strays, strays)]  # The copy lets go of the other rows' bytes.
 
 
+def repeated(hashes: pl.Series) -> pl.Series:
+    """`is_duplicated`, in a third of the time and memory."""
+    ordered = hashes.sort()
+    return hashes.is_in(ordered.filter(ordered == ordered.shift()).implode())
+
+
 class Constants:
     """Most checks find nothing in most batches. What follows from such constants is worked out once for a table."""
 

@@ -1,17 +1,21 @@
 """Work out aggregates and tallies from one batch after another."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import polars as pl
 
 from lakewash import expr as ex
 from lakewash.engines.batch import Batch, is_lasting
-from lakewash.engines.columnar import YES, apply, both, nothing, where_true
+from lakewash.engines.columnar import YES, apply, both, nothing, repeated, where_true
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Merge
 from lakewash.expr.node import Choice
 
+GLANCE = 1_000
+"""If this many values hardly repeat, counting a batch on its own would gain nothing."""
 _TALLY = pl.Schema({"value": pl.String, "rows": pl.Int64})
 
 
@@ -43,7 +47,7 @@ class Figures:
         """Those that need the same values are taken in one query, which shares their work."""
         found: dict[Expr, Any] = {}
         for kept in [*self._parts]:
-            whole = pl.concat(self._parts.pop(kept) or [nothing(kept.type.polars)], rechunk=False)
+            whole = reduce(pl.Series.append, self._parts.pop(kept), nothing(kept.type.polars).clone())
             if isinstance(kept.detail, Merge):
                 found[kept] = kept.detail.merge(whole)
             else:
@@ -80,12 +84,27 @@ def tallies(batch: Batch, text: Expr) -> Iterator[pl.DataFrame]:
             codes, rows = dictionary.codes.filter(mask).rename("code").value_counts(name="rows")
             yield pl.DataFrame({"value": values[codes], "rows": rows}, _TALLY)
         else:
-            yield values.filter(mask).drop_nulls().rename("value").value_counts(name="rows").cast(_TALLY)
+            values = values.filter(mask).drop_nulls().rename("value")
+            if values.head(GLANCE).n_unique() < 0.9 * GLANCE:
+                yield values.value_counts(name="rows").cast(_TALLY)
+            else:
+                yield values.to_frame().with_columns(rows=pl.lit(1, pl.Int64))
 
 
-def merged(parts: Iterable[pl.DataFrame], top: int | None) -> list[tuple[str, int]]:
-    counts = pl.concat([_TALLY.to_frame(), *parts]).drop_nulls().group_by("value").agg(pl.sum("rows"))
-    return (counts if top is None else counts.top_k(top, by=["rows", "value"], reverse=[False, True])).rows()
+def merged(parts: Iterable[pl.DataFrame], top: int | None) -> tuple[list[tuple[str, int]], int]:
+    """The `top` commonest values with their rows, and how many values there are. Lone ones need no grouping."""
+    if sum(map(len, parts := [*parts])) <= min(GLANCE, top or GLANCE):
+        few = Counter[str]()
+        for value, rows in (row for part in parts for row in part.rows() if row[0] is not None):
+            few[value] += rows
+        return [*few.items()], len(few)
+    listed = pl.concat(parts).drop_nulls()
+    again = repeated(listed["value"].hash())
+    counts = pl.concat([listed.filter(again).group_by("value").agg(pl.sum("rows")), listed.filter(~again)])
+    if top is None or counts.height <= top:
+        return counts.rows(), counts.height
+    likely = counts.filter(counts["rows"] >= counts["rows"].top_k(top).min())
+    return likely.top_k(top, by=["rows", "value"], reverse=[False, True]).rows(), counts.height
 
 
 def _branches(batch: Batch, node: Expr, mask: pl.Series = YES) -> Iterator[tuple[Batch, Expr, pl.Series]]:

@@ -1,9 +1,8 @@
 """Go through a table in batches, one batch to a core, reading only the columns that they do not still hold."""
 
 import math
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
@@ -16,8 +15,11 @@ from lakewash.engines.table import NUMBER
 from lakewash.expr import Expr
 from lakewash.expr.leaves import polars_column
 from lakewash.expr.stages import walk
+from lakewash.parallel import in_order
 
 BATCH_ROWS, BATCH_CELLS = 900_000, 6_000_000
+ONE_BATCH_ROWS = 50_000
+"""Up to here the time goes in Python, which a second batch would only repeat."""
 CACHED_CELLS = 16_000_000
 """A table of up to this many values is decoded once and held in memory."""
 KEPT_BYTES = 300_000_000
@@ -60,30 +62,23 @@ class Passes:
         }
         wanted = {name: one for name, one in self._columns.items() if one in uses or not self._streams}
         names = [name for name, one in wanted.items() if not all(batch.holds(one) for batch in self._batches.values())]
-        running: deque[tuple[Future[Result], int]] = deque()
-
-        def next_result() -> Result:
-            future, rows = running.popleft()
-            result = future.result()
+        parts = ((*one, frame) for one, frame in zip(self._batches.items(), self._frames(names), strict=True))
+        for (start, batch, _), result in in_order(lambda part: self._work_on(*part, work), parts, WORKERS):
             if self._watcher:
-                self._watcher.advance(rows, self.height)
-            return result
-
-        with ThreadPoolExecutor(WORKERS) as pool:
-            for (start, batch), frame in zip(self._batches.items(), self._frames(names), strict=True):
-                running.append((pool.submit(self._work_on, batch, start, frame, work), start + batch.height))
-                if len(running) > WORKERS:
-                    yield next_result()
-            while running:
-                yield next_result()
+                self._watcher.advance(start + batch.height, self.height)
+            yield result
 
     def _frames(self, names: list[str]) -> Iterable[pl.DataFrame]:
         if not names:
             return [pl.DataFrame()] * len(self._batches)
         rows = self._rows.select(map(polars_column, names))
-        return rows.collect_batches(chunk_size=self._size) if len(self._batches) > 1 else [rows.collect()]
+        return (
+            _cut(rows.collect_batches(chunk_size=self._size), self._size)
+            if len(self._batches) > 1
+            else [rows.collect()]
+        )
 
-    def _work_on(self, batch: Batch, start: int, frame: pl.DataFrame, work: Callable[[Batch], Result]) -> Result:
+    def _work_on(self, start: int, batch: Batch, frame: pl.DataFrame, work: Callable[[Batch], Result]) -> Result:
         batch.read = partial(self._column, frame, start, batch.height)
         result = work(batch)
         for name in () if self._streams else frame.columns:
@@ -105,13 +100,24 @@ def masked(rows: pl.LazyFrame, mask: pl.Series) -> pl.LazyFrame:
     return pl.concat([rows, mask.to_frame(NUMBER).lazy()], how="horizontal").filter(NUMBER).drop(NUMBER)
 
 
+def _cut(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+    """Every pass must cut the rows at the same places, and Polars does not promise the size of a chunk."""
+    rest = pl.DataFrame()
+    for frame in frames:
+        rest = rest.vstack(frame) if rest.height else frame
+        while rest.height >= size:
+            yield rest.head(size)
+            rest = rest.slice(size)
+    yield from [rest] if rest.height else []
+
+
 def _unread(name: str) -> pl.Series:
     raise AssertionError(f"{name} is wanted outside a pass.")
 
 
 def _batch_size(height: int, columns: int) -> int:
     """Each batch has a cost for every column, but its working values take memory. The cores get equal shares."""
-    if height * columns < BATCH_CELLS / 20:
+    if height <= min(ONE_BATCH_ROWS, CACHED_CELLS // columns):
         return max(height, 1)
     most = max(min(int(BATCH_ROWS / math.sqrt(columns)), BATCH_CELLS // columns), 1)
     return math.ceil(height / (WORKERS * math.ceil(height / WORKERS / most)))

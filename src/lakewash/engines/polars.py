@@ -10,10 +10,11 @@ import polars as pl
 
 from lakewash import expr as ex
 from lakewash.engines.batch import Batch
-from lakewash.engines.figures import Figures, merged, tallies
+from lakewash.engines.columnar import repeated
+from lakewash.engines.figures import Figures, kept_for, merged, tallies
 from lakewash.engines.passes import Passes, masked
 from lakewash.engines.staging import Answers
-from lakewash.engines.table import Query, Selection, Table, expressions
+from lakewash.engines.table import HELD_VALUES, Query, Selection, Table, expressions
 from lakewash.expr import Expr
 from lakewash.expr.types import Type
 from lakewash.expr.windows import by_key
@@ -68,11 +69,22 @@ class PolarsTable(Table[pl.LazyFrame]):
         return [batch.value(one)[0] for one in constants]
 
     def _aggregate(self, aggregates: Sequence[Expr]) -> Sequence[Any]:
-        return self._run({}, aggregates)[1]
+        """Those that need all their values at once take turns, as far as memory requires."""
+        whole = dict.fromkeys(kept for node in aggregates if (kept := kept_for(node)) is not node)
+        turn_of = {kept: i // max(HELD_VALUES // max(self._height, 1), 1) for i, kept in enumerate(whole)}
+        turns: dict[int, list[Expr]] = {}
+        for node in aggregates:
+            turns.setdefault(turn_of.get(kept_for(node), 0), []).append(node)
+        found: dict[Expr, Any] = {}
+        for nodes in turns.values():
+            found |= zip(nodes, self._run({}, nodes)[1], strict=True)
+        return [found[node] for node in aggregates]
 
     def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]:
         counted = self._each(texts, lambda batch: [[*tallies(batch, text)] for text in texts])
-        return [merged(chain(*parts), top) for parts in zip(*counted, strict=True)]
+        counts, sizes = zip(*(merged(chain(*parts), top) for parts in zip(*counted, strict=True)), strict=True)
+        self._remember([*map(ex.distinct, texts)], sizes)
+        return counts
 
     def _attach(self, names: Mapping[Expr, str]) -> None:
         for node, name in names.items():
@@ -98,18 +110,18 @@ class PolarsTable(Table[pl.LazyFrame]):
     def _windows(self, key: Sequence[Expr], windows: Sequence[Expr]) -> list[pl.Series]:
         """Only the rows whose key's hash repeats are compared in full; the rest are alone, and get 1 or null."""
         keys = Selection({str(i): part for i, part in enumerate(key)})
-        repeated = _repeated(pl.concat(self._each(key, lambda batch: _select(batch, keys).hash_rows())))
+        shared = repeated(pl.concat(self._each(key, lambda batch: _select(batch, keys).hash_rows())))
         alone = [
             pl.repeat(None, self._height, dtype=pl.String, eager=True)
             if node.type == ex.TEXT
             else pl.ones(self._height, pl.UInt32, eager=True)
             for node in windows
         ]
-        if not repeated.any():
+        if not shared.any():
             return alone
-        candidates = self._collected([arg for node in windows for arg in node.args], repeated)
+        candidates = self._collected([arg for node in windows for arg in node.args], shared)
         return [
-            one.scatter(repeated.arg_true(), self._across(node, candidates))
+            one.scatter(shared.arg_true(), self._across(node, candidates))
             for one, node in zip(alone, windows, strict=True)
         ]
 
@@ -128,12 +140,6 @@ class PolarsTable(Table[pl.LazyFrame]):
                 yield frames
 
         return Answers([*queries], self._scratch).gather(answers()), figures.values()
-
-
-def _repeated(hashes: pl.Series) -> pl.Series:
-    """`is_duplicated`, in a third of the time and memory."""
-    ordered = hashes.sort()
-    return hashes.is_in(ordered.filter(ordered == ordered.shift()).implode())
 
 
 def _select(batch: Batch, selection: Selection) -> pl.DataFrame:

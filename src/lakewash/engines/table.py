@@ -14,6 +14,8 @@ Frame = TypeVar("Frame")
 Key = TypeVar("Key")
 NUMBER = "__lakewash_number"
 NUMBERING_SQL = "monotonically_increasing_id() + 1"
+HELD_VALUES = 20_000_000
+"""How many values one pass should gather, if it has to gather whole columns."""
 ROW_NUMBER = ex.column(NUMBER, ex.INTEGER)
 """A number that no other row has."""
 

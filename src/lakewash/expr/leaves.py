@@ -2,6 +2,7 @@
 
 import datetime as dt
 from decimal import Decimal
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -16,6 +17,7 @@ def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
+@lru_cache(512)  # Each column asks for the same long patterns.
 def quote_text(text: str) -> str:
     """A Spark string literal. `${` would be substituted by Spark, and `{{` taken for a placeholder."""
     escaped = text.replace("\\", "\\\\").replace("'", "\\'").replace("${", "$\\u007B").replace("{{", "{\\u007B")
@@ -32,6 +34,7 @@ def column(name: str, of: Type) -> Expr:
     return operation(of, (), lambda: polars_column(name), lambda: quoted(name), detail=Reference(name))
 
 
+@cache
 def null(of: Type) -> Expr:
     return operation(of, (), lambda: pl.lit(None, of.polars), lambda: f"CAST(NULL AS {of.sql})")
 

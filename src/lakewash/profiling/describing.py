@@ -1,13 +1,14 @@
 """The profile of a table: what each column holds, and what a clean would find."""
 
 import importlib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
 
 from lakewash import expr as ex
-from lakewash.engines.table import Selection, Table
+from lakewash.engines.table import HELD_VALUES, Selection, Table
 from lakewash.expr import Expr
 from lakewash.findings import Finding
 from lakewash.pipeline.lane import Lane
@@ -78,9 +79,12 @@ class Profile:
 def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) -> list[ColumnProfile]:
     lanes, rows = outcome.program.visible, outcome.counts["rows_in"]
     asked = {lane: _counts(lane) | _statistics(lane, roles.get(lane.source)) for lane in lanes}
+    shown = [(lane, ex.to_text(lane.shown(lane.identity[0]))) for lane in lanes if not lane.value.type.opaque]
+    at_once = max(HELD_VALUES // max(rows, 1), 1)
+    common: dict[Lane, Counter[str]] = {}
+    for start in range(0, len(shown), at_once):  # First, since a tally shows the number of distinct values too.
+        common |= table.tally(dict(shown[start : start + at_once]), COMMONEST)
     value = table.measure({one: one for figures in asked.values() for one in figures.values()})
-    shown = {lane: ex.to_text(lane.shown(lane.identity[0])) for lane in lanes if not lane.value.type.opaque}
-    common = table.tally(shown, COMMONEST)
     profiles = []
     for lane, column in zip(lanes, outcome.columns, strict=True):
         figures = {name: value[one] for name, one in asked[lane].items()}
@@ -113,7 +117,7 @@ def _counts(lane: Lane) -> dict[str, Expr]:
         "whitespace": ex.count(ex.ne(raw, "") & ex.is_null(blanks.tidy(raw)) if is_text else ex.FALSE),
         "missing": ex.count(lane.missing),
     }
-    return counts if raw.type.opaque else counts | {"distinct": ex.distinct(lane.identity[0])}
+    return counts if raw.type.opaque else counts | {"distinct": ex.distinct(ex.to_text(lane.identity[0]))}
 
 
 def _statistics(lane: Lane, role: str | None) -> dict[str, Expr]:

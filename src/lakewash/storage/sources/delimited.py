@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import polars as pl
 
 from lakewash.errors import UsageError
+from lakewash.parallel import in_order
 from lakewash.plan.read import Read
 from lakewash.storage.sources import limits
 from lakewash.storage.sources.body import cut_table
@@ -76,20 +78,28 @@ def _last_line_end(text: str) -> int:
 
 
 def _batches(chunks: Iterator[str], dialect: Dialect, grid: Grid) -> Iterator[pl.DataFrame]:
+    """Blocks are read ahead, on the chance that each starts with a record."""
+    unfinished = ""
+    for block, batch in in_order(partial(read_tidy, dialect=dialect, grid=grid), _blocks(chunks, dialect.quote)):
+        if batch is None or unfinished:
+            text = unfinished + block
+            records = [*dialect.split(text[: _last_line_end(text)], final=False)]
+            batch, unfinished = grid.of_records(one for one, _ in records), text[records[-1][1] if records else 0 :]
+        yield batch
+    yield grid.of_records(record for record, _ in dialect.split(unfinished))
+
+
+def _blocks(chunks: Iterator[str], quote: str | None) -> Iterator[str]:
+    """The whole text, cut at line ends that seem to be outside quotes."""
     rest = ""
     for chunk in chunks:
         text = rest + chunk
         end = _last_line_end(text)
         limits.check_line(len(text) - end)
-        tidy = text[: _outside_quotes(text, end, dialect.quote)]
-        if (batch := read_tidy(tidy, dialect, grid)) is not None:
-            yield batch
-            rest = text[len(tidy) :]
-        else:
-            records = list(dialect.split(text[:end], final=False))
-            yield grid.of_records(record for record, _ in records)
-            rest = text[records[-1][1] :] if records else text
-    yield grid.of_records(record for record, _ in dialect.split(rest))
+        end = _outside_quotes(text, end, quote) or end
+        yield text[:end]
+        rest = text[end:]
+    yield from [rest] if rest else []
 
 
 def _outside_quotes(text: str, end: int, quote: str | None) -> int:

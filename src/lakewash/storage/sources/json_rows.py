@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -14,17 +14,20 @@ import polars as pl
 from lakewash import reserved
 from lakewash.errors import DataError, UsageError
 from lakewash.findings import Finding
+from lakewash.parallel import in_order
 from lakewash.plan.read import Read
 from lakewash.storage.sources import limits, native
 from lakewash.storage.sources.decoding import Text
 from lakewash.storage.sources.dialect import LINE
 from lakewash.storage.sources.failures import EmptyError
+from lakewash.storage.sources.json_flat import Tokens, read_flat
 from lakewash.storage.sources.names import unique_names
 from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.sources.sheet import read_cells
 from lakewash.storage.sources.source import Table, examples
 
 _BATCH = 20_000
+_Batch = list[object] | dict[str, Tokens]
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> Table
     objects = sum(isinstance(item, dict) for item in first)
     opens_alone = text.head().lstrip().splitlines()[0].rstrip().endswith(("{", "["))
     if objects and not is_array and not opens_alone and (lines or objects * 2 >= len(first) > 1):
-        return _table(lambda: map(_parse, _lines(text)), read, list(text.findings), scratch)
+        return _table(partial(_of_lines, text), read, list(text.findings), scratch)
     document = _document(text)
     findings = list(text.findings)
     if isinstance(document, dict) and (key := _records_key(document, read.records)):
@@ -59,27 +62,37 @@ def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> Table
     lists = [item for item in items if isinstance(item, list)]
     if len(lists) == len(items) and len(set(map(len, lists))) == 1:
         return read_cells(lists, read, scratch)
-    return _table(lambda: items, read, findings, scratch)
+    return _table(lambda _: (items[i : i + _BATCH] for i in range(0, len(items), _BATCH)), read, findings, scratch)
 
 
 def _parse(line: str) -> object:
     try:
-        item = _decode(line.lstrip("\ufeff\x1e"))
-        if "\\ud" in line or "\\uD" in line:
-            native.json_text(item).encode()  # Half of a surrogate pair is not text.
+        item = _value(line.lstrip("\ufeff\x1e"))
     except (ValueError, RecursionError, ArithmeticError):
         item = None
     return item if isinstance(item, dict) else _Unparsed(line.rstrip("\r"))
 
 
-def _lines(text: Text) -> Iterator[str]:
+def _value(text: str) -> object:
+    item = _decode(text)
+    if "\\ud" in text or "\\uD" in text:
+        native.json_text(item).encode()  # Half of a surrogate pair is not text.
+    return item
+
+
+def _of_lines(text: Text, skimming: bool) -> Iterator[_Batch]:
+    for lines, flat in in_order(lambda lines: read_flat(lines, _value) if skimming else None, _blocks(text)):
+        yield flat or [*map(_parse, lines)]
+
+
+def _blocks(text: Text) -> Iterator[list[str]]:
     end = "\n" if "\n" in text.head() or "\r" not in text.head() else "\r"
     rest = ""
     for chunk in text.chunks():
         *lines, rest = (rest + chunk).split(end)
         limits.check_line(len(rest))
-        yield from lines
-    yield from [rest] if rest else []
+        yield lines
+    yield [rest] if rest else []
 
 
 def _document(text: Text) -> object:
@@ -100,13 +113,14 @@ def _records_key(document: dict[str, object], planned: str | None) -> str | None
     return planned or max(sizes, key=sizes.__getitem__, default=None)
 
 
-def _table(items: Callable[[], Iterable[object]], read: Read, findings: list[Finding], scratch: Scratch) -> Table:
+def _table(batches: Callable[[bool], Iterable[_Batch]], read: Read, findings: list[Finding], scratch: Scratch) -> Table:
+    """`batches` is told whether text will be skimmed."""
     marks: dict[str, native.Marks] = defaultdict(native.Marks)
-    rows = scratch.keep(_batches(items(), marks, {}, skimmed := set[str]()))
+    rows = scratch.keep(_frames(batches(True), marks, {}, skimmed := set[str]()))
     if any(marks[key].fractions for key in skimmed):  # Only beside true fractions does it matter how text is written.
-        rows = scratch.keep(_batches(items(), marks := defaultdict(native.Marks), {}))
+        rows = scratch.keep(_frames(batches(False), marks := defaultdict(native.Marks), {}))
     if styles := {key: column.style for key, column in marks.items() if column.style != native.PLAIN}:
-        rows = scratch.keep(_batches(items(), defaultdict(native.Marks), styles, set()))
+        rows = scratch.keep(_frames(batches(True), defaultdict(native.Marks), styles, set()))
     raw = pl.col(reserved.UNPARSED)
     blank = (raw.str.strip_chars() == "").fill_null(False)
     blanks, unparsed = rows.select(blank.sum(), (raw.is_not_null() & ~blank).sum().alias("n")).collect().row(0)
@@ -130,36 +144,45 @@ def _table(items: Callable[[], Iterable[object]], read: Read, findings: list[Fin
     )
 
 
-def _batches(
-    items: Iterable[object],
+def _frames(
+    batches: Iterable[_Batch],
     marks: dict[str, native.Marks],
     styles: dict[str, native.Style],
     skimmed: set[str] | None = None,
 ) -> Iterator[pl.DataFrame]:
     """Columns are named by the order in which their keys first appear in `marks`.
 
-    Given `skimmed`, a batch's column that is all text is taken without a look at its marks, and its key put there.
+    Given `skimmed`, text may be taken without a look at its marks, and its key is then put there.
     """
-    stream = iter(items)
+
+    def texts(key: str, values: list[object] | Tokens) -> Sequence[object] | pl.Series:
+        seen, style = marks[key], styles.get(key, native.PLAIN)
+        limits.check_columns(len(marks))
+        only_text = isinstance(values, list) and {*map(type, values)} <= {str, NoneType}
+        if skimmed is not None and (values.has_text if isinstance(values, Tokens) else only_text):
+            skimmed.add(key)
+        elif isinstance(values, list):
+            for value in values:
+                seen.see(value)
+        if isinstance(values, Tokens):
+            return values.texts(seen, style)
+        return values if only_text else [native.text(value, style) for value in values]
+
     yield pl.DataFrame(schema={reserved.UNPARSED: pl.String})
-    while batch := list(islice(stream, _BATCH)):
-        records = [item if isinstance(item, dict) else {} for item in batch]
-        columns = {}
-        for key in dict.fromkeys(chain.from_iterable(records)):
-            seen, values = marks[key], [record.get(key) for record in records]
-            limits.check_columns(len(marks))
-            if skimmed is not None and {*map(type, values)} <= {str, NoneType}:
-                columns[key] = values
-                skimmed.add(key)
-            else:
-                for value in values:
-                    seen.see(value)
-                columns[key] = [*map(partial(native.text, style=styles.get(key, native.PLAIN)), values)]
-        raw = [
-            None if isinstance(item, dict) else item.text if isinstance(item, _Unparsed) else native.json_text(item)
-            for item in batch
-        ]
+    for batch in filter(None, batches):
+        if isinstance(batch, dict):
+            columns = {key: texts(key, tokens) for key, tokens in batch.items()}
+            raw: list[str | None] = [None] * len(next(iter(columns.values())))
+        else:
+            records = [item if isinstance(item, dict) else {} for item in batch]
+            keys = dict.fromkeys(chain.from_iterable(records))
+            columns, raw = {key: texts(key, [one.get(key) for one in records]) for key in keys}, [*map(_raw, batch)]
         cells = {str(position): columns[key] for position, key in enumerate(marks) if key in columns}
         frame = pl.DataFrame({**cells, reserved.UNPARSED: raw}, dict.fromkeys([*cells, reserved.UNPARSED], pl.String))
         limits.check_field(frame.select(pl.max_horizontal(pl.all().str.len_chars().max())).item() or 0)
         yield frame
+
+
+def _raw(item: object) -> str | None:
+    """The text of what is not an object."""
+    return None if isinstance(item, dict) else item.text if isinstance(item, _Unparsed) else native.json_text(item)

@@ -46,17 +46,17 @@ class Marks:
     either: int = 0
     codes: int = 0
 
-    def see(self, value: object) -> None:
+    def see(self, value: object, times: int = 1) -> None:
         if isinstance(value, float | Decimal):
-            self.fractions += "." in _number(value)
+            self.fractions += times * ("." in _number(value))
         elif isinstance(value, str) and _CODE.fullmatch(value):
-            self.codes += 1
+            self.codes += times
         elif isinstance(value, str) and ("," in value or "." in value) and (amount := _AMOUNT.fullmatch(value[:60])):
             if _EITHER.fullmatch(amount[1]):
-                self.either += 1
+                self.either += times
             else:
-                self.commas += bool(_COMMA.fullmatch(amount[1]))
-                self.points += bool(_POINT.fullmatch(amount[1]))
+                self.commas += times * bool(_COMMA.fullmatch(amount[1]))
+                self.points += times * bool(_POINT.fullmatch(amount[1]))
 
     @property
     def comma(self) -> bool:

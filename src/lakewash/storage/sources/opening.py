@@ -54,6 +54,8 @@ def _unchanged(file: Path) -> Iterator[None]:
 
 def _read(files: Files, read: Read, scratch: Scratch) -> Source:
     tables, parts, empty = {}, {}, []
+    sizes = [path.stat().st_size for path in files.paths.values()]
+    scratch.expect(sum(sizes))
     with ThreadPoolExecutor(1) as beside:
         for name, path in files.paths.items():
             try:
@@ -67,7 +69,7 @@ def _read(files: Files, read: Read, scratch: Scratch) -> Source:
                 empty.append(name)
     if not tables:
         raise EmptyError("it is empty." if files.single else "all of its files are empty.")
-    small = max(path.stat().st_size for path in files.paths.values()) < SMALL_FILE
+    small = max(sizes) < SMALL_FILE
     table = next(iter(tables.values())) if files.single else combine(tables, scratch.merged if small else list)
     findings = files.findings + table.findings
     if not files.single:

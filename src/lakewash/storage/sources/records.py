@@ -38,6 +38,11 @@ class Record:
         """The cells that hold something, trimmed, by position."""
         return {position: cell for position, raw in enumerate(self.cells) if raw and (cell := raw.strip(BLANK))}
 
+    @cached_property
+    def known(self) -> dict[int, str]:
+        """Of those, the ones that are no marker of a missing value."""
+        return {position: cell for position, cell in self.filled.items() if not is_missing(cell)}
+
 
 @lru_cache(8192)  # Each of a file's first cells is weighed several times.
 def kind(cell: str) -> str | None:
@@ -61,9 +66,8 @@ def columns_of(records: list[Record]) -> dict[int, list[str]]:
     """What each column holds, leaving out blanks and markers of a missing value."""
     columns: dict[int, list[str]] = {}
     for record in records:
-        for position, cell in record.filled.items():
-            if not is_missing(cell):
-                columns.setdefault(position, []).append(cell)
+        for position, cell in record.known.items():
+            columns.setdefault(position, []).append(cell)
     return columns
 
 

@@ -20,6 +20,10 @@ class Scratch:
         self._memory = memory
         self._numbers = count()
 
+    def expect(self, size: int) -> None:
+        """Files of so few bytes make a table that the engine will hold in memory anyway."""
+        self._memory *= 6 if size < 128 * MIB else 1
+
     def new_file(self) -> Path:
         return self._folder / str(next(self._numbers))
 

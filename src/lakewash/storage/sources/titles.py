@@ -28,7 +28,7 @@ def may_be_title(record: Record, used: int) -> bool:
 def after_pairs(sample: list[Record]) -> list[Record]:
     """Lines of key and value may outnumber the rows of the wider table below them, unless they are a table too."""
     wide = list(dropwhile(lambda record: len(record.cells) < 3, sample))
-    if _is_table(sample[: len(sample) - len(wide)]):
+    if len(wide) == len(sample) or _is_table(sample[: len(sample) - len(wide)]):
         return sample
     return wide if len(wide) > 1 and usual_width(wide) == len(wide[0].cells) and evidence(wide, 0) > 0 else sample
 

@@ -20,8 +20,9 @@ def is_total(record: Record, above: list[Record], grid: pl.LazyFrame) -> bool | 
     """True for a row of totals, False for data, and None for a row that only its label sets apart."""
     numbers = {at: cell for at, cell in record.filled.items() if NUMBER.fullmatch(cell)}
     words = {at: cell for at, cell in record.filled.items() if at not in numbers and not is_missing(cell)}
-    rows = [other for other in above if not any(map(_is_label, other.filled.values()))]
-    if not numbers or not rows or len(words) > 1:
+    if not numbers or len(words) > 1:
+        return False
+    if not (rows := [other for other in above if not any(map(_is_label, other.filled.values()))]):
         return False
     gaps = any(all(at in row.filled for row in rows) for at in rows[0].filled.keys() - record.filled.keys())
     if not words:
