@@ -47,7 +47,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # With its usual four arenas to a core, Polars' allocator returns memory that another thread then asks for anew.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{(os.cpu_count() or 1) // 4 + 1}")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{(os.cpu_count() or 1) // 4 + 1},muzzy_decay_ms:0")
     gc.set_threshold(100_000)  # A run makes few cycles, and looking for them takes a tenth of a second,
     atexit.register(gc.freeze)  # and as long again on the way out.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As Ctrl-C, so that temporary files are deleted.

@@ -32,8 +32,6 @@ class Shared:
     """The literal or column that stands for each aggregate and window."""
     fleeting: Container[Expr] = ()
     """Needed only once in this pass. They are not held, so their memory is used again while it is still in cache."""
-    varied: set[Expr] = field(default_factory=set)
-    """The columns that some batch has found not to be repetitive."""
     constants: columnar.Constants = field(default_factory=columnar.Constants)
 
 
@@ -152,12 +150,11 @@ class Batch:
         return self._dictionaries[column]
 
     def _encoded(self, column: Expr) -> Dictionary | None:
-        if column.type != ex.TEXT or self.height < FEW_ROWS or column in self.shared.varied:
+        if column.type != ex.TEXT or self.height < FEW_ROWS:
             return None
-        if len(values := self.value(column)) == 1:
+        if len(values := self.value(column)) == 1 or columnar.hardly_repeat(values):
             return None
         if not (found := columnar.encoded(values, REPETITIVE * self.height)):
-            self.shared.varied.update([] if self._parent else [column])
             return None
         distinct, codes = found
         entries = Batch(len(distinct), lambda _: distinct, self.shared)

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import TypeVar
 
 import polars as pl
 
 from lakewash.expr import Expr
 
+Texts = TypeVar("Texts", pl.Series, pl.Expr)
 YES, NO = pl.Series([True]), pl.Series([False])
 """The masks of every row and of none. A mask has no nulls."""
+_GLANCE = 2_000
 _counting = pl.Series(dtype=pl.UInt32)
 
 
@@ -61,6 +64,16 @@ def gathered(value: pl.Series, positions: pl.Series) -> pl.Series:
     return value if len(value) == 1 else value[positions]
 
 
+def detached(texts: Texts) -> Texts:
+    """A copy. A few texts that were taken from many would otherwise keep the bytes of them all."""
+    return texts + ""
+
+
+def hardly_repeat(values: pl.Series) -> bool:
+    """At a glance."""
+    return len(values) > _GLANCE and values.head(_GLANCE).n_unique() > 0.995 * _GLANCE
+
+
 def encoded(texts: pl.Series, most: float) -> tuple[pl.Series, pl.Series] | None:
     """The different texts, unless there are well over `most`, and each row's position among them.
 
@@ -75,7 +88,7 @@ def encoded(texts: pl.Series, most: float) -> tuple[pl.Series, pl.Series] | None
     strays = rows.filter(texts.ne_missing(texts[twins]))
     listed = pl.concat([rows.filter(firsts), strays], rechunk=True)
     places = pl.zeros(len(texts), pl.UInt32, eager=True).scatter(listed, counting(len(listed)))
-    return texts[listed] + "", places[twins.scatter(strays, strays)]  # The copy lets go of the other rows' bytes.
+    return detached(texts[listed]), places[twins.scatter(strays, strays)]
 
 
 def repeated(hashes: pl.Series) -> pl.Series:

@@ -1,7 +1,7 @@
 """Work out aggregates and tallies from one batch after another."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -9,13 +9,12 @@ import polars as pl
 
 from lakewash import expr as ex
 from lakewash.engines.batch import Batch, is_lasting
-from lakewash.engines.columnar import YES, apply, both, nothing, repeated, where_true
+from lakewash.engines.columnar import YES, apply, both, detached, hardly_repeat, nothing, repeated, where_true
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Merge
 from lakewash.expr.node import Choice
 
-GLANCE = 1_000
-"""If this many values hardly repeat, counting a batch on its own would gain nothing."""
+FEW = 1_000
 _TALLY = pl.Schema({"value": pl.String, "rows": pl.Int64})
 
 
@@ -73,33 +72,28 @@ def _present(batch: Batch, node: Expr) -> pl.Series:
 
 
 def tallies(batch: Batch, text: Expr) -> Iterator[pl.DataFrame]:
-    """Each `value` and its number of `rows`. A value may be listed more than once, and may be null."""
+    """Each `value` and its number of `rows`. A value may be listed more than once."""
     for part, node, mask in _branches(batch, text):
-        dictionary = part.dictionary(node)
-        values = (dictionary.entries if dictionary else part).value(node)
-        if len(values) == 1:
-            yield pl.DataFrame({"value": values, "rows": [part.size(mask)]}, _TALLY)
-        elif dictionary:
-            mask = both(mask, values.is_not_null()[dictionary.codes]) if values.has_nulls() else mask
-            codes, rows = dictionary.codes.filter(mask).rename("code").value_counts(name="rows")
-            yield pl.DataFrame({"value": values[codes], "rows": rows}, _TALLY)
-        else:
+        if len(values := part.value(node)) > 1:
             values = values.filter(mask).drop_nulls().rename("value")
-            if values.head(GLANCE).n_unique() < 0.9 * GLANCE:
-                yield values.value_counts(name="rows").cast(_TALLY)
-            else:
+            if hardly_repeat(values):  # Counting this batch on its own would gain nothing.
                 yield values.to_frame().with_columns(rows=pl.lit(1, pl.Int64))
+            else:
+                counts = values.value_counts(name="rows")
+                yield pl.DataFrame([detached(counts["value"]), counts["rows"]], _TALLY)
+        elif not values.has_nulls():
+            yield pl.DataFrame({"value": values, "rows": [part.size(mask)]}, _TALLY)
 
 
-def merged(parts: Iterable[pl.DataFrame], top: int | None) -> tuple[list[tuple[str, int]], int]:
-    """The `top` commonest values with their rows, and how many values there are. Lone ones need no grouping."""
-    if sum(map(len, parts := [*parts])) <= min(GLANCE, top or GLANCE):
+def merged(parts: Sequence[pl.DataFrame], top: int | None) -> tuple[list[tuple[str, int]], int]:
+    """The `top` commonest values with their rows, and how many values there are."""
+    if sum(map(len, parts)) <= min(FEW, top or FEW):
         few = Counter[str]()
-        for value, rows in (row for part in parts for row in part.rows() if row[0] is not None):
+        for value, rows in (row for part in parts for row in part.rows()):
             few[value] += rows
         return [*few.items()], len(few)
-    listed = pl.concat(parts).drop_nulls()
-    again = repeated(listed["value"].hash())
+    listed = pl.concat(parts)
+    again = repeated(listed["value"].hash())  # The others need no grouping.
     counts = pl.concat([listed.filter(again).group_by("value").agg(pl.sum("rows")), listed.filter(~again)])
     if top is None or counts.height <= top:
         return counts.rows(), counts.height

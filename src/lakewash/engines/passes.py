@@ -11,6 +11,7 @@ import polars as pl
 from lakewash import expr as ex
 from lakewash import progress
 from lakewash.engines.batch import Batch, Shared
+from lakewash.engines.columnar import detached
 from lakewash.engines.table import NUMBER
 from lakewash.expr import Expr
 from lakewash.expr.leaves import polars_column
@@ -48,13 +49,14 @@ class Passes:
             return None
         nodes = {*walk(roots, self.shared.known)}
         columns = {name: one for name, one in self._columns.items() if one in nodes}
-        packed = Passes(masked(self._rows, mask), int(mask.sum()), columns, self.shared.known)
+        rows = masked(self._rows, mask).with_columns(detached(pl.col(pl.String)))
+        packed = Passes(rows, int(mask.sum()), columns, self.shared.known)
         packed.attached = {name: whole.filter(mask) for name, whole in self.attached.items()}
         packed.attached[NUMBER] = mask.arg_true() + 1
         return packed
 
-    def each(self, roots: Iterable[Expr], work: Callable[[Batch], Result]) -> Iterator[Result]:
-        """One pass. The results come in the order of the rows."""
+    def each(self, roots: Iterable[Expr], work: Callable[[Batch], Result], last: bool = False) -> Iterator[Result]:
+        """One pass. The results come in the order of the rows. If it is likely to be the `last`, nothing is kept."""
         nodes = [*walk(roots := [*roots], self.shared.known)]
         uses = Counter([*roots, *roots, *(arg for node in nodes for arg in node.args)])
         self.shared.fleeting = {
@@ -63,7 +65,7 @@ class Passes:
         wanted = {name: one for name, one in self._columns.items() if one in uses or not self._streams}
         names = [name for name, one in wanted.items() if not all(batch.holds(one) for batch in self._batches.values())]
         parts = ((*one, frame) for one, frame in zip(self._batches.items(), self._frames(names), strict=True))
-        for (start, batch, _), result in in_order(lambda part: self._work_on(*part, work), parts, WORKERS):
+        for (start, batch, _), result in in_order(lambda part: self._work_on(*part, work, last), parts, WORKERS):
             if self._watcher:
                 self._watcher.advance(start + batch.height, self.height)
             yield result
@@ -72,19 +74,17 @@ class Passes:
         if not names:
             return [pl.DataFrame()] * len(self._batches)
         rows = self._rows.select(map(polars_column, names))
-        return (
-            _cut(rows.collect_batches(chunk_size=self._size), self._size)
-            if len(self._batches) > 1
-            else [rows.collect()]
-        )
+        return _cut(rows.collect_batches(), self._size) if len(self._batches) > 1 else [rows.collect()]
 
-    def _work_on(self, start: int, batch: Batch, frame: pl.DataFrame, work: Callable[[Batch], Result]) -> Result:
+    def _work_on(
+        self, start: int, batch: Batch, frame: pl.DataFrame, work: Callable[[Batch], Result], last: bool
+    ) -> Result:
         batch.read = partial(self._column, frame, start, batch.height)
         result = work(batch)
-        for name in () if self._streams else frame.columns:
+        for name in () if self._streams or last else frame.columns:
             batch.value(self._columns[name])
         batch.read = _unread
-        batch.release(KEPT_BYTES * batch.height / self.height if self._streams else math.inf)
+        batch.release(0 if last else KEPT_BYTES * batch.height / self.height if self._streams else math.inf)
         return result
 
     def _column(self, frame: pl.DataFrame, start: int, height: int, name: str) -> pl.Series:

@@ -82,7 +82,7 @@ class PolarsTable(Table[pl.LazyFrame]):
 
     def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]:
         counted = self._each(texts, lambda batch: [[*tallies(batch, text)] for text in texts])
-        counts, sizes = zip(*(merged(chain(*parts), top) for parts in zip(*counted, strict=True)), strict=True)
+        counts, sizes = zip(*(merged([*chain(*parts)], top) for parts in zip(*counted, strict=True)), strict=True)
         self._remember([*map(ex.distinct, texts)], sizes)
         return counts
 
@@ -128,14 +128,14 @@ class PolarsTable(Table[pl.LazyFrame]):
     def _run(
         self, queries: Mapping[str, Query], aggregates: Sequence[Expr]
     ) -> tuple[dict[str, pl.LazyFrame], Sequence[Any]]:
-        figures = Figures(aggregates)
+        figures, writes = Figures(aggregates), bool(queries and self._scratch)
 
         def work(batch: Batch) -> tuple[list[pl.DataFrame], dict[Expr, pl.Series]]:
             answers = [pl.concat([_select(batch, part) for part in query]) for query in queries.values()]
             return answers, figures.partials(batch)
 
         def answers() -> Iterator[list[pl.DataFrame]]:
-            for frames, partials in self._each([*expressions(queries.values()), *aggregates], work):
+            for frames, partials in self._each([*expressions(queries.values()), *aggregates], work, writes):
                 figures.add(partials)
                 yield frames
 

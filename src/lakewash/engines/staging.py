@@ -47,7 +47,7 @@ class Answers:
                     for (name, files), frame in zip(waiting.items(), frames[1:], strict=True):
                         files.append(scratch / f"{name}-{len(files)}.arrow")
                         frame.write_ipc(files[-1])
-                    yield frames[0]
+                    yield from frames[0].iter_slices(50_000)  # Polars queues frames by number, whatever their size.
             except Exception as error:  # Polars would wrap it in an error of its own.
                 failures.append(error)
 

@@ -38,7 +38,7 @@ class Scratch:
         parts: list[pl.LazyFrame] = []
         for (_, held), alike in groupby(batches, lambda batch: (batch.schema, self._has_room(batch))):
             placed: list[Any] = [batch.lazy() if held else self._spill(batch) for batch in alike]
-            parts += placed if held else [pl.scan_ipc(placed, glob=False)]
+            parts += placed if held else [pl.scan_parquet(placed, glob=False, hive_partitioning=False)]
         return pl.concat(parts, how="diagonal")
 
     def merged(self, small: Sequence[pl.LazyFrame]) -> list[pl.LazyFrame]:
@@ -53,5 +53,5 @@ class Scratch:
         return self._memory >= 0
 
     def _spill(self, batch: pl.DataFrame) -> Path:
-        batch.write_ipc(path := self.new_file())
+        batch.write_parquet(path := self.new_file(), compression="lz4", statistics=False)
         return path
