@@ -68,11 +68,14 @@ def check(
     *,
     out: Folder = None,
     table: str | None = None,
+    key: Key = (),
+    locale: str | None = None,
+    replace: bool = False,
     append: bool = False,
     accept_suggestions: bool = False,
     engine: str | None = None,
 ) -> Summary:
     """Raise whatever `clean` would, and write nothing."""
-    to = Destination.of(out, replace=False, append=append, purge=False, write=False)
-    options = Options.of(table, (), None, engine, accept_suggestions=accept_suggestions)
+    to = Destination.of(out, replace, append, purge=False, write=False)
+    options = Options.of(table, key, locale, engine, accept_suggestions=accept_suggestions)
     return cleaning.clean(source, given_plan(plan), options, to, run_report).summary

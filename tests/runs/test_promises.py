@@ -127,8 +127,8 @@ def test_one_plan_gives_the_same_rows_on_spark(spark_engine):
     assert on_polars.found == on_spark.found
 
 
-@pytest.mark.parametrize("held", [True, False])
-def test_batches_and_dictionaries_change_nothing(monkeypatch, tmp_path, held):
+@pytest.mark.parametrize(("held", "kept"), [(True, 0), (False, 0), (False, 30_000), (False, 10**9)])
+def test_batches_and_dictionaries_change_nothing(monkeypatch, tmp_path, held, kept):
     frame, plan = large(3000, 2500), lw.Plan.parse("version: 1" + PLAN)
     monkeypatch.setattr(batch, "FEW_ROWS", 10**9)
     expected, proposed = lw.clean(frame, plan), lw.propose(frame)
@@ -137,6 +137,8 @@ def test_batches_and_dictionaries_change_nothing(monkeypatch, tmp_path, held):
     monkeypatch.setattr(passes, "BATCH_ROWS", 700)
     monkeypatch.setattr(passes, "BATCH_CELLS", 10_000)
     monkeypatch.setattr(passes, "CACHED_CELLS", 10**9 * held)
+    monkeypatch.setattr(passes, "KEPT_BYTES", kept)
+    monkeypatch.setattr("lakewash.engines.polars.HELD_VALUES", kept)
     result = lw.clean(frame, plan, out=tmp_path)
     for output in ("data", "rejects", "changes"):
         assert_frame_equal(getattr(result, output), getattr(expected, output), check_row_order=False)

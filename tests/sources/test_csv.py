@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from lakewash.errors import DataError, UsageError
 from lakewash.storage.sources import decoding, limits
+from lakewash.storage.sources.scratch import Scratch
 
 TABLE = [("id", "name"), ("1", "Ana"), ("2", "Luis")]
 
@@ -226,3 +227,12 @@ def test_blocks_join_up_wherever_they_are_cut(file, monkeypatch, end):
     lines[7900] = "1,2,3"
     loaded = file(end.join(["id,note", *lines, ""]))
     assert loaded.frame.rows() == [(None, None, "1,2,3") if n == "7900" else (n, note, None) for n, note in rows]
+
+
+def test_a_stray_quote_does_not_shift_the_blocks_after_it(file, monkeypatch):
+    rows = [(str(n), f"a\n{n},b\nc" + "x" * 150) for n in range(8000)]
+    lines = [f'{n},"{note}"' for n, note in rows]
+    rows[7000], lines[7000] = ("7000", 'a 5" nail'), '7000,a 5" nail'
+    monkeypatch.setattr(decoding, "CHUNK", 4099)
+    monkeypatch.setattr(Scratch, "_has_room", lambda *_: False)
+    assert file("\n".join(["id,note", *lines])).frame.rows() == rows

@@ -1,6 +1,10 @@
+import json
+import random
+
 import pytest
 
 from lakewash.errors import DataError, UsageError
+from lakewash.storage.sources import json_rows
 
 
 @pytest.mark.parametrize(
@@ -68,3 +72,21 @@ def test_the_key_that_holds_the_rows(file):
 def test_refusals(file, text, cause):
     with pytest.raises(UsageError, match=cause):
         file(text, "a.json")
+
+
+VALUES = ['"Ana"', '"a, \\"b\\": c"', '"Logro\\u00f1o"', '""', '"\\ud83d\\ude00"', '"2,25"', '"A1"', "7", "-0", "1.50", "1.234", "1e3", "9" * 30, "NaN", "true", "null"]  # fmt: skip
+FAULTY = ['"\\ud800"', '"\\q"', "01", "tru", "[1]", '{"b": 2}']
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_flat_lines_read_as_they_would_one_by_one(file, monkeypatch, seed):
+    draw, keys = random.Random(seed), ['"id"', '"año"', '"a b"', '"x\\"y"']
+    keys += ['"a\\u00f1o"', '"id"'] * (seed % 4 == 1)
+    values = {key: draw.sample(VALUES + FAULTY * (seed % 4 == 2), 3) for key in keys}
+    pairs = ([f"{key}:{' ' * (seed % 2)}{draw.choice(values[key])}" for key in draw.sample(keys, draw.randint(1, 4))] for _ in range(9))  # fmt: skip
+    text = '{"id": 1}\n' + "".join("{" + ", ".join(line) + "}\r\n" for line in pairs)
+    quick = file(text, "a.jsonl")
+    assert seed % 4 in (1, 2) or json_rows.read_flat(text.split("\n")[:-1], json.loads)
+    monkeypatch.setattr(json_rows, "read_flat", lambda *_: None)
+    slow = file(text, "a.jsonl")
+    assert (quick.table, quick.found, quick.source.native) == (slow.table, slow.found, slow.source.native)

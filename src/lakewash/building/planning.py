@@ -16,8 +16,8 @@ def saved_plan(file: BuildFile, name: str) -> Plan | None:
 def propose_plan(file: BuildFile, name: str, source: Opened) -> Plan:
     """It is saved before anything is written, so that a table never lacks its plan."""
     start = with_options(None, Options(name, file.silver[name].key, file.locale))
-    proposal(source, start).plan.save(aside := file.plan_file(name).with_suffix(".new"))
-    return Plan.load(aside.replace(file.plan_file(name)))
+    proposal(source, start).plan.save(path := file.plan_file(name))
+    return Plan.load(path)
 
 
 def plan_for_notebook(file: BuildFile, name: str) -> tuple[Plan, Plan, dict[str, Type] | None]:

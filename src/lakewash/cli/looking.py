@@ -74,6 +74,10 @@ def plan(
 
     if output and output.exists() and Path(source).exists() and output.samefile(source):
         raise UsageError(f"{output} is the source. Choose another file for the plan.")
+    if update and (table or key or locale or engine):
+        raise UsageError(
+            "--update keeps the plan's own table, key and locale, and runs on Polars. Leave those options out."
+        )
     if update:
         proposed, told = api.update(source, update)
         say("\n".join(told) or "The plan already covers this source.")

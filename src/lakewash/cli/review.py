@@ -41,8 +41,8 @@ def review(
 
     options, to = Options.of(table, key, locale, None), Destination.of(out, replace, append, purge)
     with open_desk(source, plan, options, to) as desk, serving(desk, port) as served, suppress(KeyboardInterrupt):
-        for ending in (one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")):
-            signal.signal(ending, signal.default_int_handler)  # So that no copy of the source is left behind.
+        if hasattr(signal, "SIGHUP"):  # So that closing the terminal leaves no copy of the source behind.
+            signal.signal(signal.SIGHUP, signal.default_int_handler)
         say(f"Reviewing {source}. Saving writes {desk.file.path}. Press Ctrl+C to stop.")
         print(served.url, flush=True)
         if not no_browser:  # A browser in the terminal would not return.

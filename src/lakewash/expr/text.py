@@ -25,9 +25,11 @@ def _texts(*operands: Operand) -> tuple[Expr, ...]:
 def contains(text: Expr, pattern: str) -> Expr:
     """A text that a case has already kept for fitting the pattern is not searched again."""
     found = _search(text, pattern)
-    if text.detail is Choice.CASE and text.args[0] is _search(text.args[1], pattern):
-        return when(text.args[0], True, found)
-    return found
+    if text.detail is not Choice.CASE:
+        return found
+    condition, kept = text.args[:2]
+    first = condition.args[0] if condition.detail is Choice.ANY else condition
+    return when(first, True, found) if first is contains(kept, pattern) else found
 
 
 def _search(text: Expr, pattern: str) -> Expr:

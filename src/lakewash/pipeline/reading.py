@@ -38,11 +38,12 @@ def prepare(source: str, original: Expr, spec: Column, repairs: Sequence[Suggest
     lane.value = ex.to_text(original)
     if spec.repair:  # Before trimming, since the damage can include no-break spaces and soft hyphens.
         lane.rewrite("mojibake", mojibake.repair(lane.value, spec.repair), "wrongly decoded characters repaired")
-    text = blanks.tidy(lane.value).named(f"{source}_text")
+    usual = lane.kind.usual if lane.kind else None
+    text = blanks.tidy(lane.value, usual).named(f"{source}_text")
     lane.tidyings += [
         Remark(
             "trimmed",
-            ~blanks.is_sound(lane.value) & ex.ne(lane.value, text),
+            ~blanks.is_sound(lane.value, usual) & ex.ne(lane.value, text),
             "white space or invisible characters removed",
         ),
         Remark("blank", ex.present(original) & ex.is_null(text), "blank, so made null"),

@@ -19,6 +19,7 @@ from lakewash.plan.fields import LocaleName, OutputName, Scalar, Sql, TableName
 from lakewash.plan.read import Read
 from lakewash.plan.rows import Duplicates, Limits, Rule
 from lakewash.plan.suggestions import Suggestion, discreet
+from lakewash.saving import save_whole
 
 
 class Plan(Section):
@@ -84,8 +85,7 @@ class Plan(Section):
 
     def save(self, path: str | PathLike[str]) -> None:
         try:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            Path(path).write_text(self.to_yaml(), encoding="utf-8")
+            save_whole(Path(path), self.to_yaml())
         except OSError as error:
             raise StorageError(f"Cannot write the plan {path}: {error.strerror}.") from None
 

@@ -26,9 +26,13 @@ def detect(
     """The verdicts' settings include missing markers and repairs."""
     raws, samples = table.columns, {name: found.samples[name] for name in names}
     specs = {name: _preparation(found.oddities[name]) for name in samples}
-    texts = {name: prepare(name, raws[name], specs[name]).value for name in samples}
     contexts = {name: Context(name, locale, markers=specs[name].missing, native=name in native) for name in samples}
-    verdicts = judge(table, texts, {name: nominees(samples[name], contexts[name]) for name in samples}, contexts)
+    candidates = {name: kinds for name in samples if (kinds := nominees(samples[name], contexts[name]))}
+    texts = {  # As the run will most likely prepare them, so that it can use this work again.
+        name: prepare(name, raws[name], specs[name].model_copy(update={"type": kinds[0].types[0]})).value
+        for name, kinds in candidates.items()
+    }
+    verdicts = judge(table, texts, candidates, contexts)
 
     def completed(name: str) -> Verdict:
         plain = "code" if names_label(name) and any(map(str.isdigit, samples[name])) else "text"

@@ -34,7 +34,7 @@ class Subject:
         self.before, self.earlier = plan_of(record, store), load.earlier
         self.existing, self._read = existing, start.read
         self._rows, self._loaded = self.source.rows, load.loaded_rows()
-        if record and (loaded := [name for name, part in self.source.parts.items() if part in record.files]):
+        if record and (loaded := record.loaded(self.source.parts)):
             if len(loaded) == len(self.source.parts):
                 raise UsageError(f"{self.target} already has this load, so there is nothing to append. Use --replace.")
             self._rows = self._rows.filter(~pl.col(SOURCE_FILE).is_in(loaded))

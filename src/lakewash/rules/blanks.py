@@ -29,18 +29,20 @@ def is_ordinary(raw: Expr) -> Expr:
     )
 
 
-def is_sound(raw: Expr) -> Expr:
-    """Latin text with nothing to trim, and without the letters that mojibake starts with."""
+def is_sound(raw: Expr, usual: str | None = None) -> Expr:
+    """Latin text with nothing to trim, and without the letters that mojibake starts with. For `usual`, see `Kind`."""
     letters = "®-ÁÄ-áã-ɏ"
     latin = ex.called("sound latin text", f"[!-~{letters}](?:[ -~{letters}]*[!-~{letters}])?")
-    return (is_ordinary(raw) | ex.matches(raw, latin)).named("sound")
+    return ex.any_of(ex.matches(raw, usual) if usual else ex.FALSE, is_ordinary(raw), ex.matches(raw, latin)).named(
+        "sound"
+    )
 
 
-def tidy(raw: Expr) -> Expr:
+def tidy(raw: Expr, usual: str | None = None) -> Expr:
     """Trimmed, with plain spaces and nothing invisible, and null if nothing is left."""
     visible = ex.substitute(raw, ex.called("invisible", f"[{_INVISIBLE}]"), "")
     spaced = ex.substitute(visible, ex.called("wide space", f"[{_WIDE_SPACES}]"), " ")
-    return ex.when(is_sound(raw), raw, ex.or_null(ex.trim(spaced)))
+    return ex.when(is_sound(raw, usual), raw, ex.or_null(ex.trim(spaced)))
 
 
 def is_marker(text: str) -> bool:

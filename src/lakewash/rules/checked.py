@@ -64,6 +64,7 @@ def checked_kind(
     looks: str,
     flag: str = "valid",
     digits_only: bool = False,
+    usual: str | None = None,
 ) -> Kind:
     """`check` gives the reason for a normalised value, and `looks` is a loose pattern for one as typed.
 
@@ -89,4 +90,4 @@ def checked_kind(
             return None
         return Verdict(name, {"type": name}, f"{total - valid:,} invalid" if valid < total else "", total - valid)
 
-    return Kind((name,), 2 if digits_only else 1, lambda _: looks, evidence, decide, read, flag, True)
+    return Kind((name,), 2 if digits_only else 1, lambda _: looks, evidence, decide, read, flag, True, usual=usual)

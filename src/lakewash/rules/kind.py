@@ -82,6 +82,8 @@ class Kind:
     flag: str = "valid"
     personal: bool = False
     ambiguities: Callable[[Expr], Sequence[Remark]] = lambda text: ()
+    usual: str | None = None
+    """A pattern that `read` tests first, and that only tidy text fits. One search then serves both."""
 
 
 def shape(text: Expr) -> Expr:

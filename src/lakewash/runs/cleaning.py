@@ -13,14 +13,12 @@ from lakewash.reserved import SOURCE_FILE
 from lakewash.rules import names
 from lakewash.runs.guards import Existing, Mode
 from lakewash.runs.loading import Load, plan_of
-from lakewash.runs.opened import Opened
 from lakewash.runs.opening import opened
 from lakewash.runs.papers import Reporter, file_papers
 from lakewash.runs.planning import Options, plan_to_use, with_options
 from lakewash.runs.result import Result
 from lakewash.runs.summary import summarise
 from lakewash.storage.lakehouse import OUTPUTS
-from lakewash.storage.record import Record
 
 
 @dataclass(frozen=True)
@@ -65,14 +63,14 @@ def clean(location: object, plan: Plan | None, options: Options, to: Destination
             start, given = with_options(before, options), True
         if not given and to.write and to.mode != "overwrite":
             existing.check_nothing_is_unmasked()
-        if earlier:
-            if set(source.source.parts.values()) <= set(earlier.files):
+        if earlier and (loaded := earlier.loaded(source.source.parts)):
+            if len(loaded) == len(source.source.parts):
                 existing.check_nothing_lingers(compile_plan(start, source.table.columns).exposure)
                 frames = {output: store.rows(output).limit(0) for output in OUTPUTS}
                 return Result(
                     summarise("unchanged", name, source.source, None), start, lambda one: source.give(frames[one])
                 )
-            source = _new_files(source, earlier)
+            source = replace(source, table=source.table.where(~ex.is_in(source.table.columns[SOURCE_FILE], loaded)))
 
         used, load = plan_to_use(source, start, given, before), Load(source, existing, earlier, to.purge)
         outcome = load.checked(used, counts_only=not to.write)
@@ -82,13 +80,3 @@ def clean(location: object, plan: Plan | None, options: Options, to: Destination
             frames = load.commit(outcome, record := load.record(outcome))
             file_papers(store, record, existing.record, summary, used, report)
     return Result(summary, used, lambda output: source.give(frames[output]))
-
-
-def _new_files(source: Opened, record: Record) -> Opened:
-    """A glob or folder may hold files that the table already has."""
-    loaded = [name for name, part in source.source.parts.items() if part in record.files]
-    return (
-        replace(source, table=source.table.where(~ex.is_in(source.table.columns[SOURCE_FILE], loaded)))
-        if loaded
-        else source
-    )

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from lakewash.engines.relations import Frame
 from lakewash.errors import StorageError
+from lakewash.saving import save_whole
 from lakewash.storage.lakehouse import OUTPUTS, Target
 from lakewash.storage.record import State
 from lakewash.storage.sources.failures import system_cause
@@ -45,9 +46,7 @@ class FolderStore(Store[Frame]):
     def write_text(self, run: str, name: str, text: str) -> str:
         path = self.target.runs / run / name
         with storing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            (draft := path.with_name(f".{name}")).write_text(text, encoding="utf-8")
-            draft.replace(path)  # Half of a plan would pass for a shorter one.
+            save_whole(path, text)
         return str(path)
 
     def states(self) -> dict[str, State]:

@@ -65,6 +65,10 @@ class Record:
     def is_made_from(self, source: str, fingerprints: Iterable[str]) -> bool:
         return self.sources == [source] or set(self.files) == set(fingerprints)
 
+    def loaded(self, fingerprints: Mapping[str, str]) -> list[str]:
+        """The names of those of the files that the table already has."""
+        return [name for name, one in fingerprints.items() if one in self.files]
+
     def to_json(self) -> str:
         return json.dumps({"lakewash": FORMAT} | {name: one for name, one in asdict(self).items() if one or one == 0})
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lakewash.cli.fabric.shared import MINUTES, Lakehouse, Timeout, Workspace, interruptible, line
+from lakewash.cli.fabric.shared import MINUTES, Lakehouse, Timeout, Workspace, line
 from lakewash.cli.options import Json, Key, Locale, PlanFile, Purge, Replace
 from lakewash.cli.output import print_json, say
 from lakewash.errors import UsageError
@@ -62,11 +62,10 @@ def clean(
         _confirm(f"Run {what} on {source} in {source.lakehouse.name}, using Spark capacity?")
 
     visits, summaries = Visits(fabric, source.lakehouse, timeout, keep, say), []
-    with interruptible():
-        for summary in cleaning.perform(visits, lake, tasks):
-            summaries.append(summary)
-            if not as_json:
-                _show(summary)
+    for summary in cleaning.perform(visits, lake, tasks):
+        summaries.append(summary)
+        if not as_json:
+            _show(summary)
     say(visits.what_is_left())
     if as_json:
         print_json((_together(summaries) if steps else summaries[0]) | {"left": visits.left})

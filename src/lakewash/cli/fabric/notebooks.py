@@ -13,7 +13,6 @@ from lakewash.cli.fabric.shared import (
     Notebook,
     Timeout,
     Workspace,
-    interruptible,
     line,
     listing,
     result,
@@ -57,18 +56,17 @@ def run(
 
     values, jobs = parameters.parsed(param or []), _jobs(workspace, notebook)
     job = None
-    with interruptible():
-        try:
-            job = jobs.submit(values)
-            if not as_json:
-                line(job.id)
-            if wait:
-                job = watching.watch(jobs, job, timeout, say)
-        except KeyboardInterrupt:
-            outcome = watching.stop(jobs, job, say)[1] if job else "The job may have started: see Fabric's Monitor."
-            raise watching.Interrupted(f"Interrupted. {outcome}") from None
-        except StorageError as error:
-            raise StorageError(f"{error}\nTo follow the job: {jobs.command('status', job)}") if job else error from None
+    try:
+        job = jobs.submit(values)
+        if not as_json:
+            line(job.id)
+        if wait:
+            job = watching.watch(jobs, job, timeout, say)
+    except KeyboardInterrupt:
+        outcome = watching.stop(jobs, job, say)[1] if job else "The job may have started: see Fabric's Monitor."
+        raise watching.Interrupted(f"Interrupted. {outcome}") from None
+    except StorageError as error:
+        raise StorageError(f"{error}\nTo follow the job: {jobs.command('status', job)}") if job else error from None
     if wait and job.active:
         raise StorageError(
             f"Timed out after {timeout:g} minutes. {job}\n"

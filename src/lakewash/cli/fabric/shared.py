@@ -1,8 +1,6 @@
 """The arguments and output that the Fabric commands share."""
 
-import signal
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from typer import Argument, Option
@@ -37,13 +35,3 @@ def result(document: Mapping[str, object], key: str, as_json: bool) -> None:
         print_json(document)
     else:
         line(document[key])
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """A pipeline that is stopped sends SIGTERM, which should cancel the job as Ctrl-C does."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

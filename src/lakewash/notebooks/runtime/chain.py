@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from lakewash.engines.spark_kit import add_columns, figures, materialised, parsed, select, stacked
 from lakewash.errors import DataError
-from lakewash.expr.leaves import quoted
+from lakewash.expr.leaves import quote_text, quoted
 from lakewash.notebooks.runtime.run import Run
 from lakewash.rules.names import column_name, unused
 from lakewash.runs.committing import commit
@@ -102,7 +102,7 @@ class StepRun(Run):
                 condition,
                 {
                     "_row": "_row",
-                    "column": f"'{escaped(name)}'",
+                    "column": quote_text(name),
                     "rule": f"'{step}'",
                     "before": work.text(name),
                     "after": f"CAST({columns[name]} AS STRING)",
@@ -130,10 +130,6 @@ class StepRun(Run):
     def flag_name(self, column: str, suffix: str) -> str:
         """A flag from an earlier run of this fix is replaced. A column of the original never is."""
         return unused(f"{column}_{suffix}", [column_name(name) for name in self.source_columns])
-
-
-def escaped(text: str) -> str:
-    return text.replace("\\", "\\\\").replace("'", "\\'")
 
 
 def as_json(columns: Sequence[str]) -> str:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from lakewash.engines.spark_kit import tallies
-from lakewash.expr.leaves import quoted
-from lakewash.notebooks.runtime.chain import StepRun, Work, escaped
+from lakewash.expr.leaves import quote_text, quoted
+from lakewash.notebooks.runtime.chain import StepRun, Work
 from lakewash.rules.date_forms import EXCEL, compile_format
 from lakewash.rules.locales import Locale
 from lakewash.rules.verdicts import MOST_SHAPES, Context, Verdict, settled_together
@@ -55,7 +55,7 @@ def read_date(work: Work, seen: Mapping[str, str], verdict: Verdict, template: T
     """SQL for the `value`, and for the rows that `changed`."""
     text, formats = f"lower({seen['text']})", verdict.settings["formats"]
     compiled = [compile_format(one) for one in formats if one != EXCEL]
-    rewrites = [(f"'{escaped(f'^{pattern}$')}'", rewrite) for pattern, rewrite in compiled]
+    rewrites = [(quote_text(f"^{pattern}$"), rewrite) for pattern, rewrite in compiled]
     arms = " ".join(
         f"WHEN {text} RLIKE {pattern} THEN regexp_replace({text}, {pattern}, '{to}')" for pattern, to in rewrites
     )

@@ -140,9 +140,9 @@ class PlannedRun(Run):
             self.id, counts=counts, statistics=self.summary["statistics"], exposed=exposed, **self.origin, **facts
         )
         earlier = Loaded(self.onto, self.label) if self.onto else None
+        self.save("plan.yaml", "\n".join(plan))  # The next append needs it, even if this job dies after its commit.
         commit(self.existing, frames, self.noted(record), earlier, self.purge)
         self.done()
-        self.save("plan.yaml", "\n".join(plan))
 
     def noted(self, record: Record) -> Record:
         return record

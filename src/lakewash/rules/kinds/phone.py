@@ -103,4 +103,5 @@ KIND = Kind(
     read,
     "valid_phone",
     personal=True,
+    usual=_at_home(HOME),
 )

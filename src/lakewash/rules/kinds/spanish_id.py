@@ -53,4 +53,5 @@ KIND = checked_kind(
     check,
     normalise,
     looks="(?:[A-Za-z][ .-]*)?(?:[0-9][ .-]*){7,8}[A-Za-z]|[A-Za-z][ .-]*(?:[0-9][ .-]*){8}",
+    usual=_PERSON,
 )

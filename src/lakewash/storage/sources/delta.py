@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -68,17 +69,39 @@ def scan_in_place(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
     partitions = delta.metadata().partition_columns
     if any(field["name"] in partitions and field["type"] not in ("integer", "long", "date") for field in fields):
         return None
-    rows = pl.scan_delta(delta)
-    dtypes = rows.collect_schema().dtypes()
-    if any(isinstance(leaf, pl.Datetime) for dtype in dtypes for leaf in leaves(dtype)):
+    schema = pl.Schema(delta.schema())
+    if any(isinstance(leaf, pl.Datetime) for dtype in schema.dtypes() for leaf in leaves(dtype)):
         return None
-    return rows if is_whole(folder, delta) else None
+    if not is_whole(folder, delta):
+        return None
+    if partitions or not (files := [*_files(folder, delta)]):
+        return pl.scan_delta(delta)
+    return pl.scan_parquet(  # As `scan_delta` would, but that imports pyarrow and lists the files for each pass.
+        files,
+        schema=schema,
+        glob=False,
+        hive_partitioning=False,
+        missing_columns="insert",
+        extra_columns="ignore",
+        cast_options=pl.ScanCastOptions(
+            integer_cast="upcast",
+            float_cast="upcast",
+            missing_struct_fields="insert",
+            extra_struct_fields="ignore",
+            categorical_to_string="allow",
+        ),
+    )
 
 
 def is_whole(folder: Path, delta: "DeltaTable") -> bool:
     """A lazy scan would meet a lost or half-copied file only later, in the middle of a run."""
-    files = pl.DataFrame(delta.get_add_actions(flatten=True)).select("path", "size_bytes")
-    return all(_ends_at(folder / unquote(name), size) for name, size in files.iter_rows())
+    return all(starmap(_ends_at, _files(folder, delta).items()))
+
+
+def _files(folder: Path, delta: "DeltaTable") -> dict[Path, int]:
+    """Each with its size."""
+    listed = pl.DataFrame(delta.get_add_actions(flatten=True)).select("path", "size_bytes")
+    return {(folder / unquote(name)).absolute(): size for name, size in listed.iter_rows()}
 
 
 def _ends_at(path: Path, size: int) -> bool:

@@ -1,0 +1,51 @@
+"""The embedded engine's shortcuts give what the long way would."""
+
+from collections import Counter
+
+import polars as pl
+import pytest
+
+from lakewash import expr as ex
+from lakewash.engines import columnar, passes
+from lakewash.engines.polars import PolarsTable
+
+
+def texts(rows, different):
+    number = pl.int_range(rows).hash(1) % different
+    return pl.select(pl.when(number > 0).then(pl.format("a text that is not short {}", number)).alias("a"))["a"]
+
+
+@pytest.mark.parametrize("different", [1, 50, 9_000])
+def test_texts_that_share_a_slot_keep_their_own_values(different):
+    values = texts(30_000, different)
+    entries, codes = columnar.encoded(values, 15_000)
+    assert entries[codes].to_list() == values.to_list()
+    assert len(entries) < 1.5 * values.n_unique()
+
+
+@pytest.mark.parametrize("different", [3, 4_000, 10**7])
+def test_a_tally_also_knows_how_many_values_there_are(monkeypatch, different):
+    monkeypatch.setattr(passes, "ONE_BATCH_ROWS", 0)
+    values = texts(20_000, different)
+    table, counts = PolarsTable(values.to_frame().lazy()), Counter(values.drop_nulls())
+    commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:5]
+    assert [*table.tally({0: table.columns["a"]}, 5)[0].items()] == commonest
+    monkeypatch.setattr(passes.Passes, "each", lambda *_: pytest.fail("another pass"))
+    assert table.measure({0: ex.distinct(table.columns["a"])})[0] == len(counts)
+
+
+def test_batches_of_one_row_are_each_counted(monkeypatch):
+    monkeypatch.setattr(passes, "_batch_size", lambda *_: 1)
+    table = PolarsTable(pl.LazyFrame({"a": ["x", "x", None, "x"]}))
+    assert table.measure({0: ex.count(ex.present(table.columns["a"])), 1: ex.count(ex.TRUE)}) == {0: 3, 1: 4}
+
+
+def test_a_repetitive_column_of_a_large_table_is_read_once(monkeypatch):
+    monkeypatch.setattr(passes, "CACHED_CELLS", 0)
+    values = texts(10_000, 20)
+    table, read, frames = PolarsTable(values.to_frame().lazy()), [], passes.Passes._frames
+    monkeypatch.setattr(passes.Passes, "_frames", lambda self, names: read.extend(names) or frames(self, names))
+    for ending in "12":
+        ends = ex.count(ex.contains(table.columns["a"], f"{ending}$"))
+        assert table.measure({0: ends})[0] == values.str.ends_with(ending).sum()
+    assert read == ["a"]
