@@ -10,6 +10,7 @@ import pytest
 from deltalake import DeltaTable
 from ruamel.yaml import YAML
 from tools import EXAMPLES, ROOT, lakewash, read_table, write
+from typer.main import get_command
 
 import lakewash as lw
 from lakewash.cli import app
@@ -61,8 +62,23 @@ def test_a_page(doc, here):
         elif block["language"] == "yaml" and block["code"].startswith("version"):
             jsonschema.validate(YAML(typ="safe").load(block["code"]), reference.schema())
             assert lw.clean("examples/clientes.csv", lw.Plan.parse(block["code"])).summary["rows_out"]
-    for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
-        assert (doc.parent / target).exists()
+        elif block["language"] == "yaml" and block["code"].startswith("read"):
+            assert lw.Plan.parse(f"version: 1\n{block['code']}").read.separator
+
+
+@pytest.mark.parametrize("doc", [*PAGES, ROOT / "skills/lakewash/SKILL.md"], ids=lambda doc: doc.name)
+def test_a_pages_links_and_commands(doc):
+    text = doc.read_text(encoding="utf-8")
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+        page = doc.parent / (target or doc.name)
+        assert page.exists()
+        titles = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8")) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-").lower() for title in titles]
+    for example in re.findall(r"(?m)^ *lakewash (.*)", "".join(re.findall(r"(?s)```sh\n(.*?)```", text))):
+        command, words = get_command(app), shlex.split(example, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        assert command.make_context("lakewash", words).args == []
 
 
 def test_the_generated_pages_are_current():

@@ -4,6 +4,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 Level = Literal["stop", "decide", "warning", "info"]
+QUOTE_NO_VALUES = {
+    "column_not_in_all_files",
+    "column_renamed",
+    "empty_files",
+    "files_differ",
+    "files_skipped",
+    "keys_skipped",
+    "other_sheets",
+    "types_differ",
+}
+"""The rules whose examples are names of files, sheets or columns."""
 
 
 @dataclass(frozen=True)

@@ -179,3 +179,11 @@ def test_clean_appends_as_the_command_does(host, here):
     assert table(host, "monthly_cleaned")["_row"].n_unique() == 8
     for output in OUTPUTS:
         same_rows(table(host, f"monthly_{output}"), read_table(f"lakehouse/Tables/monthly_{output}"))
+
+
+def test_a_landed_line_that_did_not_fit_is_rejected(host, here):
+    source = landed(host, "ragged", write(here / "ragged.csv", "id;n\n1;a\n2;b;c\n3;d\n"))
+    host.run(generated(here, source)["clean"])
+    assert table(host, "ragged_rejects").select("_unparsed", "_reason").rows() == [("2;b;c", "malformed_row")]
+    lw.propose(source).save("plan.yaml")
+    assert "Generate this notebook again" in host.run(generated(here, "--plan", "plan.yaml")["clean"]).error

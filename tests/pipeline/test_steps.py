@@ -301,3 +301,9 @@ def test_text_that_would_sort_wrongly_stops_the_run(order):
 def test_a_step_that_would_change_a_nested_value_is_refused(body):
     with pytest.raises(lw.PlanError, match="nested"):
         lw.clean(pl.DataFrame({"a": [[1], [1]]}), lw.Plan.parse(f"version: 1\n{body}"))
+
+
+def test_equal_values_are_no_outliers_however_many_digits_they_have():
+    frame = pl.DataFrame({"x": [1234567.891234] * 1000, "y": [0.1 + 0.2] * 1000})
+    spec = {"outliers": {"method": "std", "action": "reject"}}
+    assert lw.clean(frame, lw.Plan(version=1, columns={"x": spec, "y": spec})).summary["rows_rejected"] == 0

@@ -55,7 +55,7 @@ def test_a_wrong_plan_is_refused_with_its_line(body, message):
         ("columns:\n  a: {fill: mean}", "text has no mean"),
         ("columns:\n  a: {name: b}", "also the name of the column b"),
         ("columns:\n  a: {split: {by: x, into: [c, B]}}", "splits into B, which is already a column"),
-        ("columns:\n  b: {type: 'decimal(9,3)'}", 'is ambiguous: 1 values such as 1.234 can be read two ways. Add decimal: ","'),
+        ("columns:\n  b: {type: 'decimal(9,3)'}", 'is ambiguous: values such as 1.234 can be read two ways, 1 in all. Add decimal: ","'),
         ("derive:\n  c: a + 1", "line 3: derive.c cannot be applied: expected a number, but got text."),
         ("derive:\n  A: b", "is already a column"),
         ("filter: aa = 'x'", "line 2: filter uses the unknown column 'aa'; did you mean 'a'?"),
@@ -139,7 +139,7 @@ def test_update_leaves_a_flipped_mark_or_order_to_the_owner(here):
     first = lw.propose(texts(a=["1,5"], b=["13/01/2024"]))
     updated, told = lw.update(texts(a=["1.5"], b=["01/13/2024"]), first)
     assert updated.to_dict() == first.to_dict()
-    assert len(told) == 2
+    assert [line[:14] for line in told[:3]] == ["a: this source", "b: this source", "still stops: a"]
 
 
 def test_removing_a_line_keeps_the_comments_of_the_others():
@@ -165,3 +165,26 @@ stop_if: {rejected: 90%}
     del edited.columns["b"].replace[0]
     expected = text.replace("fill: q # why q", "case: upper").replace("\nfilter: a <> 'x'\n", "")
     assert edited.to_yaml() == expected.replace("      - {text: y} # first\n", "")
+
+
+def test_update_says_what_still_stops_a_run():
+    _, told = lw.update(texts(n=["08001", "12"]), lw.propose(texts(n=["28004", "12"])))
+    assert [line for line in told if line.startswith("still stops: n: leading zeros")]
+
+
+def test_update_lets_go_of_an_encoding_that_the_files_no_longer_share(here):
+    (here / "in").mkdir()
+    (here / "in/jan.csv").write_text("id;ciudad\n1;Logroño\n", encoding="cp1252")
+    first = lw.propose("in")
+    (here / "in/feb.csv").write_text("id;ciudad\n2;Cádiz\n", encoding="utf-8")
+    updated, told = lw.update("in", first)
+    assert told == ["read: encoding is now detected in each file"]
+    assert sorted(lw.clean("in", updated).data["ciudad"]) == ["Cádiz", "Logroño"]
+
+
+def test_saving_a_plan_follows_a_link_and_keeps_the_files_permissions(here):
+    write(here / "kept.yaml", "version: 1").chmod(0o600)
+    (here / "link.yaml").symlink_to("kept.yaml")
+    lw.Plan(version=1, table="t").save("link.yaml")
+    assert (lw.Plan.load("kept.yaml").table, (here / "kept.yaml").stat().st_mode & 0o777) == ("t", 0o600)
+    assert sorted(one.name for one in here.iterdir()) == ["kept.yaml", "link.yaml"]

@@ -73,3 +73,12 @@ def test_the_command_says_that_its_figures_are_a_samples():
 def test_a_leading_column_that_mostly_repeats_is_no_identifier():
     ratings = texts(stars=[*"12345"] * 8, said=["bad", "poor", "fair", "good", "great"] * 8)
     assert lw.clean(ratings).summary["rows_out"] == 40
+
+
+def test_both_zeros_are_one_value():
+    assert lw.profile(pl.DataFrame({"x": [0.0, -0.0, 1.5]})).columns[0].distinct == 2
+
+
+def test_a_profile_whose_plan_drops_every_column():
+    plan = lw.Plan(version=1, columns={"x": {"drop": True}}, derive={"y": "x + 1"})
+    assert lw.profile(pl.DataFrame({"x": [1, 2]}), plan).sample == []

@@ -36,6 +36,14 @@ CASES = [
     ("x", [*"123456789", "12 kg"], SAME, "ambiguous_number"),
     ("x", [*"123456789", "<5"], SAME, "ambiguous_number"),
     ("x", [*"123456789", "12A"], SAME, None),
+    ("x", ["12'500", "3'400"], SAME, "ambiguous_decimal"),
+    ("x", ["12,50", "1'250"], SAME, "ambiguous_decimal"),
+    ("x", ["12.50", "1'250", "1’000’000"], [D("12.5"), 1250, 10**6], None),
+    ("tarjeta", ["4,54881E+15", "5,1234E+15"], SAME, "shortened_number"),
+    ("importe", ["4,54881E+12", "12,5"], [4548810000000, D("12.5")], "shortened_number"),
+    ("latitud", ["40.416.775", "41.385.064"], SAME, None),
+    ("C.P.", ["28004", "46001"], SAME, None),
+    ("CodPos", ["28004", "46001"], SAME, None),
     ("cp", ["28004", "46001"], SAME, None),
     ("x", ["28004", "04001"], SAME, None),
     ("x", ["12E3", "1234", "5678"], SAME, None),
@@ -119,8 +127,38 @@ def test_one_row_in_many_settles_a_column():
     frame = texts(
         a=["119,942"] * 30_000 + ["2,9"], b=["01/02/2024"] * 30_000 + ["01/13/2024"], c=[None] * 30_000 + ["7"]
     )
-    data = lw.clean(frame).data
+    data = (result := lw.clean(frame)).data
     assert (data["a"][0], data["b"][0], data["c"][-1]) == (D("119.942"), date(2024, 1, 2), 7)
+    assert {("a", "assumed_decimal"), ("b", "ambiguous_order_assumed")} <= found(result.summary).keys()
+
+
+@pytest.mark.parametrize(
+    ("beside", "locale"), [({}, "es-ES"), ({"horas": ["1,5"] * 201, "alta": ["25/03/2024"] * 201}, None)]
+)
+def test_one_slip_does_not_overrule_the_table_or_the_locale(beside, locale):
+    frame = texts(sueldo=["18.706"] * 200 + ["18500.5"], mes=["01/02/2024"] * 200 + ["01/13/2024"], **beside)
+    result = lw.clean(frame, locale=locale)
+    assert result.data.select("sueldo", "mes").equals(frame.select("sueldo", "mes"))
+    assert {("sueldo", "ambiguous_decimal"), ("mes", "ambiguous_order")} <= found(result.summary).keys()
+
+
+def test_one_value_that_agrees_with_the_locale_settles_a_column():
+    frame = texts(sueldo=["18.706"] * 200 + ["950,5"], mes=["01/02/2024"] * 200 + ["13/01/2024"])
+    result = lw.clean(frame, locale="es-ES")
+    assert result.data.row(0)[:2] == (18706, date(2024, 2, 1))
+    assert not [rule for _, rule in found(result.summary) if "assumed" in rule]
+
+
+def test_the_locale_settles_the_first_thousand_of_a_later_load():
+    plan = lw.propose(texts(unidades=["12", "950"]), locale="es-ES")
+    assert lw.clean(texts(unidades=["12", "1.200"]), plan).data["unidades"].to_list() == [12, 1200]
+    for misfit in ("1,200", "1.5", "1'200"):
+        with pytest.raises(lw.LakewashError):
+            lw.clean(texts(unidades=["12", misfit]), plan)
+
+
+def test_a_coordinate_borrows_no_mark():
+    assert lw.clean(texts(latitud=["40.416"], x=["1,5"]), locale="es-ES").data["latitud"].to_list() == ["40.416"]
 
 
 def test_codes_get_no_outlier_flags():

@@ -18,7 +18,7 @@ from tools import texts
 
 import lakewash as lw
 from lakewash.plan import Column
-from lakewash.rules.kinds import kind_of
+from lakewash.rules.kinds import KINDS, kind_of
 
 SYMBOLS = {"9": digits, "A": ascii_uppercase, "?": digits + ascii_uppercase}
 ORACLES = {
@@ -82,3 +82,10 @@ def test_any_amount_as_written_is_read_exactly(amounts, marks, dress):
 def test_any_mix_of_day_first_dates_is_read(pairs):
     written = [layout.format(y=f"{day.year:04}", m=day.month, d=day.day) for day, layout in pairs]
     assert lw.clean(texts(fecha=written)).data["fecha"].to_list() == [day for day, _ in pairs]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind.usual], ids=lambda kind: kind.types[0])
+@given(data=st.data())
+def test_a_kinds_usual_form_needs_no_tidying(kind, data):
+    frame = texts(a=[data.draw(st.from_regex(kind.usual, fullmatch=True))])
+    assert lw.clean(frame, lw.Plan(version=1, columns={"a": Column()})).data["a"].equals(frame["a"])

@@ -92,3 +92,21 @@ def test_forgetting_the_plan_does_not_unmask_the_table(here, files):
 def test_a_piece_cannot_be_hidden_while_its_column_shows_it(here, files):
     write(here / "plan.yaml", "version: 1\ncolumns: {dni: {split: {by: '-', into: [a, b]}}, a: {mask: redact}}")
     assert "dni holds it too" in lakewash("clean", "staff.csv", "--plan", "plan.yaml").err
+
+
+RAGGED = "id;dni;sueldo\n1;12345678Z;10\n2;87654321X;20;a;b\n3;X1234567L;30\n"
+
+
+def test_a_landed_line_that_did_not_fit_is_still_rejected_and_hidden(here):
+    lakewash("land", write(here / "p.csv", RAGGED))
+    write(here / "p.yaml", "version: 1\ncolumns: {dni: {mask: redact}}")
+    summary = lakewash("clean", "lakehouse/Tables/p", "--plan", "p.yaml", "--json").json
+    assert (summary["rows_out"], summary["rejects"]) == (2, {"malformed_row": 1})
+    assert read_table("lakehouse/Tables/p_cleaned").columns == ["id", "dni", "sueldo", "_row"]
+    assert read_table("lakehouse/Tables/p_rejects")["_unparsed"].to_list() == ["****"]
+
+
+def test_the_lines_that_a_reader_quotes_show_no_whole_id(here):
+    done = lakewash("clean", write(here / "p.csv", f"Titular: 50123456Q\n\n{RAGGED}"), "--json")
+    assert "2;****321X;20;a;b" in done.out
+    assert not [one for one in ("87654321X", "50123456Q") if one in done.out]

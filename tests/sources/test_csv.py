@@ -236,3 +236,7 @@ def test_a_stray_quote_does_not_shift_the_blocks_after_it(file, monkeypatch):
     monkeypatch.setattr(decoding, "CHUNK", 4099)
     monkeypatch.setattr(Scratch, "_has_room", lambda *_: False)
     assert file("\n".join(["id,note", *lines])).frame.rows() == rows
+
+
+def test_a_byte_order_mark_that_starts_the_first_row_is_kept_like_any_other(file):
+    assert file("name,n\n\ufeffx,1\n\ufeffy,2\n").frame["name"].to_list() == ["\ufeffx", "\ufeffy"]

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
@@ -40,6 +41,21 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(fabric.app, name="fabric")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lakewash {version('lakewash')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -64,6 +64,6 @@ def land(source: Source, out: Out = None, table: TableName = None, replace: Repl
 
     place, rows, findings = land(source, out, table, replace)
     for one in findings:
-        say(f"{one.count:,}: {one.message}")
+        say(f"{one.message} ({one.count:,})")
     say(f"Landed {rows:,} rows.")
     print(place)

@@ -62,7 +62,7 @@ def _silver(file: BuildFile, name: str, saved: Plan, used: Plan, types: Mapping[
         several = not table and (WILDCARD.search(source) or not PurePosixPath(source).suffix)
         expected |= expected_of({SOURCE_FILE: ex.TEXT} if several else {})
     else:
-        expected = expected_of({column: of for column, of in types.items() if column != UNPARSED})
+        expected = expected_of({column: of for column, of in types.items() if table or column != UNPARSED})
     read = used.read.model_dump(exclude_none=True)
     if not table and (odd := _unreadable(source, read)):
         problem = f"is {odd}, which a notebook cannot read. Make it a table with lakewash land, or use lakewash build."

@@ -80,9 +80,8 @@ def check_columns(plan: Plan, columns: Mapping[str, Expr]) -> None:
     elif plan.stop_if.drift:
         problems += [f"The column {name} is new: it is in the source but not in the plan." for name in new]
     if problems:
-        raise DataError(
-            "\n".join([*problems, "Nothing was written. `lakewash plan SOURCE --update PLAN` takes in new columns."])
-        )
+        advice = " `lakewash plan SOURCE --update PLAN` takes in new columns." * bool(new)
+        raise DataError("\n".join([*problems, f"Nothing was written.{advice}"]))
 
 
 def _renamed(name: str, new: list[str]) -> str:

@@ -110,6 +110,7 @@ def parse(lane: Lane) -> None:
         _read(lane, kind)
     if lane.value.type == ex.TEXT and kind is None:
         lane.remarks += mojibake.remarks(lane.value, blanks.is_sound(ex.to_text(lane.original)))
+        lane.remarks.append(number.shortened(lane.value))
     if lane.value.type.temporal:
         lane.remarks += date.remarks(lane.value)
     if lane.value.type.opaque:

@@ -48,8 +48,9 @@ def _context(plan: Plan, name: str, earlier: Plan | None) -> Context:
 
 
 def _is_open(plan: Plan, spec: Column) -> bool:
-    """Under `drift`, an integer with no decimal mark is one that had no separators, and must go on having none."""
+    """Under `drift`, an integer with no decimal mark had no separators. Unless a locale settles them, it gets none."""
     family = (spec.type or "").partition("(")[0]
     if family in ("date", "timestamp"):
         return not spec.formats
-    return not spec.decimal and (family in ("decimal", "double") or (family == "integer" and not plan.stop_if.drift))
+    grouped = family == "integer" and bool(plan.locale or not plan.stop_if.drift)
+    return not spec.decimal and (family in ("decimal", "double") or grouped)

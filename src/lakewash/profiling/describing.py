@@ -106,7 +106,7 @@ def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) ->
 
 def sample_rows(table: Table[Any], outcome: Outcome[Any]) -> list[dict[str, str | None]]:
     texts = {lane.source: ex.to_text(lane.shown(lane.original)) for lane in outcome.program.visible if not lane.parent}
-    return table.rows(Selection(texts), SAMPLE_ROWS)
+    return table.rows(Selection(texts), SAMPLE_ROWS) if texts else []
 
 
 def _counts(lane: Lane) -> dict[str, Expr]:
@@ -117,7 +117,9 @@ def _counts(lane: Lane) -> dict[str, Expr]:
         "whitespace": ex.count(ex.ne(raw, "") & ex.is_null(blanks.tidy(raw)) if is_text else ex.FALSE),
         "missing": ex.count(lane.missing),
     }
-    return counts if raw.type.opaque else counts | {"distinct": ex.distinct(ex.to_text(lane.identity[0]))}
+    value = lane.identity[0]
+    counted = value if value.type.family == "double" else ex.to_text(value)  # As text, 0.0 and -0.0 would differ.
+    return counts if raw.type.opaque else counts | {"distinct": ex.distinct(counted)}
 
 
 def _statistics(lane: Lane, role: str | None) -> dict[str, Expr]:

@@ -9,14 +9,20 @@ from lakewash.plan.suggestions import WAITING
 from lakewash.rules.date_forms import swapped
 from lakewash.rules.kinds import kind_of
 
+_DETECTED = ("encoding", "separator", "header_row", "sheet")
 
-def update(plan: Plan, fresh: Plan) -> tuple[Plan, list[str]]:
-    """The plan with what `fresh`, proposed from the new load, adds to it; and a line for each thing done or left."""
+
+def update(plan: Plan, fresh: Plan, misread: bool) -> tuple[Plan, list[str]]:
+    """The plan with what `fresh`, proposed from the new load, adds to it; and a line for each thing done or left.
+
+    If its `read` `misread` the load, a setting on which the load's files differ is removed.
+    """
     plan, told = plan.model_copy(deep=True), []
     for name, value in plan.read:
-        if value != (now := getattr(fresh.read, name)) and value is not None and now is not None:
+        now = getattr(fresh.read, name)
+        if value not in (now, None) and (now is not None or (misread and name in _DETECTED)):
             setattr(plan.read, name, now)
-            told.append(f"read: {name} is now {now!r}")
+            told.append(f"read: {name} is now {'detected in each file' if now is None else repr(now)}")
     for name, found in fresh.columns.items():
         if name not in plan.columns and plan.stop_if.drift:
             plan.columns[name] = found

@@ -43,7 +43,8 @@ def summary_screen(summary: Summary) -> RenderableType:
         f"{summary['rows_in']:,} rows in = {summary['rows_out']:,} cleaned + {summary['rows_rejected']:,} rejected"
     )
     before, after = (sum(column[name] for column in summary["columns"]) for name in ("nulls_before", "nulls_after"))
-    detail = f"{summary['values_changed']:,} values listed as changed; {before:,} missing before, {after:,} after"
+    changed = f"{summary['values_changed']:,} value{'s' * (summary['values_changed'] != 1)}"
+    detail = f"{changed} listed as changed; {before:,} missing before, {after:,} after"
     parts: list[RenderableType] = [plain(f"{summary['table']}: {balance}", "bold"), plain(detail)]
     typed = [column for column in summary["columns"] if column["type"] != "text"]
     if typed:

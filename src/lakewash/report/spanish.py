@@ -73,8 +73,12 @@ _NUMBERS = {
     "no value has the unit %, so 0.15 may now mean 15%": (
         "ningún valor lleva la unidad %, así que 0,15 podría significar ahora 15%"
     ),
-    'read with the decimal mark "$1", which no value of this column proves': (
-        'leídos con el separador decimal "$1", que ningún valor de esta columna confirma'
+    'read with the decimal mark "$1", which few or no values of this column prove': (
+        'leídos con el separador decimal "$1", que pocos valores de esta columna confirman, o ninguno'
+    ),
+    "if only these values are wrong, mend them with replace": "si solo estos valores están mal, corríjalos con replace",
+    "long numbers whose last digits a spreadsheet may have dropped": (
+        "números largos cuyas últimas cifras puede haber perdido una hoja de cálculo"
     ),
     "decimal sets it": "se fija con decimal",
     "more digits than a double holds": "valores con más cifras de las que caben en un double",
@@ -85,8 +89,8 @@ _NUMBERS = {
         'pueden ser miles o decimales, así que la columna sigue como texto. Para resolverlo, escriba $1, o "." si el '
         "separador decimal es el punto"
     ),
-    "mixed units, so the column stays text. To read one unit, write $1": (
-        "unidades mezcladas, así que la columna sigue como texto. Para leer una de ellas, escriba $1"
+    "mixed units, so the column stays text. To read one unit, name it, as in $1": (
+        "unidades mezcladas, así que la columna sigue como texto. Para leer una de ellas, indíquela, como en $1"
     ),
     "not numbers, and may be real data, so the column stays text. To clear them, write $1": (
         "no son números y pueden ser datos reales, así que la columna sigue como texto. Para vaciarlos, escriba $1"

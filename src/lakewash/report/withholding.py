@@ -7,21 +7,11 @@ from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any
 
+from lakewash.findings import QUOTE_NO_VALUES
 from lakewash.rules.masks import HIDDEN, last4
 
 Facts = Mapping[str, Any]
 """A summary, or a part of one."""
-
-_QUOTE_NO_VALUES = {
-    "column_not_in_all_files",
-    "column_renamed",
-    "empty_files",
-    "files_differ",
-    "files_skipped",
-    "keys_skipped",
-    "other_sheets",
-    "types_differ",
-}
 
 
 class Shield:
@@ -60,7 +50,7 @@ class Shield:
         """A line of the file could hold any column's value, in a form that no search would know."""
         column, keyed = finding["column"], finding["rule"].startswith("duplicate")
         column = next(iter(self._summary["key"]), None) if keyed and not column else column
-        if finding["rule"] in _QUOTE_NO_VALUES:
+        if finding["rule"] in QUOTE_NO_VALUES:
             return finding
         if column is None:
             return {**finding, "examples": []} if self.personal else finding

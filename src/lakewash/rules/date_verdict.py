@@ -6,7 +6,7 @@ from collections import Counter
 
 from lakewash.rules.date_forms import EXCEL, DateEvidence, formats_in, proven_orders, weigh_dates
 from lakewash.rules.hints import hints, names_identifier, names_measure, words
-from lakewash.rules.leftovers import are_slips
+from lakewash.rules.leftovers import are_slips, may_be_slips
 from lakewash.rules.verdicts import Context, Verdict, unsettled
 
 VOCABULARY = "date fecha time data datetime timestamp fec dob nacimiento nascimento birthday vencimiento caducidad"
@@ -31,12 +31,15 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
     proven = proven_orders(found)
     if len(proven) > 1 or proven == ["year"]:
         return unsettled("order", ", ".join(f"{found.orders[order]:,} values are {order} first" for order in proven))
+    weak = bool(proven) and may_be_slips(found.orders[proven[0]], found.orders["unknown"])
+    usual = context.table.get("order") or (context.locale and context.locale.order) or None
+    if weak and usual not in (None, proven[0]):
+        return unsettled("order", f"very few values are {proven[0]} first, and the table or the locale is not")
     known = proven[0] if proven else context.table.get("order")
     formats = formats_in(found, known or (context.locale.order if context.locale else "day"))
     timed = any("mm" in one for one in formats) or any(re.fullmatch("[0-9]{5}[.,]9+", text) for text in shapes)
-    assumed = (bool(found.orders) and known is None) or all(
-        one.partition(" ")[0] == MAY_BE_YEAR_FIRST for one in formats
-    )
+    unproven = usual is None if weak else bool(found.orders) and known is None
+    assumed = unproven or all(one.partition(" ")[0] == MAY_BE_YEAR_FIRST for one in formats)
     settings = {
         "type": "timestamp" if timed else "date",
         "formats": formats,
@@ -45,7 +48,8 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
     }
     invalid = shapes.total() - readable
     notes = [f"{invalid:,} unreadable" if invalid else "", "the order is assumed" if assumed else ""]
-    return Verdict("date", settings, "; ".join(filter(None, notes)), invalid, {"order": proven[0]} if proven else {})
+    shows = {"order": proven[0]} if proven and not weak else {}
+    return Verdict("date", settings, "; ".join(filter(None, notes)), invalid, shows)
 
 
 def _are_dates(found: DateEvidence, readable: int, name: str) -> bool:

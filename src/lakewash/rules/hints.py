@@ -9,7 +9,7 @@ _CODE = (
 _DOCUMENT = "pedido factura albaran expediente contrato order invoice ticket transaction transaccion cuenta account"
 _NUMBERED = "n no nr nro num numero number"
 _MEASURE = "importe total precio price amount cost coste valor value cantidad quantity qty saldo salario salary peso"
-_POSTCODE = "cp postal zip zipcode postcode cep"
+_POSTCODE = "cp c_p cod_pos cod_post codpos codpost codpostal postal zip zipcode postcode cep"
 _LABEL = "year ano anio anyo ejercicio mes month dia day trimestre quarter fips phone tel telefono movil fax dni nif"
 _PERSON = (
     "nombre nome name fullname firstname lastname apellido apellidos surname sobrenome apelido razon_social cliente "

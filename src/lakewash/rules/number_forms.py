@@ -16,11 +16,13 @@ UNITS = {
 }
 ANY_UNIT = "|".join(UNITS.values())
 LEADING, THOUSAND, EXPONENT = "[1-9][0-9]{0,2}", "[0-9]{3}", "[eE][+-]?[0-9]{1,3}"
+APOSTROPHES = "'’"
+"""They group thousands in Switzerland, beside a decimal point, and in Spain they mark decimals."""
 OTHER_MARK = {",": ".", ".": ","}
 
 
 def digits_pattern(mark: str) -> str:
-    grouped = "|".join(f"(?:[{group}]{THOUSAND})+" for group in (OTHER_MARK[mark], " ", "'’"))
+    grouped = "|".join(f"(?:[{group}]{THOUSAND})+" for group in (OTHER_MARK[mark], " ", APOSTROPHES))
     return f"(?:(?:[0-9]+|{LEADING}(?:{grouped}))(?:[{mark}][0-9]+)?|[{mark}][0-9]+)"
 
 
@@ -52,6 +54,8 @@ class NumberEvidence:
     leftovers: Counter[str] = field(default_factory=Counter)
     marks: Counter[str] = field(default_factory=Counter)
     twofold: int = 0
+    apostrophes: bool = False
+    """Some of the twofold ones are like 1'234."""
 
 
 def weigh_numbers(shapes: Counter[str]) -> NumberEvidence:
@@ -61,13 +65,16 @@ def weigh_numbers(shapes: Counter[str]) -> NumberEvidence:
         (found.numbers if fits else found.leftovers)[shape] = count
         if len(fits) == 1:
             found.marks[fits[0]] += count
-        elif fits and re.fullmatch(twofold_pattern(".,"), shape):
+        elif fits and re.fullmatch(twofold_pattern(f".,{APOSTROPHES}"), shape):
             found.twofold += count
+            found.apostrophes |= bool(re.fullmatch(twofold_pattern(APOSTROPHES), shape))
     return found
 
 
 def settle_mark(found: NumberEvidence, fallback: str | None) -> str | None:
     """The decimal mark; `either` when every value shows its own; None when some value could be read two ways."""
+    if found.apostrophes:
+        return "." if set(found.marks) == {"."} else None
     if len(found.marks) == 1:
         return next(iter(found.marks))
     if not found.twofold:

@@ -5,16 +5,19 @@ from collections import Counter
 from dataclasses import replace
 
 from lakewash.rules.hints import hints, names_identifier, names_label, names_measure
-from lakewash.rules.leftovers import are_slips
+from lakewash.rules.leftovers import are_slips, may_be_slips
 from lakewash.rules.number_forms import ANY_UNIT, NumberEvidence, number_type, settle_mark, units_of, weigh_numbers
 from lakewash.rules.verdicts import Context, Verdict, unsettled
 
 LEADING_ZERO = "[+-]?0[0-9]+(?:[.][0-9]+)?"
+SHORTENED = r"[0-9](?:[.,][0-9]{1,5})?E\+(?:1[1-9]|2[0-9])"
+"""What a spreadsheet makes of twelve digits or more when it saves them as CSV."""
 ZERO_FRACTION = "[.,]00?"
 _DASH = f" *(?:{ANY_UNIT})? *[–—-] *(?:{ANY_UNIT})?"
 _QUANTITY = r"[<>≤≥~]=? ?[0-9.,]+|[0-9.,]+ ?[–-] ?[0-9.,]+|-?[0-9.,]+(?: [^\W\d]+|[^\W\d]{2,}|[kKM+])\.?"
 _DOTTED_CODES = "ip version versao release capitulo chapter apartado epigrafe seccion section cnae nace cie icd wbs"
-_COORDINATES = "lat latitud latitude lon lng long longitud longitude coord coordenada"
+_DEGREES = "lat latitud latitude lon lng"
+_COORDINATES = f"{_DEGREES} long longitud longitude coord coordenada"
 _STAYS_CODE = Verdict("code", {"type": "text"})
 
 
@@ -44,9 +47,11 @@ def _typed(found: NumberEvidence, context: Context) -> Verdict:
     percentages = any(re.match("-?9.*%", text) for text in found.numbers)
     if (len(units) > 1 or (fractions and percentages)) and not context.stated.get("unit"):
         return unsettled("unit", "the values have different units")
-    mark = settle_mark(found, context.table.get("decimal") or (context.locale and context.locale.decimal) or None)
-    if mark is None:
-        return unsettled("decimal", f"{found.twofold:,} values such as 1.234 can be read two ways")
+    place = hints(context.name, _COORDINATES)  # Coordinates have a point in any language.
+    usual = None if place else context.table.get("decimal") or (context.locale and context.locale.decimal) or None
+    mark, weak = settle_mark(found, usual), may_be_slips(found.marks.total(), found.twofold)
+    if mark is None or (weak and usual not in (None, mark)):
+        return unsettled("decimal", f"values such as 1.234 can be read two ways, {found.twofold:,} in all")
     type_name = number_type(found.numbers, mark)
     if names_label(context.name):  # A spreadsheet or pandas writes the identifier 1001 as 1001.0.
         whole = number_type((re.sub(f"{ZERO_FRACTION}$", "", text) for text in found.numbers), mark)
@@ -54,19 +59,19 @@ def _typed(found: NumberEvidence, context: Context) -> Verdict:
     lengths = {len(text) for text in found.numbers}
     serial = len(lengths) == 1 and min(lengths) >= 8 and not names_measure(context.name) and not found.marks
     label = type_name == "integer" and not units and (names_label(context.name) or serial)
-    assumed = bool(found.twofold and not found.marks)
+    assumed = bool(found.twofold and not found.marks) or (weak and usual is None)
+    origin = "very few values" if weak else "the table" if "decimal" in context.table else "the locale"
     notes = [
         f"{found.leftovers.total():,} unreadable" if found.leftovers else "",
-        f"decimal mark from the {'table' if 'decimal' in context.table else 'locale'}" if assumed else "",
+        f"decimal mark from {origin}" if assumed else "",
     ]
-    foreign = context.native or hints(context.name, _COORDINATES)  # Coordinates have a point in any language.
     written = {"decimal": mark if found.marks or found.twofold else None, "unit": min(units, default=None)}
     return Verdict(
         "code" if label else "number",
         {"type": type_name, **written, "assumed": assumed},
         "; ".join(filter(None, notes)),
         found.leftovers.total(),
-        {"decimal": mark} if found.marks and not foreign else {},
+        {"decimal": mark} if found.marks and not (weak or place or context.native) else {},
     )
 
 
@@ -79,6 +84,8 @@ def _is_code(found: NumberEvidence, name: str) -> bool:
         (whole and any(len(text) > 18 for text in integers))
         or (whole and any(text.isalnum() and not text.isalpha() for text in found.leftovers))
         or (hints(name, _DOTTED_CODES) and not whole)
+        or (hints(name, _DEGREES) and any(text.count(".") > 1 for text in found.numbers))
+        or (whole and any(re.fullmatch(SHORTENED, text) for text in exponents))
         or all(re.fullmatch(r"(9+[.]){3}9+", text) for text in found.numbers)
     )
     return (

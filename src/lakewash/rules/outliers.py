@@ -14,7 +14,9 @@ def bounds(value: Expr, method: str, k: Expr) -> tuple[Expr, Expr]:
     if method == "iqr":
         low, high = ex.quantile(value, Fraction(1, 4)).named("q1"), ex.quantile(value, Fraction(3, 4)).named("q3")
         return fences(low, high, ex.subtract(high, low), k, ex.count(ex.present(value)))
-    return fences(ex.mean(value), ex.mean(value), ex.deviation(value), k, ex.count(ex.present(value)))
+    mean, deviation = ex.mean(value), ex.deviation(value)
+    rounding = ex.multiply(ex.absolute(mean), 1e-9)  # Or the mean of equal values would miss them all.
+    return fences(mean, mean, ex.when(ex.lt(deviation, rounding), rounding, deviation), k, ex.count(ex.present(value)))
 
 
 def fences(low: Expr, high: Expr, spread: Expr, k: Expr, count: Expr) -> tuple[Expr, Expr]:

@@ -65,7 +65,8 @@ class Existing:
         if asked or record.is_made_from(source, fingerprints):
             return asked or "overwrite"
         raise UsageError(
-            f"{self.store.where('cleaned')} was made from {', '.join(record.sources[-3:])}, not just this source. "
+            f"{self.store.where('cleaned')} was made from {', '.join(dict.fromkeys(record.sources[-3:]))}, "
+            f"{'in several loads' if set(record.sources) == {source} else 'not just this source'}. "
             "Use --append to add to it, --replace to overwrite it, or --table for another name."
         )
 

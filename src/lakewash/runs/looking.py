@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lakewash import progress
-from lakewash.errors import DataError, UsageError
+from lakewash.errors import DataError, PlanError, UsageError
 from lakewash.expr import Type
 from lakewash.pipeline.running import run
 from lakewash.plan import Limits, Plan, Read
@@ -28,13 +28,21 @@ def propose(location: object, options: Options) -> Plan:
 
 def update(location: object, plan: Plan) -> tuple[Plan, list[str]]:
     """The file is read as the plan says or, if that no longer fits, as it is now saved."""
-    start = Plan(version=1, locale=plan.locale)
     try:
-        with opened(location, plan.read, Engine()) as source:
-            return updating.update(plan, proposal(source, start).plan)
+        return _updated(location, plan, plan.read)
     except DataError:
-        with opened(location, Read(), Engine()) as source:
-            return updating.update(plan, proposal(source, start).plan)
+        return _updated(location, plan, Read())
+
+
+def _updated(location: object, plan: Plan, read: Read) -> tuple[Plan, list[str]]:
+    with opened(location, read, Engine()) as source:
+        fresh = proposal(source, Plan(version=1, locale=plan.locale)).plan
+        updated, told = updating.update(plan, fresh, misread=read != plan.read)
+        try:
+            run(source.table, plan_to_use(source, updated.checked_copy(), True), counts_only=True).stop_if_broken()
+        except (DataError, PlanError) as error:
+            told += [f"still stops: {line}" for line in str(error).splitlines() if not line.startswith("Nothing was")]
+    return updated, told
 
 
 def profile(location: object, plan: Plan | None, options: Options, sample: int | str | None) -> Profile:

@@ -23,7 +23,7 @@ from lakewash.storage.lakehouse import CATALOG, OUTPUTS, target_for
 from lakewash.storage.sources import Source, from_frame, open_source
 from lakewash.storage.sources.delta import is_delta
 from lakewash.storage.sources.locating import Files
-from lakewash.storage.sources.names import unique_names
+from lakewash.storage.sources.names import typed_names
 from lakewash.storage.spark_delta import SparkDelta, conformed
 from lakewash.storage.spark_store import SparkStore, catalog_store
 from lakewash.storage.store import Store
@@ -77,7 +77,7 @@ def _in_catalog(name: str, master: str | None) -> bool:
 
 
 def _described(rows: DataFrame, name: str, identity: str, content: str, paths: list[Path]) -> tuple[Source, DataFrame]:
-    names, findings = unique_names(rows.columns)
+    names, findings = typed_names(rows.columns, {name for name, of in rows.dtypes if of == "string"})
     return Source(pl.LazyFrame(), Read(), findings, name, identity, {name: content}, None, paths), conformed(
         rows.toDF(*names)
     )

@@ -46,6 +46,8 @@ class Options:
 
 
 def given_plan(plan: PlanSource) -> Plan | None:
+    if not isinstance(plan, Plan | str | os.PathLike | None):
+        raise UsageError(f"The plan must be a Plan or a path, not a {type(plan).__name__}. See Plan.parse.")
     return plan if plan is None or isinstance(plan, Plan) else Plan.load(plan)
 
 

@@ -3,11 +3,12 @@
 from dataclasses import asdict, replace
 from typing import Any, TypedDict
 
-from lakewash.findings import Finding
+from lakewash.findings import QUOTE_NO_VALUES, Finding
 from lakewash.pipeline.portraits import Sample
 from lakewash.pipeline.running import Outcome
 from lakewash.plan import Plan
 from lakewash.plan.suggestions import discreet
+from lakewash.rules.masks import scrubbed
 from lakewash.storage.sources import Source
 
 _WORST_FIRST = ("stop", "decide", "warning", "info")
@@ -43,12 +44,16 @@ class Summary(TypedDict):
 
 
 def all_findings(source: Source, outcome: Outcome[Any]) -> list[Finding]:
-    """What the reader quotes can hold any column's values, so it is withheld when the plan hides a column."""
+    """What the reader quotes can hold any column's values, so it is masked, or withheld if the plan hides a column."""
     lanes = outcome.program.lanes
     hides, names = any(lane.hidden for lane in lanes), {lane.source: lane.name for lane in lanes}
+
+    def quoted(one: Finding) -> tuple[str, ...]:
+        whole = outcome.program.personal or one.rule in QUOTE_NO_VALUES
+        return () if hides else one.examples if whole else tuple(map(scrubbed, one.examples))
+
     read = [
-        replace(one, column=names.get(one.column or "", one.column), examples=() if hides else one.examples)
-        for one in source.findings
+        replace(one, column=names.get(one.column or "", one.column), examples=quoted(one)) for one in source.findings
     ]
     told = {(one.column, one.rule) for one in read}
     findings = [*read, *(one for one in outcome.findings if (one.column, one.rule) not in told)]

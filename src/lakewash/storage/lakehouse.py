@@ -43,7 +43,7 @@ class Target:
 def target_for(paths: list[Path], out: str | None, name: str) -> Target:
     """`paths` are the source's files or its table. A target that would touch them is refused."""
     if out and is_url(out):
-        raise UsageError("Only the embedded engine writes to URLs. Use --engine polars, or `lakewash fabric clean`.")
+        raise UsageError("Only Polars writes to URLs. Use --engine polars, or `lakewash fabric clean`.")
     home, schema = home_of(paths[0]) if paths else (None, None)
     lakehouse = Path(out).expanduser() if out else home or Path("lakehouse")
     if lakehouse.exists() and not lakehouse.is_dir():

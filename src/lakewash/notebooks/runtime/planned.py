@@ -15,6 +15,7 @@ from lakewash.expr.leaves import quoted
 from lakewash.expr.lookups import EARLIER
 from lakewash.findings import Finding
 from lakewash.notebooks.runtime.run import Run
+from lakewash.reserved import UNPARSED
 from lakewash.rules.names import column_name, unused
 from lakewash.runs.committing import Loaded, commit
 from lakewash.runs.guards import Existing, Mode
@@ -44,6 +45,12 @@ class PlannedRun(Run):
         """With the plan's columns under the names and types that the SQL below was made for."""
         planned = {spelling.lower(): name for name in expected for spelling in (column_name(name), name)}
         rows = rows.toDF(*(name if name in expected else planned.get(name.lower(), name) for name in rows.columns))
+        if UNPARSED in rows.columns and UNPARSED not in expected:
+            raise DataError(
+                f"The table has lines that did not fit, in {UNPARSED}. Generate this notebook again from it."
+            )
+        if UNPARSED in expected and UNPARSED not in rows.columns:
+            rows = rows.withColumn(UNPARSED, F.lit(None).cast("string"))
         self.columns, self.naming, types = rows.columns, naming, dict(rows.dtypes)
         self.others = [name for name in rows.columns if name not in expected]
         new = [name for name in self.others if name not in ("_source_file", "_row")]

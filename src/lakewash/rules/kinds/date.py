@@ -11,6 +11,7 @@ from lakewash.rules.date_forms import EXCEL
 from lakewash.rules.date_verdict import MAY_BE_YEAR_FIRST, VOCABULARY, decide, latest_year
 from lakewash.rules.hints import hints
 from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
+from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
 
 USUAL_FORMATS = ("yyyy-MM-dd", "yyyy-MM-dd HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ssXXX")
 PLACEHOLDERS = [
@@ -112,7 +113,7 @@ def read(text: Expr, settings: Settings) -> Reading:
         proof = ex.present(value) & ex.contains(
             text, ex.called("over twelve", "^(?:[0-9]{1,2}[/.-])?(?:1[3-9]|[23][0-9])[/.-]")
         )
-        cause = f"the order of day and month seems to have changed; the plan says {twofold[0]}"
+        cause = f"the order of day and month seems to have changed; the plan says {twofold[0]}; {MEND_SLIPS}"
         misfits.insert(0, Misfit(flipped, cause, certain=ex.gt(ex.count(flipped), ex.count(proof))))
         if settings.assumed:
             year_first = twofold[0].partition(" ")[0] == MAY_BE_YEAR_FIRST
@@ -121,7 +122,9 @@ def read(text: Expr, settings: Settings) -> Reading:
                 "yy-MM-dd" if year_first else forms.swapped(twofold[0]),
             )
             message = f"{first} first is assumed. For the other order, write formats: [{other}]"
-            unproven = ex.TRUE if year_first else ex.eq(ex.count(proof), 0)
+            unproven = (
+                ex.TRUE if year_first else ex.le(ex.multiply(ex.count(proof), FEW_IN), ex.count(ex.present(value)))
+            )
             notes.append(Remark("ambiguous_order_assumed", ex.present(value), message, "decide", unproven))
     if short := [forms.compile_format(one)[0] for one in formats if "yy" in one and "yyyy" not in one]:
         message = f"two-digit years, read as {latest - 99} to {latest}; latest_year sets the range"

@@ -7,11 +7,13 @@ from lakewash.expr import Expr
 from lakewash.rules import number_forms as forms
 from lakewash.rules.hints import names_postcode
 from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
-from lakewash.rules.number_forms import ANY_UNIT, OTHER_MARK
-from lakewash.rules.number_verdict import LEADING_ZERO, ZERO_FRACTION, decide
+from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
+from lakewash.rules.number_forms import ANY_UNIT, APOSTROPHES, OTHER_MARK
+from lakewash.rules.number_verdict import LEADING_ZERO, SHORTENED, ZERO_FRACTION, decide
 
 _ANY_NUMBER = ex.called("any number", "|".join(forms.full_pattern(mark, ANY_UNIT) for mark in ",."))
-_MARKS = {",": "comma", ".": "point"}
+_MARKS = {",": "comma", ".": "point", APOSTROPHES: "apostrophe"}
+_ANY_MARK = f".,{APOSTROPHES}"
 
 
 def _written(mark: str, unit: str | None) -> str:
@@ -26,7 +28,7 @@ def canonical(text: Expr, mark: str | None, unit: str | None) -> Expr:
     """As `-1234.56`, or null. `unit` is a pattern. With no single mark, only a value that shows its own is read."""
     if mark not in OTHER_MARK:
         pointed = ex.translate(text, OTHER_MARK)
-        ways = [(ex.matches(text, "-?[0-9]+"), text), (ex.matches(text, _twofold(".,")), ex.null(ex.TEXT))]
+        ways = [(ex.matches(text, "-?[0-9]+"), text), (ex.matches(text, _twofold(_ANY_MARK)), ex.null(ex.TEXT))]
         comma = ex.matches(text, _written(",", unit))
         return canonical(ex.case([*ways, (comma, pointed)], text).named("pointed"), ".", unit)
     sign = ex.when(ex.contains(text, "[(−–-]"), "-", "")
@@ -34,11 +36,12 @@ def canonical(text: Expr, mark: str | None, unit: str | None) -> Expr:
         sign, ex.substitute(text, ex.called("sign or unit", (f"{unit}|" if unit else "") + "[()+−–-]"), "")
     )
     simple = ex.matches(text, ex.called(f"bare {_MARKS[mark]} number", forms.plain_pattern(mark)))
-    grouped = ex.case([(simple, text), (ex.matches(text, _written(mark, unit)), dressed)])
+    doubtful = ex.matches(text, _twofold(APOSTROPHES)) if mark == "," else ex.FALSE
+    grouped = ex.case([(doubtful, ex.null(ex.TEXT)), (simple, text), (ex.matches(text, _written(mark, unit)), dressed)])
     return ex.when(
         ex.matches(text, f"-?[0-9]+(?:[{mark}][0-9]+)?"),
         ex.replace(text, ",", ".") if mark == "," else text,
-        ex.translate(grouped, {**dict.fromkeys(f"{OTHER_MARK[mark]} '’", ""), mark: "."}),
+        ex.translate(grouped, {**dict.fromkeys(f"{OTHER_MARK[mark]} {APOSTROPHES}", ""), mark: "."}),
     ).named("plain")
 
 
@@ -71,13 +74,21 @@ def read(text: Expr, settings: Settings) -> Reading:
     if settings.unit == "%":
         bare = ex.eq(ex.count(ex.contains(text, "%")), 0)
         misfits.append(Misfit(ex.present(value), "no value has the unit %, so 0.15 may now mean 15%", likely=bare))
-    remarks = []
+    remarks = [shortened(rest)]
     if settings.assumed and mark in OTHER_MARK:
         twofold = ex.matches(text, _twofold(".,"))
-        unproven = ex.eq(ex.count(ex.present(value) & ex.contains(text, "[.,]") & ~twofold), 0)
-        message = f'read with the decimal mark "{mark}", which no value of this column proves; decimal sets it'
+        proofs = ex.count(ex.present(value) & ex.contains(text, "[.,]") & ~twofold)
+        unproven = ex.le(ex.multiply(proofs, FEW_IN), ex.count(twofold))
+        message = f'read with the decimal mark "{mark}", which few or no values of this column prove; decimal sets it'
         remarks.append(Remark("assumed_decimal", twofold, message, "warning", unproven))
     return Reading(value, rewrites=rounding(plain, value), remarks=remarks, misfits=[*flips, *misfits])
+
+
+def shortened(text: Expr) -> Remark:
+    rows = ex.contains(text, r"E\+") & ex.matches(text, ex.called("shortened", SHORTENED))
+    return Remark(
+        "shortened_number", rows, "long numbers whose last digits a spreadsheet may have dropped; kept", "warning"
+    )
 
 
 def rounding(plain: Expr, value: Expr) -> list[Remark]:
@@ -97,7 +108,7 @@ def rounding(plain: Expr, value: Expr) -> list[Remark]:
 def _flips(text: Expr, rest: Expr, unread: Expr, mark: str, to: ex.Type) -> list[Misfit]:
     """A flipped mark leaves some values unreadable, and makes others a thousand times too large or too small."""
     other = OTHER_MARK[mark]
-    cause = f'the decimal mark seems to be "{other}", but the plan says decimal: "{mark}"'
+    cause = f'the decimal mark seems to be "{other}", but the plan says decimal: "{mark}"; {MEND_SLIPS}'
     flipped = ex.present(unread) & ex.matches(unread, _written(other, ANY_UNIT))
     flipped &= ~ex.matches(unread, _written(mark, ANY_UNIT))
     flipped = flipped.named("other_mark")
@@ -122,14 +133,15 @@ def ambiguities(text: Expr) -> Sequence[Remark]:
     return [
         Remark(
             "ambiguous_decimal",
-            ex.matches(text, _twofold(".,")),
+            ex.matches(text, _twofold(_ANY_MARK)),
             "could be thousands or decimals, so the column stays text. "
             'To settle it, write {type: "decimal(18,3)", decimal: ","}, or "." for a decimal point',
         ),
         Remark(
             "ambiguous_unit",
             ex.contains(text, ANY_UNIT),
-            'mixed units, so the column stays text. To read one unit, write {type: "decimal(18,2)", unit: "€"}',
+            "mixed units, so the column stays text. "
+            'To read one unit, name it, as in {type: "decimal(18,2)", unit: "€"}',
         ),
         Remark(
             "ambiguous_number",

@@ -73,7 +73,7 @@ def _swallowed_rows(cells: pl.LazyFrame, width: int, separator: str) -> list[Fin
     )
     field = pl.col("value")
     breaks, separators = (field.str.count_matches(mark, literal=True) for mark in ("\n", separator))
-    found = broken.unpivot().filter(breaks > 0, separators == breaks * (width - 1)).collect()["value"]
+    found = broken.unpivot().filter(breaks > 0, separators == breaks * (width - 1)).collect()["value"].sort()
     message = (
         "These quoted fields hold what look like whole rows. If quotes are ordinary text here, set `read.quote: none`."
     )

@@ -6,7 +6,7 @@ from lakewash.errors import UsageError
 from lakewash.findings import Finding
 from lakewash.plan.read import Read
 from lakewash.rules.names import column_name, unused
-from lakewash.storage.sources.names import rename, unique_names
+from lakewash.storage.sources.names import rename, typed_names
 from lakewash.storage.sources.source import Table
 
 TIMESTAMP = pl.Datetime("us", "UTC")
@@ -31,7 +31,7 @@ def conform(rows: pl.LazyFrame, precise: pl.LazyFrame | None = None) -> Table:
     schema = rows.collect_schema()
     if not schema:
         raise UsageError("it has no columns.")
-    names, findings = unique_names(schema.names())
+    names, findings = typed_names(schema.names(), {name for name, dtype in schema.items() if dtype == pl.String})
     columns = []
     for position, (name, dtype) in enumerate(zip(names, schema.dtypes(), strict=True)):
         column = _conformed(pl.nth(position), dtype)

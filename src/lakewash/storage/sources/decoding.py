@@ -60,7 +60,10 @@ def open_text(path: Path, planned: str | None) -> Text:
     found = None if sample.isascii() else _detect(sample)
     contradicts = planned and found in ("utf-8", "utf-16") and not codecs.lookup(planned).name.startswith(found or "")
     if contradicts and _decodes(Text(path, found, planned=False)):
-        raise DataError(f"it is {found} text, but the plan says {planned}. Set `read.encoding: {found}`.")
+        raise DataError(
+            f"it is {found} text, but the plan says {planned}. "
+            f"Set `read.encoding: {found}`, or remove it if the files differ."
+        )
     text = Text(path, planned or found, planned=planned is not None)
     head = text.head() if text.encoding or sample.isascii() else None
     if head is None or len(_CONTROL.findall(head)) * 50 > len(head) or head.count("\0") * 5 > len(head) * 2:

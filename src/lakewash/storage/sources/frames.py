@@ -22,7 +22,7 @@ def from_frame(frame: object) -> Source:
             table = conform(frame.lazy().collect().lazy())
         elif pandas and isinstance(frame, pandas.DataFrame):
             columns = _pandas_columns(frame)
-            names, renamed = unique_names([name for name, _ in columns])
+            names, renamed = unique_names([name for name, _ in columns], keep_clear="")
             marks = {name: native.Marks() for name in names}
             series = [
                 _series(column, marks[name]).alias(name) for name, (_, column) in zip(names, columns, strict=True)

@@ -6,8 +6,10 @@ from typing import Self
 
 import polars as pl
 
-from lakewash.storage.sources import limits, native
+from lakewash.storage.sources import native
 
+_MOST_CELLS = 4_000_000
+"""Several blocks are held at once, and lines with few keys in common make many more cells than they have values."""
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _TOKEN = rf"{_STRING}|[-+.0-9A-Za-z]+"
 _PAIR = rf" *{_STRING} *: *(?:{_TOKEN}) *"
@@ -54,7 +56,8 @@ def read_flat(lines: list[str], decode: Callable[[str], object]) -> dict[str, To
         return None
     cut = objects.str.extract_all(_TOKEN).to_frame().with_row_index("row").explode("token")
     pairs = cut.gather_every(2, 1).with_columns(key=cut["token"].gather_every(2))
-    limits.check_columns(pairs["key"].n_unique())
+    if pairs["key"].n_unique() * len(lines) > _MOST_CELLS:
+        return None
     columns = {}
     try:
         for part in pairs.partition_by("key", maintain_order=True):

@@ -91,7 +91,7 @@ def _blocks(text: Text) -> Iterator[list[str]]:
     for chunk in text.chunks():
         *lines, rest = (rest + chunk).split(end)
         limits.check_line(len(rest))
-        yield lines
+        yield from (lines[start : start + _BATCH] for start in range(0, len(lines), _BATCH))
     yield [rest] if rest else []
 
 

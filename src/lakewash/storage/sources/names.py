@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import count
 
 import polars as pl
@@ -38,6 +38,12 @@ def unique_names(
         taken.add(name.casefold())
         names.append(name)
     return names, findings
+
+
+def typed_names(written: Sequence[str], texts: Container[str]) -> tuple[list[str], list[Finding]]:
+    """For a typed table, which may have been landed with the lines that did not fit. They must still be rejected."""
+    landed = reserved.UNPARSED in texts and len(written) > 1
+    return unique_names(written, keep_clear="" if landed else reserved.UNPARSED)
 
 
 def _free(stem: str, *taken: set[str]) -> str:

@@ -27,7 +27,7 @@ def open_source(location: str | Path | Files, read: Read, shown: str | None = No
     """A snapshot of a source, whose rows can be collected until the block ends. Errors call it `shown`."""
     name = location.identity if isinstance(location, Files) else str(location)
     if isinstance(location, str) and is_url(location):
-        raise UsageError("Only the embedded engine reads URLs. Use --engine polars, or `lakewash fabric clean`.")
+        raise UsageError("Only Polars reads URLs. Use --engine polars, or `lakewash fabric clean`.")
     with ExitStack() as stack:
         with reading(shown or name):
             scratch = Scratch(stack.enter_context(temporary_folder()))

@@ -14,7 +14,7 @@ def read_tidy(text: str, dialect: Dialect, grid: Grid) -> pl.DataFrame | None:
     separator = dialect.separator or "\x1f"  # Polars needs one even for a single column.
     if not text or dialect.backslash or grid.usual > _WIDEST or not (separator + (dialect.quote or "")).isascii():
         return None
-    if not _is_tidy(text, separator, dialect.quote, grid.usual):
+    if text.startswith("\ufeff") or not _is_tidy(text, separator, dialect.quote, grid.usual):
         return None
     cells = _parse(text, separator, dialect.quote, grid.usual)
     if any(extra.null_count() < cells.height for extra in cells.get_columns()[grid.columns :]):
@@ -33,7 +33,7 @@ def _is_tidy(text: str, separator: str, quote: str | None, width: int) -> bool:
 
 
 def _parse(text: str, separator: str, quote: str | None, width: int) -> pl.DataFrame:
-    # A line in front keeps Polars from taking the first bytes for a byte-order mark or for compression.
+    # A line in front keeps Polars from taking the first bytes for a sign of compression.
     data = b"skipped\n" + text.encode()
     schema = {str(position): pl.String for position in range(width)}
     return pl.read_csv(data, has_header=False, skip_lines=1, schema=schema, separator=separator, quote_char=quote)

@@ -10,7 +10,7 @@ from lakewash.storage.sources.records import NUMBER, Record, is_missing, typed_c
 from lakewash.storage.sources.source import examples
 
 TOTAL_LABEL = (
-    r"(?i)^[ *#=-]*((grand?|sub)[- ]?)?(total(es|s)?|totais|sum|suma|soma|summe|gesamt)"
+    r"(?i)^[ *#=-]*((grand?|sub)[- ]?)?(total(es|s)?|totais|sum|suma( y sigue| anterior)?|soma|summe|gesamt)"
     r"( (general|geral|global|nacional|acumulado|anual))?[ *:.=-]*$"
 )
 _is_label = re.compile(TOTAL_LABEL).match
