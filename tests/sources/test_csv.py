@@ -240,3 +240,11 @@ def test_a_stray_quote_does_not_shift_the_blocks_after_it(file, monkeypatch):
 
 def test_a_byte_order_mark_that_starts_the_first_row_is_kept_like_any_other(file):
     assert file("name,n\n\ufeffx,1\n\ufeffy,2\n").frame["name"].to_list() == ["\ufeffx", "\ufeffy"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("broken", [0, 1, 2])
+def test_a_line_break_in_a_field_does_not_hand_the_table_to_its_decimal_commas(file, end, broken):
+    rows = [(str(n), f"a{end}b" if n == broken else "a", f"{n},5") for n in range(6)]
+    lines = ["id;nota;importe", *(f'{n};"{note}";{x}' if end in note else f"{n};{note};{x}" for n, note, x in rows)]
+    assert file(end.join(lines)).table == [("id", "nota", "importe"), *rows]

@@ -74,4 +74,5 @@ def lit(value: Operand | None, of: Type | None = None) -> Expr:
 
 
 def _literal(value: Value, of: Type, sql: str) -> Expr:
-    return operation(of, (), lambda: pl.lit(value, of.polars), lambda: sql, detail=value)
+    given = f"{value:f}" if isinstance(value, Decimal) else value  # Polars would import numpy to look at a Decimal.
+    return operation(of, (), lambda: pl.lit(given, of.polars), lambda: sql, detail=value)

@@ -96,13 +96,13 @@ _TIME = (
     "(?P<half> ?[ap][.]? ?m[.]?)?(?P<zone> ?(?:z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?))?"
 )
 ANY_DATE = re.sub(r"\((?:\?P<\w+>|(?!\?))", "(?:", f"(?:{_WEEKDAY})?(?:{'|'.join(_LAYOUTS.values())})(?:{_TIME})?")
-_READERS = {layout: re.compile(f"(?:{_WEEKDAY})?{pattern}(?:{_TIME})?") for layout, pattern in _LAYOUTS.items()}
+_READERS = {layout: f"(?:{_WEEKDAY})?{pattern}(?:{_TIME})?" for layout, pattern in _LAYOUTS.items()}
 
 
 def format_of(shape: str) -> str | None:
     """The format of a lower-case date, taking the day to come before the month."""
     for layout, reader in _READERS.items():
-        if match := reader.fullmatch(shape):
+        if match := re.fullmatch(reader, shape):
             gaps = [re.sub("del?", r"'\g<0>'", gap) for gap in match.groups("")[:2]]
             date = layout.format(*gaps, year="y" * len(match.groups("")[2]))
             return "EEEE, " * bool(re.match(_WEEKDAY, shape)) + date + _time_format(match)

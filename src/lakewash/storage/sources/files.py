@@ -9,10 +9,7 @@ from lakewash.errors import UsageError
 from lakewash.plan.read import Read
 from lakewash.storage.sources import limits
 from lakewash.storage.sources.decoding import open_text
-from lakewash.storage.sources.delimited import read_delimited
-from lakewash.storage.sources.excel import read_excel
 from lakewash.storage.sources.failures import EmptyError, expecting
-from lakewash.storage.sources.json_rows import read_json
 from lakewash.storage.sources.parquet import read_parquet
 from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.sources.source import Table
@@ -38,6 +35,8 @@ def extension(path: Path) -> str:
 
 
 def read_file(path: Path, read: Read, scratch: Scratch) -> Table:
+    from lakewash.storage.sources import delimited, excel, json_rows  # A run on a Delta table need not wait for them.
+
     suffix = extension(path)
     if _start(path).startswith(b"\x1f\x8b"):
         path = _unpack(path, scratch)
@@ -50,11 +49,11 @@ def read_file(path: Path, read: Read, scratch: Scratch) -> Table:
     if suffix in _PARQUET or start.startswith(b"PAR1\x15"):
         return read_parquet(path, scratch)
     if suffix in _EXCEL or start.startswith((_XLSX, _XLS)):
-        return read_excel(path, read, scratch, legacy=start.startswith(_XLS))
+        return excel.read_excel(path, read, scratch, legacy=start.startswith(_XLS))
     text = open_text(path, read.encoding)
     if suffix in {*_JSON_LINES, ".json"} or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', text.head()):
-        return read_json(text, read, scratch, lines=suffix in _JSON_LINES)
-    return read_delimited(text, read, scratch)
+        return json_rows.read_json(text, read, scratch, lines=suffix in _JSON_LINES)
+    return delimited.read_delimited(text, read, scratch)
 
 
 def _start(path: Path) -> bytes:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from lakewash.errors import DataError, PlanError
 from lakewash.plan.read import Read
-from lakewash.storage.sources.dialect import Dialect
+from lakewash.storage.sources.dialect import LINE, Dialect
 from lakewash.storage.sources.records import NUMBER, Record
 
 SEPARATORS = "\x1f\x01\t;|,"
@@ -28,6 +28,12 @@ class _Trial:
     @property
     def fitting(self) -> list[Record]:
         return [record for record in self.records if len(record.cells) == self.width]
+
+    @property
+    def split_lines(self) -> set[int]:
+        """Every line of the records that have several cells."""
+        records = (record for record in self.records if len(record.cells) > 1)
+        return {record.line + below for record in records for below in range(len(LINE.findall(record.text)) - 1)}
 
     @property
     def clean(self) -> int:
@@ -87,9 +93,10 @@ def _contenders(trials: list[_Trial]) -> list[_Trial]:
     """The candidates that make a table. Where several split the data, the line above it tells them apart."""
     trials = [trial for trial in trials if _makes_table(trial)]
     most = max((len(trial.fitting) for trial in trials), default=0)
-    trials = [trial for trial in trials if len(trial.fitting) * 2 >= most]
-    split = [{record.line for record in trial.records if len(record.cells) > 1} for trial in trials]
-    shared = min(set.intersection(*split), default=0) if split else 0
+    if len(trials := [trial for trial in trials if len(trial.fitting) * 2 >= most]) < 2:
+        return trials
+    split = [trial.split_lines for trial in trials]
+    shared = min(set.intersection(*split), default=0)
     header = max((line for lines in split for line in lines if line < shared), default=None)
     return [trial for trial, lines in zip(trials, split, strict=True) if header is None or header in lines]
 
