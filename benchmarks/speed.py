@@ -37,7 +37,7 @@ def main(bench: Path, sizes: list[int], folder: Path) -> None:
             "profile": [*LAKEWASH, "profile", table],
         }
         commands |= {rival: [*command, table, out] for rival, command in rivals.items() if rows <= 1_000_000}
-        compare(commands, out, 5 if rows < 1_000_000 else 3 if rows == 1_000_000 else 1)
+        compare(commands, out, 7 if rows <= 1_000_000 else 3)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,10 @@ class Work:
     def rows(self) -> DataFrame:
         return add_columns(self.base, self.added)
 
+    def settle(self) -> None:
+        """Work out what has been added once, and not for each use. Nothing more can then be added."""
+        self.base, self.added = parsed(self.rows), {}
+
     def examples(self, condition: str, *columns: str) -> DataFrame:
         """The row id keeps Spark from pushing the filter down, which would copy out every working column in full."""
         marked = self.rows.withColumn("__example", F.expr(f"monotonically_increasing_id() >= 0 AND ({condition})"))
