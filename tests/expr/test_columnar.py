@@ -25,7 +25,7 @@ def test_texts_that_share_a_slot_keep_their_own_values(different):
 
 @pytest.mark.parametrize("different", [3, 4_000, 10**7])
 def test_a_tally_also_knows_how_many_values_there_are(monkeypatch, different):
-    monkeypatch.setattr(passes, "ONE_BATCH_ROWS", 0)
+    monkeypatch.setattr(passes, "FEWEST_ROWS", 1)
     values = texts(20_000, different)
     table, counts = PolarsTable(values.to_frame().lazy()), Counter(values.drop_nulls())
     commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:5]

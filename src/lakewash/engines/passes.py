@@ -19,8 +19,8 @@ from lakewash.expr.stages import walk
 from lakewash.parallel import in_order
 
 BATCH_ROWS, BATCH_CELLS = 900_000, 6_000_000
-ONE_BATCH_ROWS = 50_000
-"""Up to here the time goes in Python, which a second batch would only repeat."""
+FEWEST_ROWS = 50_000
+"""Up to here a batch's time goes in Python, which another batch would only repeat."""
 CACHED_CELLS = 16_000_000
 """A table of up to this many values is decoded once and held in memory."""
 KEPT_BYTES = 300_000_000
@@ -117,7 +117,7 @@ def _unread(name: str) -> pl.Series:
 
 def _batch_size(height: int, columns: int) -> int:
     """Each batch has a cost for every column, but its working values take memory. The cores get equal shares."""
-    if height <= min(ONE_BATCH_ROWS, CACHED_CELLS // columns):
-        return max(height, 1)
+    if height * columns <= CACHED_CELLS:
+        return max(math.ceil(height / min(WORKERS, height // FEWEST_ROWS + 1)), 1)
     most = max(min(int(BATCH_ROWS / math.sqrt(columns)), BATCH_CELLS // columns), 1)
     return math.ceil(height / (WORKERS * math.ceil(height / WORKERS / most)))

@@ -89,7 +89,7 @@ class PolarsTable(Table[pl.LazyFrame]):
     def _attach(self, names: Mapping[Expr, str]) -> None:
         for node, name in names.items():
             if node.scope == "lookup":
-                self._attached[name] = self._across(node, self._collected(node.args), self.earlier)
+                (self._attached[name],) = _across([node], self._collected(node.args), self.earlier)
         for key, windows in by_key(names).items():
             self._attached |= zip((names[node] for node in windows), self._windows(key, windows), strict=True)
 
@@ -102,10 +102,6 @@ class PolarsTable(Table[pl.LazyFrame]):
         parts = (packed or self._passes).each(expressions([[selection]]), lambda batch: _select(batch, selection))
         frame = pl.concat(parts, rechunk=True)
         return dict(zip(selection.columns.values(), frame, strict=True))
-
-    def _across(self, node: Expr, values: Mapping[Expr, pl.Series], *context: object) -> pl.Series:
-        frame = pl.DataFrame({str(i): values[arg] for i, arg in enumerate(node.args)})
-        return frame.select(node.polars(*context, *map(pl.col, frame.columns))).to_series()
 
     def _windows(self, key: Sequence[Expr], windows: Sequence[Expr]) -> list[pl.Series]:
         """Only the rows whose key's hash repeats are compared in full; the rest are alone, and get 1 or null."""
@@ -120,10 +116,8 @@ class PolarsTable(Table[pl.LazyFrame]):
         if not shared.any():
             return alone
         candidates = self._collected([arg for node in windows for arg in node.args], shared)
-        return [
-            one.scatter(shared.arg_true(), self._across(node, candidates))
-            for one, node in zip(alone, windows, strict=True)
-        ]
+        rows = shared.arg_true()
+        return [one.scatter(rows, found) for one, found in zip(alone, _across(windows, candidates), strict=True)]
 
     def _run(
         self, queries: Mapping[str, Query], aggregates: Sequence[Expr]
@@ -140,6 +134,14 @@ class PolarsTable(Table[pl.LazyFrame]):
                 yield frames
 
         return Answers([*queries], self._scratch).gather(answers()), figures.values()
+
+
+def _across(nodes: Sequence[Expr], values: Mapping[Expr, pl.Series], *context: object) -> list[pl.Series]:
+    """Windows or lookups, from the values of their arguments."""
+    names = {arg: str(i) for i, arg in enumerate(values)}
+    forms = (node.polars(*context, *(pl.col(names[arg]) for arg in node.args)) for node in nodes)
+    frame = pl.DataFrame({name: values[arg] for arg, name in names.items()})
+    return frame.select(form.alias(str(i)) for i, form in enumerate(forms)).get_columns()
 
 
 def _select(batch: Batch, selection: Selection) -> pl.DataFrame:

@@ -1,15 +1,34 @@
 """The plan's JSON Schema and reference page, both made from the model: python -m lakewash.plan.reference DOCS."""
 
+import ast
+import inspect
 import json
 import sys
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from lakewash.plan.base import Section
 from lakewash.plan.model import Plan
 
 
 def schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Plan.model_json_schema()}
+    whole = {"$schema": "https://json-schema.org/draft/2020-12/schema", **Plan.model_json_schema()}
+    sections = {"Plan": whole, **whole["$defs"]}
+    for model in (one for one in Section.__subclasses__() if one.__name__ in sections):
+        for key, text in _docstrings(model):
+            sections[model.__name__]["properties"][key]["description"] = text
+    return whole
+
+
+def _docstrings(model: type[Section]) -> Iterator[tuple[str, str]]:
+    """Pydantic can read these itself, but would do so at the start of every run."""
+    (definition,) = ast.parse(inspect.getsource(model)).body
+    for field, below in pairwise(ast.iter_child_nodes(definition)):
+        match field, below:
+            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                yield model.model_fields[name].alias or name, inspect.cleandoc(text)
 
 
 def page() -> str:

@@ -1,6 +1,5 @@
 """A first look at each column. It only nominates: every decision is then made on all the rows."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -56,13 +55,12 @@ def _real(values: Iterable[str]) -> list[str]:
 
 def nominees(values: list[str], context: Context) -> list[Kind]:
     """The kinds that some of the values look like. Those that the sample alone would adopt come first."""
-    counts = Counter(values[:: max(len(values) // LOOKED_AT, 1)])
-
-    def share(kind: Kind) -> float:
-        fits = re.compile(kind.likely(context.name), re.IGNORECASE).fullmatch
-        return sum(n for value, n in counts.items() if len(value) < 100 and fits(value)) / counts.total()
-
-    kinds = [kind for kind in KINDS if values and share(kind) >= NOMINATING_SHARE]
+    some = pl.lit(pl.Series(values[:: max(len(values) // LOOKED_AT, 1)], dtype=pl.String))
+    fits = (
+        some.str.contains(rf"(?i)^(?:{kind.likely(context.name)})\z") & (some.str.len_chars() < 100) for kind in KINDS
+    )
+    shares = pl.DataFrame().select_seq(one.mean().alias(str(i)) for i, one in enumerate(fits)).row(0)
+    kinds = [kind for kind, share in zip(KINDS, shares, strict=True) if values and share >= NOMINATING_SHARE]
     if len(kinds) < 2:
         return kinds
     sample = PolarsTable(pl.LazyFrame({"value": values}))
