@@ -14,6 +14,7 @@ from deltalake.transaction import AddAction, RemoveAction
 
 from lakewash.engines.relations import Values
 from lakewash.engines.staging import PROLEPTIC_CALENDAR, scan, sink
+from lakewash.storage.sources.delta import files_of
 from lakewash.storage.store import Layout
 
 _LONGEST_FOLDER = 200
@@ -71,10 +72,6 @@ def removals(table: DeltaTable, layout: Layout) -> list[RemoveAction]:
         for path, size, *values in files.iter_rows()
         if tuple(values) in layout.replaced
     ]
-
-
-def files_of(table: DeltaTable) -> pl.DataFrame:
-    return pl.DataFrame(table.get_add_actions(flatten=True))
 
 
 def _now() -> int:

@@ -15,10 +15,10 @@ from deltalake.transaction import AddAction, RemoveAction, create_table_with_add
 from lakewash.engines.polars_relations import PolarsRelations
 from lakewash.engines.staging import scan, staged_file
 from lakewash.errors import StorageError, UsageError
-from lakewash.storage.data_files import DataFile, data_files, files_of, removals
+from lakewash.storage.data_files import DataFile, data_files, removals
 from lakewash.storage.folder import FolderStore, storing
 from lakewash.storage.record import KEY, Record, State, last_record
-from lakewash.storage.sources.delta import is_whole, open_table, scan_in_place, streamed
+from lakewash.storage.sources.delta import files_of, open_table, scan_in_place, streamed, whole_files
 from lakewash.storage.sources.failures import system_cause
 from lakewash.storage.store import PLAIN_FOLDERS, Layout, overtaken
 
@@ -172,7 +172,7 @@ class DeltaStore(FolderStore[pl.LazyFrame]):
 
     def _scan(self, output: str, table: DeltaTable) -> pl.LazyFrame | None:
         rows = scan_in_place(path := self.target.table(output), table)
-        if rows is None and not is_whole(path, table):
+        if rows is None and whole_files(path, table) is None:
             raise StorageError(
                 f"Cannot use {path}: one of its Parquet files is missing or cut short. Restore an earlier version, "
                 "or clean all its files again with --replace."

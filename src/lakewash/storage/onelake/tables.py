@@ -12,7 +12,7 @@ from lakewash.errors import StorageError, UsageError
 from lakewash.storage.onelake.address import Address
 from lakewash.storage.onelake.client import OneLake
 from lakewash.storage.sources.conform import conform
-from lakewash.storage.sources.delta import fingerprint_of_table, query
+from lakewash.storage.sources.delta import files_of, fingerprint_of_table, query
 from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.sources.source import Source
 
@@ -49,7 +49,7 @@ def sample(lake: OneLake, folder: Address, size: int) -> Sample:
     """The whole table if it has at most `size` rows, and otherwise up to that many, at even steps."""
     with using(folder):
         delta, most = lake.table(folder), size * SPREAD
-        counts = pl.DataFrame(delta.get_add_actions(flatten=True))["num_records"]
+        counts = files_of(delta)["num_records"]
         # Without statistics the size is unknown, so the first rows have to do.
         step = 1 if counts.has_nulls() else math.ceil(min(int(counts.sum()), most) / max(size, 1)) or 1
         rows = query(delta, limit=(size + 1) * step).gather_every(step).collect()

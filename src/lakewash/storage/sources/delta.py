@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -72,9 +71,9 @@ def scan_in_place(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
     schema = pl.Schema(delta.schema())
     if any(isinstance(leaf, pl.Datetime) for dtype in schema.dtypes() for leaf in leaves(dtype)):
         return None
-    if not is_whole(folder, delta):
+    if (files := whole_files(folder, delta)) is None:
         return None
-    if partitions or not (files := [*_files(folder, delta)]):
+    if partitions or not files:
         return pl.scan_delta(delta)
     return pl.scan_parquet(  # As `scan_delta` would, but that imports pyarrow and lists the files for each pass.
         files,
@@ -93,15 +92,15 @@ def scan_in_place(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
     )
 
 
-def is_whole(folder: Path, delta: "DeltaTable") -> bool:
-    """A lazy scan would meet a lost or half-copied file only later, in the middle of a run."""
-    return all(starmap(_ends_at, _files(folder, delta).items()))
+def files_of(delta: "DeltaTable") -> pl.DataFrame:
+    return pl.DataFrame(delta.get_add_actions(flatten=True))
 
 
-def _files(folder: Path, delta: "DeltaTable") -> dict[Path, int]:
-    """Each with its size."""
-    listed = pl.DataFrame(delta.get_add_actions(flatten=True)).select("path", "size_bytes")
-    return {(folder / unquote(name)).absolute(): size for name, size in listed.iter_rows()}
+def whole_files(folder: Path, delta: "DeltaTable") -> list[Path] | None:
+    """None if one is lost or half-copied, which a lazy scan would meet only later, in the middle of a run."""
+    listed = files_of(delta)
+    paths = [(folder / unquote(name)).absolute() for name in listed["path"]]
+    return paths if all(map(_ends_at, paths, listed["size_bytes"])) else None
 
 
 def _ends_at(path: Path, size: int) -> bool:
