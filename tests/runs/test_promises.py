@@ -139,7 +139,7 @@ def test_batches_and_dictionaries_change_nothing(monkeypatch, tmp_path, held, ke
     monkeypatch.setattr(passes, "BATCH_CELLS", 10_000)
     monkeypatch.setattr(passes, "CACHED_CELLS", 10**9 * held)
     monkeypatch.setattr(passes, "KEPT_BYTES", kept)
-    monkeypatch.setattr("lakewash.engines.polars.HELD_VALUES", kept)
+    monkeypatch.setattr("lakewash.engines.table.HELD_VALUES", kept)
     result = lw.clean(frame, plan, out=tmp_path)
     for output in ("data", "rejects", "changes"):
         assert_frame_equal(getattr(result, output), getattr(expected, output), check_row_order=False)

@@ -14,7 +14,7 @@ from lakewash.engines.columnar import repeated
 from lakewash.engines.figures import Figures, kept_for, merged, tallies
 from lakewash.engines.passes import Passes, masked
 from lakewash.engines.staging import Answers
-from lakewash.engines.table import HELD_VALUES, Query, Selection, Table, expressions
+from lakewash.engines.table import Query, Selection, Table, columns_at_once, expressions
 from lakewash.expr import Expr
 from lakewash.expr.types import Type
 from lakewash.expr.windows import by_key
@@ -71,7 +71,7 @@ class PolarsTable(Table[pl.LazyFrame]):
     def _aggregate(self, aggregates: Sequence[Expr]) -> Sequence[Any]:
         """Those that need all their values at once take turns, as far as memory requires."""
         whole = dict.fromkeys(kept for node in aggregates if (kept := kept_for(node)) is not node)
-        turn_of = {kept: i // max(HELD_VALUES // max(self._height, 1), 1) for i, kept in enumerate(whole)}
+        turn_of = {kept: i // columns_at_once(self._height) for i, kept in enumerate(whole)}
         turns: dict[int, list[Expr]] = {}
         for node in aggregates:
             turns.setdefault(turn_of.get(kept_for(node), 0), []).append(node)

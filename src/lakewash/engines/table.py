@@ -20,6 +20,10 @@ ROW_NUMBER = ex.column(NUMBER, ex.INTEGER)
 """A number that no other row has."""
 
 
+def columns_at_once(rows: int) -> int:
+    return max(HELD_VALUES // max(rows, 1), 1)
+
+
 @dataclass(frozen=True)
 class Selection:
     """Some columns of the rows where a condition is true."""

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from lakewash import expr as ex
-from lakewash.engines.table import HELD_VALUES, Selection, Table
+from lakewash.engines.table import Selection, Table, columns_at_once
 from lakewash.expr import Expr
 from lakewash.findings import Finding
 from lakewash.pipeline.lane import Lane
@@ -80,7 +80,7 @@ def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) ->
     lanes, rows = outcome.program.visible, outcome.counts["rows_in"]
     asked = {lane: _counts(lane) | _statistics(lane, roles.get(lane.source)) for lane in lanes}
     shown = [(lane, ex.to_text(lane.shown(lane.identity[0]))) for lane in lanes if not lane.value.type.opaque]
-    at_once = max(HELD_VALUES // max(rows, 1), 1)
+    at_once = columns_at_once(rows)
     common: dict[Lane, Counter[str]] = {}
     for start in range(0, len(shown), at_once):  # First, since a tally shows the number of distinct values too.
         common |= table.tally(dict(shown[start : start + at_once]), COMMONEST)
