@@ -18,6 +18,7 @@ ANY_UNIT = "|".join(UNITS.values())
 LEADING, THOUSAND, EXPONENT = "[1-9][0-9]{0,2}", "[0-9]{3}", "[eE][+-]?[0-9]{1,3}"
 APOSTROPHES = "'’"
 """They group thousands in Switzerland, beside a decimal point, and in Spain they mark decimals."""
+ANY_MARK = f".,{APOSTROPHES}"
 OTHER_MARK = {",": ".", ".": ","}
 
 
@@ -65,7 +66,7 @@ def weigh_numbers(shapes: Counter[str]) -> NumberEvidence:
         (found.numbers if fits else found.leftovers)[shape] = count
         if len(fits) == 1:
             found.marks[fits[0]] += count
-        elif fits and re.fullmatch(twofold_pattern(f".,{APOSTROPHES}"), shape):
+        elif fits and re.fullmatch(twofold_pattern(ANY_MARK), shape):
             found.twofold += count
             found.apostrophes |= bool(re.fullmatch(twofold_pattern(APOSTROPHES), shape))
     return found

@@ -8,12 +8,11 @@ from lakewash.rules import number_forms as forms
 from lakewash.rules.hints import names_postcode
 from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
 from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
-from lakewash.rules.number_forms import ANY_UNIT, APOSTROPHES, OTHER_MARK
+from lakewash.rules.number_forms import ANY_MARK, ANY_UNIT, APOSTROPHES, OTHER_MARK
 from lakewash.rules.number_verdict import LEADING_ZERO, SHORTENED, ZERO_FRACTION, decide
 
 _ANY_NUMBER = ex.called("any number", "|".join(forms.full_pattern(mark, ANY_UNIT) for mark in ",."))
 _MARKS = {",": "comma", ".": "point", APOSTROPHES: "apostrophe"}
-_ANY_MARK = f".,{APOSTROPHES}"
 
 
 def _written(mark: str, unit: str | None) -> str:
@@ -28,7 +27,7 @@ def canonical(text: Expr, mark: str | None, unit: str | None) -> Expr:
     """As `-1234.56`, or null. `unit` is a pattern. With no single mark, only a value that shows its own is read."""
     if mark not in OTHER_MARK:
         pointed = ex.translate(text, OTHER_MARK)
-        ways = [(ex.matches(text, "-?[0-9]+"), text), (ex.matches(text, _twofold(_ANY_MARK)), ex.null(ex.TEXT))]
+        ways = [(ex.matches(text, "-?[0-9]+"), text), (ex.matches(text, _twofold(ANY_MARK)), ex.null(ex.TEXT))]
         comma = ex.matches(text, _written(",", unit))
         return canonical(ex.case([*ways, (comma, pointed)], text).named("pointed"), ".", unit)
     sign = ex.when(ex.contains(text, "[(−–-]"), "-", "")
@@ -133,7 +132,7 @@ def ambiguities(text: Expr) -> Sequence[Remark]:
     return [
         Remark(
             "ambiguous_decimal",
-            ex.matches(text, _twofold(_ANY_MARK)),
+            ex.matches(text, _twofold(ANY_MARK)),
             "could be thousands or decimals, so the column stays text. "
             'To settle it, write {type: "decimal(18,3)", decimal: ","}, or "." for a decimal point',
         ),
