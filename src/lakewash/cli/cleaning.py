@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from lakewash.cli.options import (
     AcceptSuggestions,
     Append,
+    Encoding,
     EngineName,
     Json,
     Key,
@@ -17,6 +18,7 @@ from lakewash.cli.options import (
     Replace,
     Source,
     TableName,
+    Unmask,
 )
 from lakewash.cli.output import print_json, show
 
@@ -32,12 +34,14 @@ def clean(
     table: TableName = None,
     key: Key = "",
     locale: Locale = None,
+    encoding: Encoding = None,
     replace: Replace = False,
     append: Append = False,
     purge: Purge = False,
     accept_suggestions: AcceptSuggestions = False,
     engine: EngineName = None,
     master: Master = None,
+    unmask: Unmask = False,
     as_json: Json = False,
 ) -> None:
     """Write NAME_cleaned, NAME_rejects and NAME_changes."""
@@ -47,7 +51,7 @@ def clean(
     _run(
         source,
         plan,
-        Options.of(table, key, locale, engine, master, accept_suggestions),
+        Options.of(table, key, locale, engine, master, accept_suggestions, encoding=encoding, unmask=unmask),
         Destination.of(out, replace, append, purge),
         as_json,
     )
@@ -60,11 +64,13 @@ def check(
     table: TableName = None,
     key: Key = "",
     locale: Locale = None,
+    encoding: Encoding = None,
     replace: Replace = False,
     append: Append = False,
     accept_suggestions: AcceptSuggestions = False,
     engine: EngineName = None,
     master: Master = None,
+    unmask: Unmask = False,
     as_json: Json = False,
 ) -> None:
     """A clean that writes nothing. Exits with 1 if the clean would stop."""
@@ -74,7 +80,7 @@ def check(
     _run(
         source,
         plan,
-        Options.of(table, key, locale, engine, master, accept_suggestions),
+        Options.of(table, key, locale, engine, master, accept_suggestions, encoding=encoding, unmask=unmask),
         Destination.of(out, replace, append, purge=False, write=False),
         as_json,
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from lakewash.cli.options import EngineName, Json, Key, Locale, PlanFile, Source, TableName
+from lakewash.cli.options import Encoding, EngineName, Json, Key, Locale, PlanFile, Source, TableName, Unmask
 from lakewash.cli.output import print_json, say, show
 from lakewash.errors import StorageError, UsageError
 
@@ -16,13 +16,14 @@ def profile(
     plan: PlanFile = None,
     key: Key = "",
     locale: Locale = None,
+    encoding: Encoding = None,
     sample: Annotated[str | None, Option(metavar="N", help="Look at N random rows, or at a share such as 5%.")] = None,
     engine: EngineName = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Save it as a page to send, and do not print it.")] = None,
     language: Annotated[
         str | None, Option(metavar="en|es", help="The page's language; by default the locale's, or else the reader's.")
     ] = None,
-    unmask: Annotated[bool, Option("--unmask", help="Show IDs, contacts and accounts in full on the page.")] = False,
+    unmask: Unmask = False,
     as_json: Json = False,
 ) -> None:
     """Describe each column, and say what a clean would find."""
@@ -37,7 +38,7 @@ def profile(
         raise UsageError(f"The page cannot be saved as {html}. Give --html a name that ends in .html.")
     if html and html.exists() and Path(source).exists() and html.samefile(source):
         raise UsageError(f"{html} is the source. Choose another file for the page.")
-    found = api.profile(source, plan, key=key, locale=locale, sample=sample, engine=engine)
+    found = api.profile(source, plan, key=key, locale=locale, sample=sample, engine=engine, encoding=encoding)
     if html:
         _save_page(html, found.to_html(language, masked=not unmask))
     if as_json:
@@ -67,6 +68,7 @@ def plan(
     table: TableName = None,
     key: Key = "",
     locale: Locale = None,
+    encoding: Encoding = None,
     engine: EngineName = None,
 ) -> None:
     """Propose a plan to review and keep."""
@@ -79,10 +81,10 @@ def plan(
             "--update keeps the plan's own table, key and locale, and runs on Polars. Leave those options out."
         )
     if update:
-        proposed, told = api.update(source, update)
+        proposed, told = api.update(source, update, encoding=encoding)
         say("\n".join(told) or "The plan already covers this source.")
     else:
-        proposed = api.propose(source, table=table, key=key, locale=locale, engine=engine)
+        proposed = api.propose(source, table=table, key=key, locale=locale, engine=engine, encoding=encoding)
     if (
         output
         and output != update

@@ -16,6 +16,13 @@ Locale = Annotated[
     str | None,
     Option("--locale", metavar="es-ES", help="Settles what the data cannot: decimal marks, day order, phone prefix."),
 ]
+Encoding = Annotated[
+    str | None,
+    Option("--encoding", metavar="NAME", help="The text encoding, such as cp1250. By default it is detected."),
+]
+Unmask = Annotated[
+    bool, Option("--unmask", help="Show values that could point at a person, and not only their shapes.")
+]
 Replace = Annotated[bool, Option("--replace", help="Overwrite a table that came from another source.")]
 Append = Annotated[bool, Option("--append", help="Add to the table. A source that it already has adds nothing.")]
 Purge = Annotated[bool, Option("--purge", help="Delete every earlier version, load and report of the table.")]

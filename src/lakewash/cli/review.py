@@ -10,7 +10,7 @@ from typing import Annotated
 
 from typer import Option
 
-from lakewash.cli.options import Append, Key, Locale, Out, Purge, Replace, Source, TableName
+from lakewash.cli.options import Append, Encoding, Key, Locale, Out, Purge, Replace, Source, TableName
 from lakewash.cli.output import say
 from lakewash.errors import UsageError
 
@@ -24,6 +24,7 @@ def review(
     table: TableName = None,
     key: Key = "",
     locale: Locale = None,
+    encoding: Encoding = None,
     replace: Replace = False,
     append: Append = False,
     purge: Purge = False,
@@ -39,7 +40,8 @@ def review(
     from lakewash.runs.cleaning import Destination
     from lakewash.runs.planning import Options
 
-    options, to = Options.of(table, key, locale, None), Destination.of(out, replace, append, purge)
+    options = Options.of(table, key, locale, None, encoding=encoding)
+    to = Destination.of(out, replace, append, purge)
     with open_desk(source, plan, options, to) as desk, serving(desk, port) as served, suppress(KeyboardInterrupt):
         if hasattr(signal, "SIGHUP"):  # So that closing the terminal leaves no copy of the source behind.
             signal.signal(signal.SIGHUP, signal.default_int_handler)

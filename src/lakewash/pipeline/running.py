@@ -54,13 +54,13 @@ def run(
     plan: Plan,
     earlier: Earlier | None = None,
     *,
-    personal: bool = False,
+    unmask: bool = False,
     counts_only: bool = False,
     sampled: bool = False,
 ) -> Outcome[Frame]:
     """A run that is for `counts_only` sets no sample aside unless it is to be `sampled`."""
     progress.stage("Checking" if counts_only else "Cleaning")
-    program = compile_plan(plan, table.columns, earlier, personal)
+    program = compile_plan(plan, table.columns, earlier, unmask)
     figures = {f"{lane.name} {name}": one for lane in program.lanes for name, one in lane.statistics.items()}
     keyed = bool(table.measure({"keyed": labelled(program), **figures})["keyed"])
     queries = outputs(program, ex.lit(keyed), earlier.loads + 1 if earlier else 1)

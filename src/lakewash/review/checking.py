@@ -34,7 +34,7 @@ class Check:
 
 
 def check(table: PolarsTable, source: Source, plan: Plan, earlier: Earlier | None) -> Check:
-    outcome = run(table, plan, earlier, personal=True, counts_only=True)
+    outcome = run(table, plan, earlier, unmask=True, counts_only=True)
     program, grid = outcome.program, Grid(outcome.program, outcome.keyed)
     findings = _named(all_findings(source, outcome), program)
     counted = {(note.column, note.rule, note.level, note.message): _counted(note.count) for note in program.notes}

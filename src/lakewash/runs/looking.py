@@ -26,12 +26,14 @@ def propose(location: object, options: Options) -> Plan:
         return proposal(source, start).plan
 
 
-def update(location: object, plan: Plan) -> tuple[Plan, list[str]]:
+def update(location: object, plan: Plan, encoding: str | None = None) -> tuple[Plan, list[str]]:
     """The file is read as the plan says or, if that no longer fits, as it is now saved."""
+    if encoding:
+        plan = with_options(plan, Options(encoding=encoding))
     try:
         return _updated(location, plan, plan.read)
     except DataError:
-        return _updated(location, plan, Read())
+        return _updated(location, plan, Read(encoding=encoding))
 
 
 def _updated(location: object, plan: Plan, read: Read) -> tuple[Plan, list[str]]:
@@ -54,7 +56,7 @@ def profile(location: object, plan: Plan | None, options: Options, sample: int |
         proposed = proposal(source, start if plan is None else Plan(version=1, locale=start.locale))
         used = complete(source.table, start) if plan else proposed.plan
         used.stop_if = used.stop_if if plan else Limits()
-        outcome = run(source.table, used, personal=True, counts_only=True, sampled=True)
+        outcome = run(source.table, used, unmask=True, counts_only=True, sampled=True)
         name = used.table or source.source.name
         progress.stage("Describing")
         return Profile(

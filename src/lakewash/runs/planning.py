@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from lakewash import progress
 from lakewash.errors import UsageError
-from lakewash.plan import Duplicates, Plan
+from lakewash.plan import Duplicates, Plan, Read
 from lakewash.plan.explain import explain
 from lakewash.profiling.completing import complete
 from lakewash.profiling.proposing import Proposal, propose
@@ -30,6 +30,9 @@ class Options:
     locale: str | None = None
     engine: Engine = Engine()
     accept_suggestions: bool = False
+    encoding: str | None = None
+    unmask: bool = False
+    """Whether the summary, the report and messages show values that could point at a person."""
 
     @classmethod
     def of(
@@ -40,9 +43,12 @@ class Options:
         engine: str | None,
         master: str | None = None,
         accept_suggestions: bool = False,
+        *,
+        encoding: str | None = None,
+        unmask: bool = False,
     ) -> Self:
         columns = [name.strip() for name in key.split(",") if name.strip()] if isinstance(key, str) else key
-        return cls(table, columns, locale, Engine(engine, master), accept_suggestions)
+        return cls(table, columns, locale, Engine(engine, master), accept_suggestions, encoding, unmask)
 
 
 def given_plan(plan: PlanSource) -> Plan | None:
@@ -62,11 +68,22 @@ def with_options(plan: Plan | None, options: Options) -> Plan:
     except ValidationError as error:
         address, problem = explain(error, Plan)
         raise UsageError(f"The {'.'.join(map(str, address))} {problem}") from None
+    if options.encoding:
+        plan.read = _with_encoding(plan.read, options.encoding)
     if options.key:
         plan.duplicates = plan.duplicates or Duplicates(keep="distinct")
         plan.duplicates.keep = "distinct" if plan.duplicates.keep == "all" else plan.duplicates.keep
         plan.duplicates.key = [*options.key]
     return plan
+
+
+def _with_encoding(read: Read, encoding: str) -> Read:
+    try:
+        return Read.model_validate(read.model_dump(exclude_unset=True) | {"encoding": encoding})
+    except ValidationError:
+        raise UsageError(
+            f"--encoding {encoding!r} is not a known text encoding. Try utf-8, utf-16, cp1252 or cp1250."
+        ) from None
 
 
 def proposal(source: Opened, start: Plan) -> Proposal:
