@@ -41,3 +41,12 @@ NUMBERINGS = {
     "GB": Numbering("44", "[1-9][0-9]{8,9}", 10, trunk="0"),
     "US": Numbering("1", "[2-9][0-9]{2}[2-9][0-9]{6}", 10, trunk="1", trunk_optional=True),
 }
+
+COUNTRY_NAMES = {
+    "ES": "esp|espana|espanha|espanya|spain|espagne|spanien",
+    "PT": "prt|portugal",
+    "BR": "bra|brasil|brazil",
+    "GB": "gbr|uk|united kingdom|great britain|england|scotland|wales|northern ireland|reino unido",
+    "US": r"usa|u\.s\.(?:a\.)?|united states(?: of america)?|estados unidos|ee\.? ?uu\.?|eua",
+}
+"""Patterns for what a table may call each country besides its code, in lower case and without accents."""
