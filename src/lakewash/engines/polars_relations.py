@@ -8,6 +8,7 @@ import polars as pl
 from lakewash.engines.relations import Relations, Values
 from lakewash.expr import Expr, named_type
 from lakewash.expr.leaves import polars_column
+from lakewash.expr.lookups import has_value_of
 
 _TYPES: dict[str, pl.DataType] = {
     "string": pl.String(),
@@ -51,7 +52,7 @@ class PolarsRelations(Relations[pl.LazyFrame]):
         schema = rows.collect_schema()
         wanted = pl.DataFrame([*values], {name: schema[name] for name in columns}, orient="row")
         # The filters let the scan skip files. The join then settles which combinations count.
-        likely = rows.filter(polars_column(one.name).is_in(one.implode(), nulls_equal=True) for one in wanted)
+        likely = rows.filter(has_value_of(column) for column in wanted)
         on = [*map(polars_column, columns)]
         return likely if len(on) == 1 else likely.join(wanted.lazy(), on, "semi", nulls_equal=True)
 

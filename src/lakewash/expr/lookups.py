@@ -29,6 +29,16 @@ def loaded_before(values: Mapping[str, Expr]) -> Expr:
     return operation(BOOLEAN, tuple(values.values()), polars, sql, "lookup")
 
 
+def has_value_of(values: pl.Series) -> pl.Expr:
+    """A filter for the rows whose column of that name holds one of the values. A null matches a null.
+
+    Polars panics when `is_in` is given a null and is pushed down to a Parquet file's statistics.
+    """
+    column = polars_column(values.name)
+    listed = column.is_in(values.drop_nulls().unique().implode())
+    return listed | column.is_null() if values.has_nulls() else listed
+
+
 def _among(rows: pl.Series, earlier: pl.LazyFrame) -> pl.Series:
     """Ranges let the scan skip whole files, and the most varied column most of the rows in the others."""
     wide: dict[Any, Any] = {
@@ -43,6 +53,6 @@ def _among(rows: pl.Series, earlier: pl.LazyFrame) -> pl.Series:
     likely = [polars_column(one.name).is_between(one.min(), one.max()) for one in ranged]
     if varied := [one for one in columns if not one.dtype.is_float()]:
         probe = max(varied, key=pl.Series.n_unique)
-        likely.append(polars_column(probe.name).is_in(probe.unique().implode(), nulls_equal=True))
+        likely.append(has_value_of(probe))
     known = earlier.filter(*likely, True).collect()
     return new.cast(wide).to_struct().is_in(known.cast(wide).to_struct().implode())
