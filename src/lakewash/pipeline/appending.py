@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.pipeline.deduplicating import filter_can_remove_a_winner
 from lakewash.pipeline.lane import Lane
+from lakewash.pipeline.notes import note
 from lakewash.pipeline.program import Program
 from lakewash.rules.kind import Remark
 
@@ -38,7 +40,8 @@ def lost_column(name: str) -> str:
     return f"__lost_{name}"
 
 
-def compare_with_earlier(program: Program, earlier: Earlier) -> None:
+def compare_with_earlier(program: Program, earlier: Earlier, filtered: Expr) -> None:
+    """Reject or report the rows that the table already has. `filtered` are those that the filter left out."""
     spec, key = program.plan.duplicates, program.key
     keyed = bool(key) and not any(lane.hidden for lane in key)
     same_key = _loaded(_values(key)) & ex.all_of(*(~lane.missing for lane in key)) if keyed else ex.FALSE
@@ -72,7 +75,33 @@ def compare_with_earlier(program: Program, earlier: Earlier) -> None:
         program.report(Remark("duplicate_key", same_key, message, "stop"))
     else:
         program.report(Remark("duplicate_key", same_key, "keys that an earlier load already brought; kept", "warning"))
+    if not earlier.exact:
+        _stop_where_unsure(program, earlier, filtered, alike)
     program.key_is_unique &= earlier.keyed & ex.eq(ex.count(same_key & program.surviving), 0)
+
+
+def _stop_where_unsure(program: Program, earlier: Earlier, filtered: Expr, alike: Expr) -> None:
+    """Stop an append where the loaded rows cannot show which row a key should keep."""
+    spec, key = program.plan.duplicates, program.key
+    if not spec or not key or spec.keep == "all":
+        return
+    shown = _values([lane for lane in key if not lane.spec.drop])
+    may_be_loaded = _loaded(shown) if shown else earlier.appending
+    may_be_loaded &= ex.all_of(*(~lane.missing for lane in key))
+    advice = "To choose, clean all the files together with --replace"
+
+    if any(lane.hidden for lane in key):
+        rows = may_be_loaded if spec.keeps_one_per_key else alike
+        message = f"rows whose key the table may already have; a masked or dropped key cannot show that. {advice}"
+        program.report(Remark("masked_key", rows, message, "stop"))
+    if filter_can_remove_a_winner(program.plan):
+        if spec.filter == "after":  # The table has no trace of a key whose winner an earlier load filtered out.
+            rows = earlier.appending
+            message = f"rows that the filtered rows of other loads may outrank, under filter: after. {advice}"
+        else:
+            rows = filtered & may_be_loaded
+            message = f"rows that the filter leaves out, with keys that the table has. {advice}"
+        program.notes.append(note(None, Remark("filter_order", rows, message, "stop")))
 
 
 def _judges_across_loads(program: Program) -> bool:
@@ -83,7 +112,7 @@ def _judges_across_loads(program: Program) -> bool:
         one.outliers and one.outliers.action == "reject" for one in specs
     )
     chooses = bool(program.key and plan.duplicates and plan.duplicates.keep in ("first", "last"))
-    return votes or any(one.unique for one in specs) or (chooses and unseen)
+    return votes or any(one.unique for one in specs) or (chooses and unseen) or filter_can_remove_a_winner(plan)
 
 
 def _values(lanes: list[Lane]) -> dict[str, Expr]:

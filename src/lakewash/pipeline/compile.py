@@ -5,12 +5,19 @@ from collections.abc import Collection, Mapping
 from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.pipeline.appending import Earlier, compare_with_earlier
-from lakewash.pipeline.deduplicating import treat_duplicates
+from lakewash.pipeline.deduplicating import check_assumed_key, merged_rows, treat_duplicates
 from lakewash.pipeline.finishing import finish
 from lakewash.pipeline.lanes import blaming, new_columns, read_lanes
 from lakewash.pipeline.notes import ROWS, Note, column_notes, limit_notes, note
 from lakewash.pipeline.program import Program
-from lakewash.pipeline.row_steps import apply_filter, apply_rules, derive, reject_empty, reject_malformed
+from lakewash.pipeline.row_steps import (
+    apply_filter,
+    apply_rules,
+    check_rows_remain,
+    derive,
+    reject_empty,
+    reject_malformed,
+)
 from lakewash.pipeline.suggested import apply_suggestions
 from lakewash.pipeline.validating import validate
 from lakewash.plan import Plan
@@ -25,8 +32,7 @@ def compile_plan(
 ) -> Program:
     """`watched` columns stop the run on drift even if the plan does not say so."""
     program = Program(plan, columns, read_lanes(plan, columns), personal)
-    removes_repeats = plan.duplicates and plan.duplicates.keep != "all"
-    twins = [part for lane in program.compared for part in lane.identity] if removes_repeats else []
+    twins = merged_rows(program)
     for lane in program.lanes:
         if lane.source in plan.columns:
             with blaming(plan, "columns", lane.source):
@@ -35,13 +41,15 @@ def compile_plan(
     reject_malformed(program)
     malformed = ~program.surviving
     reject_empty(program)
+    unfiltered = program.surviving
     apply_filter(program)
     considered = program.surviving
+    filtered = unfiltered & ~considered if plan.filter else ex.FALSE
     for lane in program.lanes:
         for one in lane.rejections:
             program.reject(one.rows, f"{lane.name}: {one.rule}")
     apply_rules(program, considered)
-    treat_duplicates(program)
+    treat_duplicates(program, filtered)
     apply_suggestions(program)
     surviving = program.surviving
     for lane in program.lanes:
@@ -50,9 +58,12 @@ def compile_plan(
     derive(program)
     alone = program.surviving
     if earlier:
-        compare_with_earlier(program, earlier)
+        compare_with_earlier(program, earlier, filtered)
 
     kept = program.surviving
+    check_assumed_key(program, program.repeated | (alone & ~kept))
+    # One load among many may hold nothing that the filter wants.
+    check_rows_remain(program, malformed, alone | (filtered & earlier.appending) if earlier else alone)
     program.notes += limit_notes(plan, "rejected", None, ex.count(malformed | (considered & ~alone)), "rejected rows")
     program.notes += (note(None, one, kept) for one in program.remarks)
     for lane in program.lanes:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.pipeline.lanes import blaming, scope
-from lakewash.pipeline.notes import limit_notes, note
+from lakewash.pipeline.notes import ROWS, limit_notes, note
 from lakewash.pipeline.program import Program
 from lakewash.reserved import ROW, UNPARSED
 from lakewash.rules import blanks, names
@@ -39,6 +39,19 @@ def apply_filter(program: Program) -> None:
         with blaming(program.plan, "filter"):
             left_out = ~ex.holds(_translate(program, program.plan.filter).value & ex.TRUE)
         _remove(program, left_out, "filter", "rows left out by the filter; rejected")
+
+
+def check_rows_remain(program: Program, malformed: Expr, accepted: Expr) -> None:
+    """Stop a run whose rows are mostly `malformed`, or that has rows but has `accepted` none of them."""
+    mostly_malformed = ex.FALSE
+    if UNPARSED in program.columns:
+        mostly_malformed = ex.gt(ex.multiply(ex.count(malformed), 2), ROWS)
+        message = "most rows do not fit the columns, so the file is probably not being read as it was written"
+        program.notes.append(note(None, Remark("mostly_malformed", malformed, message, "stop", mostly_malformed)))
+    if program.reasons:
+        none_left = ex.eq(ex.count(accepted), 0) & ~mostly_malformed
+        message = "every row would be rejected, which would leave an empty table"
+        program.notes.append(note(None, Remark("no_rows_kept", ex.TRUE, message, "stop", none_left)))
 
 
 def _remove(program: Program, rows: Expr, reason: str, message: str) -> None:

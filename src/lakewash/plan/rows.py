@@ -17,6 +17,16 @@ class Duplicates(Section):
     """`first` and `last` keep one row for each key. `distinct` removes only exact repeats, and `all` only reports."""
     order_by: Names = []
     """The columns that say which row is first or last. Nulls lose, and ties go to the smallest original values."""
+    filter: Literal["before", "after"] | None = None
+    """When the plan's `filter` is applied, if it leaves out the row that a key would keep.
+    With `before`, the next row of that key is kept. With `after`, the key keeps no row. Without it, the run stops.
+    """
+    assumed: bool = False
+    """lakewash chose the key. A load stops if over a tenth of its rows are repeats, since those may be real."""
+
+    @property
+    def keeps_one_per_key(self) -> bool:
+        return bool(self.key) and self.keep in ("first", "last")
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -49,4 +59,4 @@ class Limits(Section):
     missing: Limit | None = None
     """Missing values in any one column."""
     drift: bool = False
-    """A column that the plan does not list, or a readable value that does not fit a column with no `on_invalid`."""
+    """A column that the plan does not list, or a value that may be real data but does not fit its column."""

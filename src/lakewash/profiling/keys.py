@@ -11,13 +11,22 @@ from lakewash.pipeline.deduplicating import find_repeats
 from lakewash.pipeline.lane import Lane
 from lakewash.pipeline.program import Program
 from lakewash.plan import Duplicates
-from lakewash.rules.hints import names_identifier, names_label, names_measure
+from lakewash.rules.duplicates import NEARLY_UNIQUE
+from lakewash.rules.hints import hints, names_document, names_identifier, names_label, names_measure, words
 
-NEARLY_UNIQUE = 0.9
+_ID_WORDS = "id uuid guid"
+_NUMBER_WORDS = "n no nr nro num numero number"
+_PRODUCT_OR_EMPLOYEE = (
+    "sku ean upc gtin isbn asin barcode barras product producto produto prod item articulo artigo art material part "
+    "employee empleado empregado funcionario emp staff worker trabajador trabalhador operario"
+)
+"""A product is sold many times and an employee is paid many times, so equal rows with their codes can be real."""
 
 
 @dataclass(frozen=True)
 class KeyEvidence:
+    """What a proposed plan says about duplicates, and why."""
+
     duplicates: Duplicates
     exact: int
     """Rows that will be rejected as exact repeats."""
@@ -25,47 +34,77 @@ class KeyEvidence:
 
 
 def find_key(table: Table[Any], program: Program, samples: Mapping[str, list[str]], given: list[str]) -> KeyEvidence:
-    key = given or _identifier(table, program, samples)
+    """Decide whether exact repeats are removed. `given` is the user's key, which is trusted as it is."""
+    key = given or _find_identifier(table, program, samples)
     if not key:
         return KeyEvidence(Duplicates(keep="all"), 0, "no column identifies the rows, so repeats may be real")
+
     found = find_repeats(program, Duplicates(key=key, keep="distinct"))
-    exact, differing = table.measure({"exact": ex.count(found.exact), "differing": ex.count(found.same_key)}).values()
-    note = f"{exact:,} exact repeats" + (f"; {differing:,} rows share a key but differ" if differing else "")
-    if given or not differing:
-        return KeyEvidence(Duplicates(key=key, keep="distinct"), exact, note)
-    return KeyEvidence(Duplicates(key=key, keep="all"), 0, note)
+    counts = table.measure({"exact": ex.count(found.exact), "differing": ex.count(found.same_key)})
+    note = f"{counts['exact']:,} exact repeats"
+    if counts["differing"]:
+        note += f"; {counts['differing']:,} rows share a key but differ"
+
+    if given:
+        return KeyEvidence(Duplicates(key=key, keep="distinct"), counts["exact"], note)
+    if counts["differing"]:
+        return KeyEvidence(Duplicates(key=key, keep="all"), 0, note)
+    if hints(key[0], _PRODUCT_OR_EMPLOYEE):
+        note = f"{note}; a product or an employee can have equal rows that are real"
+        return KeyEvidence(Duplicates(key=key, keep="all"), 0, note)
+    duplicates = Duplicates(key=key, keep="distinct", assumed=not _names_the_row(key[0]))
+    return KeyEvidence(duplicates, counts["exact"], note)
 
 
-def _identifier(table: Table[Any], program: Program, samples: Mapping[str, list[str]]) -> list[str]:
-    """The column with the most values, if it has nearly one for each different row. Named identifiers come first."""
-    lanes = [
-        lane for lane in program.compared if lane.value.type.family in ("text", "integer") and samples.get(lane.source)
-    ]
-    if len(program.compared) < 2:  # A lone column is always unique without its repeats, which proves nothing.
+def _find_identifier(table: Table[Any], program: Program, samples: Mapping[str, list[str]]) -> list[str]:
+    """The column that tells nearly all rows apart as they are, with their repeats. Named identifiers come first."""
+    if len(program.compared) < 2:  # With one column, nothing else shows that two equal rows are the same record.
         return []
-    named = [lane for lane in lanes if names_identifier(lane.source)]
-    leading = [lane for lane in lanes[:1] if lane is program.lanes[0] and _is_serial(lane, samples[lane.source])]
+    lanes = [
+        lane
+        for lane in program.compared
+        if lane.value.type.family in ("text", "integer") and len(set(samples.get(lane.source, ()))) > 1
+    ]
+    named = [lane for lane in lanes if _is_named_identifier(lane, samples[lane.source])]
+    leading = [lane for lane in lanes if lane is program.lanes[0] and _is_serial(lane, samples[lane.source])]
     personal = [lane for lane in lanes if lane.kind and lane.kind.personal and lane.spec.type != "phone"]
-    for tier in (named, leading, personal):
-        tier = [lane for lane in tier if len(set(samples[lane.source])) > 1]
-        if not tier:
+
+    for candidates in (named, leading, personal):
+        if not candidates:
             continue
-        counts = table.measure({lane.source: ex.distinct(lane.value) for lane in tier})
-        best = max(counts, key=counts.__getitem__)
-        rows = table.measure({"all": ex.count(program.surviving)})["all"]
-        if tier == leading != named and 2 * counts[best] < rows:  # A rating or a category, whose rows are real events.
-            continue
-        if counts[best] < NEARLY_UNIQUE * rows:
-            rows -= table.measure({"repeats": ex.count(find_repeats(program, Duplicates(keep="all")).exact)})["repeats"]
-        if counts[best] >= NEARLY_UNIQUE * rows or rows - counts[best] == 1 < counts[best] - 1:
+        distinct = table.measure({lane.source: ex.distinct(lane.value) for lane in candidates})
+        best = max(distinct, key=distinct.__getitem__)
+        rows = table.measure({"rows": ex.count(program.surviving)})["rows"]
+        # A table of under ten rows cannot repeat one and still reach the share.
+        one_repeat = distinct[best] == rows - 1 > 2 and (hints(best, _ID_WORDS) or _names_the_row(best))
+        if distinct[best] >= NEARLY_UNIQUE * rows or one_repeat:
             return [best]
     return []
 
 
-def _is_serial(lane: Lane, values: list[str]) -> bool:
-    """References such as `F-0012`, or whole numbers with few gaps, under a name that suggests nothing else."""
-    if names_measure(lane.source) or names_label(lane.source):
+def _names_the_row(name: str) -> bool:
+    """Whether the name is that of the row's own identifier or of its document: `id`, `id_pedido`, `Invoice No`."""
+    return "_".join(words(name)) in _ID_WORDS.split() or names_document(name)
+
+
+def _is_named_identifier(lane: Lane, values: list[str]) -> bool:
+    """Whether the name says so. "Number" also names counts, so with that word alone the values must agree."""
+    if not names_identifier(lane.source):
         return False
+    other_words = [word for word in words(lane.source) if word not in _NUMBER_WORDS.split()]
+    if names_identifier(" ".join(other_words)) or names_document(lane.source):
+        return True
+    same_length = len({len(value) for value in values}) == 1 and len(values[0]) >= 5
+    return same_length or _looks_serial(lane, values)
+
+
+def _is_serial(lane: Lane, values: list[str]) -> bool:
+    """Whether the values are serial numbers, under a name that suggests nothing else."""
+    return not names_measure(lane.source) and not names_label(lane.source) and _looks_serial(lane, values)
+
+
+def _looks_serial(lane: Lane, values: list[str]) -> bool:
+    """References such as `F-0012`, or whole numbers with few gaps. A sample of a large table cannot show gaps."""
     if lane.value.type == ex.TEXT:
         return all(re.fullmatch(r"(?=.*[0-9])[\w/.-]+", value) for value in values)
     numbers = {int(value) for value in values if value.isdecimal()}
