@@ -1,7 +1,7 @@
 """The build file."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +13,7 @@ from lakewash.plan import Plan, document
 from lakewash.plan.base import Section
 from lakewash.plan.explain import explain
 from lakewash.plan.fields import LocaleName, Names, OutputName, Scalar, TableName, nearest
+from lakewash.rules.names import column_name
 from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.sources.locating import is_url
 
@@ -66,6 +67,20 @@ class FactSpec(Section):
     columns: Names = []
     partition_by: Names = []
     path: Scalar | None = None
+
+
+def _masked_columns(plan: Plan | None) -> set[str]:
+    """The names, in snake case, of the cleaned columns that the plan masks."""
+    if plan is None:
+        return set()
+    masked = set()
+    for source, column in plan.columns.items():
+        if column.mask:
+            for written in (source, *(column.split.into if column.split else ())):
+                renamed = plan.columns[written].name if written in plan.columns else None
+                name = column_name(renamed or column_name(written, plan.naming), "snake")
+                masked |= {name, f"{name}_original"}
+    return masked
 
 
 class Lakehouses(Section):
@@ -141,6 +156,27 @@ class BuildFile(Section):
                 ("fact", name, fact.path, fact.model_dump(exclude={"dimensions", "path"}) | {"lookups": lookups})
             )
         return steps
+
+    def check_keys_are_unmasked(self, plans: Mapping[str, Plan | None]) -> None:
+        """Refuse a masked column as a key or an order, since a mask gives different values the same text."""
+        uses: list[tuple[str | None, Sequence[str], tuple[str, ...]]] = []
+        for name, dimension in self.dimensions.items():
+            uses.append((dimension.source, dimension.key, ("dimensions", name, "key")))
+            if dimension.order_by:
+                uses.append((dimension.source, [dimension.order_by], ("dimensions", name, "order_by")))
+        for name, fact in self.facts.items():
+            for looked_up, roles in fact.dimensions.items():
+                uses += [(fact.source, columns, ("facts", name, "dimensions", looked_up)) for columns in roles.values()]
+
+        for table, columns, address in uses:
+            masked = _masked_columns(plans.get(table or ""))
+            for column in columns:
+                if column_name(column, "snake") in masked:
+                    raise self.error(
+                        f"uses {column}, which the plan of {table} masks. A mask gives different values the same "
+                        "text, so it cannot tell them apart. Use another column.",
+                        *address,
+                    )
 
     def _check_names(self) -> None:
         if not (self.silver or self.dimensions):
