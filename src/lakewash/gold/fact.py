@@ -40,6 +40,8 @@ def fact(
     if earlier and earlier.inputs == gold.record.inputs:
         return gold.unchanged()
 
+    for lookup in keys:
+        lookup.check_days_are_clear(source)
     recent = source.added_since(earlier.inputs[source.name]) if earlier else None
     if earlier and recent is not None and not all(_still_right(one, source, recent, earlier) for one in keys):
         recent = None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from lakewash.engines.relations import INTEGERS
-from lakewash.errors import UsageError
+from lakewash.errors import DataError, UsageError
 from lakewash.expr.leaves import quoted
 from lakewash.gold.members import UNKNOWN_KEY
 from lakewash.gold.tables import Input
@@ -28,6 +28,20 @@ class Lookup:
                 )
             for side, one, of in ((self.ours, column, types[0]), (self.theirs, part, types[1])):
                 side.append(quoted(one) if of == common else f"CAST({quoted(one)} AS {common})")
+
+    def check_days_are_clear(self, source: Input) -> None:
+        """Stop before a time is booked on its day in UTC, if the source wrote another day."""
+        for column, part in zip(self.columns, self.dimension.record.key, strict=True):
+            finds_day = (source.types[column], self.dimension.types[part]) == ("timestamp", "date")
+            moved = source.moved_to_another_day(column) if finds_day else 0
+            if moved:
+                raise DataError(
+                    f"{column} has times whose offset puts them on another day in UTC ({moved:,} in all), and with no "
+                    f"timezone it is unclear which day of {self.dimension.name} they belong to. In the plan of "
+                    f"{source.name}, add a column for the day, and look that up. For the day as written, give "
+                    f"{column} split: {{by: T, into: [day, clock]}} and add day: {{type: date}}. For the day in UTC, "
+                    f"add derive: {{day: to_date({quoted(column)})}}."
+                )
 
     @property
     def mark(self) -> str:

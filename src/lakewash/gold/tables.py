@@ -39,7 +39,7 @@ class Input:
         state = tables.state(output)
         if not (state and state.record):
             raise StorageError(f"Another program changed {tables.where(output)} during the build. Build again.")
-        self.name, self.sql, self.record = name, tables.sql, state.record
+        self.name, self.tables, self.sql, self.record = name, tables, tables.sql, state.record
         self.rows = tables.rows(output, state.version)
         self.types = self.sql.types(self.rows)
 
@@ -54,6 +54,11 @@ class Input:
                 f"It has {', '.join([*self.types][:40])}."
             )
         return found
+
+    def moved_to_another_day(self, column: str) -> int:
+        """How many of a silver column's times were written with an offset that puts them on another day in UTC."""
+        changes = self.sql.among(self.tables.rows("changes"), ["column"], [(column,)])
+        return self.sql.count(changes, "`rule` LIKE '%offset_day%'")
 
     @property
     def mark(self) -> str:
