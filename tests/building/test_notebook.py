@@ -1,88 +1,154 @@
-"""The notebook of a build, on real Spark in a process that cannot import lakewash."""
+"""The notebook of a build: the wheel that it carries, and its cells, run for real."""
 
+import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from builds import SMALL, small, star, table
-from notebook_host import Host
+import xlsxwriter
+from build_notebook import generate, offline_pip, run, statuses
+from builds import PLAN, SMALL, bronze, small, star, table
 from tools import EXAMPLES, lakewash, same_rows, snapshot, write
 
-from lakewash.errors import DataError
-from lakewash.notebooks.runtime.bronze import land_files, list_files
+from lakewash.building.model import BuildFile
+from lakewash.errors import UsageError
+from lakewash.fabric.notebook_build import Request, write_build_file
+from lakewash.notebooks.runtime import build as helpers
+from lakewash.notebooks.wheel import make_wheel
+
+HOST = "onelake.dfs.fabric.microsoft.com"
 
 
-def test_it_carries_a_build_on_month_by_month_as_the_command_would(java, here):
+@pytest.fixture(autouse=True)
+def pip(monkeypatch):
+    offline_pip(monkeypatch)
+
+
+def saved_summary(lakehouse, run_id):
+    return json.loads(Path(lakehouse, "Files/lakewash/build", run_id, "summary.json").read_text())
+
+
+def test_it_carries_a_build_on_month_by_month_as_the_command_would(here):
     shutil.copytree(EXAMPLES / "quiz", "lakehouse/Files")
     file = "lakehouse/Files/lakehouse.yaml"
-    notebook = Path(lakewash("notebooks", file, "--out", "nb").out.strip())
+    notebook = generate(file)
     assert lakewash("validate", "nb").code == 0
 
-    def run():
-        return " ".join(one["status"] for one in host.run(notebook).summary["tables"])
+    first = run(notebook, "lakehouse", RUN_ID="january")
+    assert statuses(first) == " ".join(["written"] * 7)
+    assert (first["status"], first["notebook"], first["run"]) == ("done", "build", "january")
+    assert first == saved_summary("lakehouse", "january")
+    shutil.copytree("lakehouse/Files/later", "lakehouse/Files/bronze", dirs_exist_ok=True)
+    second = run(notebook, "lakehouse")
+    assert statuses(second) == "appended appended appended appended appended unchanged updated"
+    assert "repair does not list" in json.dumps(second)
+    assert "CaÃ±as" not in json.dumps(second, ensure_ascii=False)
 
-    with Host("lakehouse") as host:
-        assert run() == " ".join(["written"] * 7)
-        shutil.copytree("lakehouse/Files/later", "lakehouse/Files/bronze", dirs_exist_ok=True)
-        assert run() == "appended appended appended appended appended unchanged updated"
-        written = snapshot("lakehouse/Tables")
-        assert (run(), lakewash("build", file, "--out", "lakehouse").code) == (" ".join(["unchanged"] * 7), 0)
-        assert snapshot("lakehouse/Tables") == written
-        write(Path("lakehouse/Files/bronze/series_4.csv"), "Series;Episode\n4;1;extra\n")
-        assert "series_4.csv: it has a row that does not fit its header, by line 2" in host.run(notebook).error
-    Path("lakehouse/Files/bronze/series_4.csv").unlink()
+    written = snapshot("lakehouse/Tables")
+    assert lakewash("build", file, "--out", "lakehouse", "--json").json["status"] == "unchanged"
+    assert snapshot("lakehouse/Tables") == written
     assert lakewash("build", file, "--out", "at_once").code == 0
     for name in ("scores_cleaned", "scores_rejects", "scores_changes", "dim_episode"):
         same_rows(table(name), table(name, "at_once"))
     same_rows(star(), star("at_once"))
-    assert not [*Path("lakehouse").rglob("landed*")]
 
 
-def landed(here, text, saved_as="utf-8", **read):
-    (here / "a.csv").write_bytes(text.encode(saved_as))
-    names = land_files(list_files(here / "a.csv"), read, here / "landed.json")
-    return names[1:], (here / "landed.json").read_text().count("\n")
+def test_it_reads_a_workbook_into_a_schema_and_stops_at_a_table_that_no_build_made(here):
+    odd = "# \"\"\" ''' {{TABLE}} \\ ñ\n    # %pip install x"
+    small(plan=f"{PLAN}{odd}\n", file=SMALL.replace("*.csv", "*.xlsx") + odd)
+    notebook = generate("lakehouse.yaml", "--lakehouse", '"{{x}}', "--bind")  # A saved plan is enough.
+    Path("lakehouse/Files/in/bronze").mkdir(parents=True)
+    with xlsxwriter.Workbook("lakehouse/Files/in/bronze/1.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for number, row in enumerate([("id", "part", "who", "town", "n"), (1, "a", "Íñigo", "Lugo", 3)]):
+            sheet.write_row(number, 0, row)
+    lakewash("land", write(here / "other.csv", "a,b\n1,2\n"), "--out", "lakehouse", "--table", "fact")
+    parameters = {"FOLDER": "Files/in", "SILVER": "plata"}
+
+    with pytest.raises(RuntimeError, match="Use REPLACE = True to overwrite it"):
+        run(notebook, "lakehouse", RUN_ID="stop", **parameters)
+    assert saved_summary("lakehouse", "stop")["status"] == "stopped"
+    assert statuses(run(notebook, "lakehouse", REPLACE=True, **parameters)) == "unchanged unchanged written"
+    assert table("plata/s_cleaned").select("id", "who", "n").rows() == [(1, "Íñigo", 3)]
+    assert table("fact")["who_key"].to_list() == [1]
 
 
-@pytest.mark.parametrize(
-    ("text", "read", "rows"),
-    [
-        ('\ufeff a ,b\r\n1,"x\r\n""y"""\r\n,\r\n\r\n2,z', {}, 2),
-        ("Title\n\na;b\n1;x\nTotal;1\n", {"separator": ";", "header_row": 3, "footer_rows": 1}, 1),
-        ("a,b\n1\n2,x\n", {"short_rows": "pad"}, 2),
-        ('a,b\n1,5" nail\n', {"quote": "none"}, 1),
-        ("a,b\n", {}, 0),
-        ("a,b\n1,x\nTotal,1\n\x1a", {"footer_rows": 1}, 1),
-    ],
-)
-def test_what_its_reader_takes(here, text, read, rows):
-    assert landed(here, text, **read) == (["a", "b"], rows)
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding", "read", "message"),
-    [
-        ("a,b\n1,ñ\n", "cp1252", {}, "is not UTF-8 text"),
-        ("a,b\n1,ñ\n", "utf-8", {"encoding": "cp1252"}, "holds UTF-8 text"),
-        ('a,b\n1,"x\n2,y\n', "utf-8", {}, "quotes that do not pair up"),
-        ("a,b\n1,2\na,b\n3,4\n", "utf-8", {}, "does not fit its header"),
-        ("a,b\n1,2\n\ufeffa,b\n3,4\n", "utf-8", {}, "does not fit its header"),
-        ('a,b\n1, "x"\n', "utf-8", {}, "space before a quote, by line 2"),
-        ("a,b\nx,2\nLos datos son provisionales.,\n", "utf-8", {}, "may be a total or a note"),
-        ("a;b\n1;2\n", "utf-8", {}, "another separator"),
-        ("a,A\n1,2\n", "utf-8", {}, "no name of its own"),
-        ("a,b\nx,2\nTotal,2\n", "utf-8", {}, "may be a total"),
-        ("a,b,c\nx,2,3\nFuente: INE,,\n", "utf-8", {}, "may be a total or a note"),
-        ("a,b\nw,1\nx,1\ny,1\nz,1\n,4\n", "utf-8", {}, "may be a total"),
-    ],
-)
-def test_what_its_reader_leaves_to_the_command(here, text, encoding, read, message):
-    with pytest.raises(DataError, match=message):
-        landed(here, text, encoding, **read)
-
-
-def test_a_saved_plan_is_enough_and_a_workbook_is_refused(here):
+def test_a_failed_install_fails_the_job_and_is_in_the_summary(here, monkeypatch):
     small()
-    assert lakewash("notebooks", "lakehouse.yaml", "--out", "nb").out.strip() == str(Path("nb/build.ipynb"))
-    small(file=SMALL.replace("*.csv", "*.xlsx"))
-    assert "which a notebook cannot read" in lakewash("notebooks", "lakehouse.yaml", "--out", "nb").err
+    bronze("1", "1,a,Zoe,Lugo,1")
+    monkeypatch.delenv("PIP_NO_DEPS")
+    monkeypatch.delenv("PIP_FIND_LINKS", raising=False)
+    with pytest.raises(RuntimeError, match="Cannot install lakewash"):
+        run(generate(), here, RUN_ID="r", WHEELS="bronze")
+    summary = saved_summary(here, "r")
+    assert (summary["status"], "No matching distribution" in summary["message"]) == ("failed", True)
+
+
+def test_an_installed_wheel_makes_the_same_wheel_and_gets_each_token_from_the_notebook(here, capsys):
+    wheel = make_wheel()
+    (here / wheel.name).write_bytes(wheel.content)
+    helpers.install(here / wheel.name, here / "packages", None)
+    script = """
+import pathlib, lakewash
+from lakewash.fabric.notebook_build import ask_notebook_for_token, signing_in
+from lakewash.notebooks.wheel import make_wheel
+pathlib.Path("again.whl").write_bytes(make_wheel().content)
+signing_in.use_storage_tokens(ask_notebook_for_token)
+credential = signing_in.credential(signing_in.ONELAKE)
+print(lakewash.__file__, credential.get_token().token, credential.get_token().token)
+"""
+    tokens = iter(["first", "second"])
+    fabric = SimpleNamespace(credentials=SimpleNamespace(getToken=lambda audience: next(tokens)))
+    assert helpers.run_python(["-c", script], here / "packages", here, fabric) == 0
+    assert capsys.readouterr().out == f"{here / 'packages/lakewash/__init__.py'} first second\n"
+    assert (here / "again.whl").read_bytes() == wheel.content
+
+
+def test_the_same_input_gives_the_same_notebook(here):
+    small()
+    first = generate().read_bytes()
+    assert generate().read_bytes() == first
+
+
+def placed(here, text, **parameters):
+    given = {"lakehouse": f"abfss://w@{HOST}/l.Lakehouse", "folder": "Files", "silver": "", "gold": ""} | parameters
+    request = Request(build_file=text.split("\n"), plans={"s": []}, replace=False, purge=False, **given)
+    return BuildFile.load(write_build_file(request, here))
+
+
+@pytest.mark.parametrize(
+    ("path", "folder", "inside"),
+    [
+        ("gold/x", "Files", "Files/gold/x"),
+        ("Files/año 1/x", "", "Files/año 1/x"),
+        ("../b/x", "Files/a/", "Files/b/x"),
+        ("/lakehouse/default/Files/x", "Files", "Files/x"),
+        ("x", "/lakehouse/default/Files", "Files/x"),
+    ],
+)
+def test_on_fabric_every_path_becomes_a_url(here, path, folder, inside):
+    spec = placed(here, f"version: 1\nsilver:\n  s: {{source: {path}, path: {path}}}", folder=folder).silver["s"]
+    assert spec.source == spec.path == f"abfss://w@{HOST}/l.Lakehouse/{inside}"
+
+
+def test_only_the_places_of_a_build_file_change(here):
+    text = """
+version: 1
+silver:
+  s: {source: a.csv, key: [no, "007", 1.10, "null", "a: b", "  ñ\\u2028😀"]}
+dimensions:
+  d: {calendar: {from: 2024-01-01, to: 2024-01-31}}
+facts:
+  f: {from: s, dimensions: {d: {sold_key: [sold]}}, columns: [on]}
+"""
+    before = BuildFile.load(write(here / "given.yaml", text))
+    after = placed(here, text, gold=f"https://{HOST}/w/g.Lakehouse/Tables/")
+    assert (after.silver["s"].key, after.dimensions, after.facts) == (before.silver["s"].key, before.dimensions, before.facts)  # fmt: skip
+    assert after.lakehouse.gold == f"abfss://w@{HOST}/g.Lakehouse"
+
+
+@pytest.mark.parametrize("value", ["a/b", "..", f"abfss://w@{HOST}/g.Lakehouse/Files"])
+def test_a_wrong_destination_is_refused(here, value):
+    with pytest.raises(UsageError, match="GOLD must be empty, a schema's name, or the URL"):
+        placed(here, "version: 1\nsilver:\n  s: {source: a.csv}", gold=value)

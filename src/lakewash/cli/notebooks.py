@@ -23,7 +23,7 @@ def notebooks(
     key: Key = "",
     locale: Locale = None,
 ) -> None:
-    """Write PySpark notebooks for Fabric that install nothing."""
+    """Write notebooks for Fabric that clean a table or run a build."""
     from lakewash.notebooks import generate, generate_build, save, step_templates
     from lakewash.runs.looking import plan_for_notebooks
     from lakewash.runs.planning import Options, given_plan

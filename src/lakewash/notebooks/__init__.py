@@ -1,12 +1,10 @@
-"""PySpark notebooks for Fabric that install nothing."""
+"""Notebooks for Fabric. Those for one table install nothing, and that of a build carries lakewash."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from nbformat import NotebookNode
 
-from lakewash.building.model import BuildFile
-from lakewash.building.planning import plan_for_notebook
 from lakewash.errors import StorageError
 from lakewash.expr import Type
 from lakewash.notebooks.document import Binding, to_json
@@ -36,17 +34,16 @@ def generate(
 
 
 def generate_build(path: str, *, lakehouse: str = "", bind: bool = False) -> dict[str, NotebookNode]:
-    """A table that has no plan yet gets one proposed and saved, as in a build."""
-    file = BuildFile.load(path)
-    plans = {name: plan_for_notebook(file, name) for name in file.silver}
-    return {"build": build_notebook(file, plans, Binding(lakehouse, bind))}
+    """The notebook of a build file. A table that has no plan yet gets one proposed and saved, as in a build."""
+    return {"build": build_notebook(path, Binding(lakehouse, bind))}
 
 
 def save(notebooks: Mapping[str, NotebookNode], folder: Path, templates: bool = False) -> list[Path]:
-    """Each is validated first."""
+    """Validate the notebooks, write them to the folder, and return their paths."""
     texts = {folder / f"{name}.ipynb": to_json(made) for name, made in notebooks.items()}
     for path, text in texts.items():
-        if wrong := problems(text, templates):
+        wrong = problems(text, templates)
+        if wrong:
             raise StorageError(f"lakewash made a faulty {path.name}, and wrote nothing: {wrong[0]}")
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,107 +1,125 @@
-"""The notebook that runs a build file."""
+"""build.ipynb: a Python notebook that carries lakewash, a build file and its plans, and runs that build."""
 
-import re
-from collections.abc import Iterator, Mapping
-from pathlib import PurePosixPath
+import base64
+import json
+from pathlib import Path
+from typing import Any
 
+import nbformat
 from nbformat import NotebookNode
 
-from lakewash import expr as ex
 from lakewash.building.model import BuildFile
-from lakewash.notebooks.document import Binding, Markdown, assignments, notebook
-from lakewash.notebooks.plan_parts import Step, plan_parts
-from lakewash.notebooks.printing import indented, literal, row
-from lakewash.notebooks.source_types import Expected, expected_of, inferred
-from lakewash.plan import Plan
-from lakewash.reserved import SOURCE_FILE, UNPARSED
-from lakewash.storage.sources.locating import WILDCARD, is_url
+from lakewash.building.planning import propose_plan, saved_plan
+from lakewash.notebooks.document import Binding
+from lakewash.notebooks.printing import literal
+from lakewash.notebooks.wheel import make_wheel
+from lakewash.plan import Read
+from lakewash.runs.opening import Engine, opened
+from lakewash.storage.sources.locating import is_url
 
-_MODULES = ["lakewash.notebooks.runtime.build", "lakewash.notebooks.runtime.planned", "lakewash.engines.spark_kit"]
-_TITLE = (
-    "# Build\n\nLoads bronze files into silver tables, and keeps the dimensions and facts up to date. It writes only "
-    "what has changed, and completes a build that was cut short. To change a step, edit the build file or a plan, "
-    "and generate this again."
-)
-_TABLE = re.compile(r"(?:^|/)Tables/(\w+(?:/\w+)?)/?$")
-Planned = tuple[Plan, Plan, Mapping[str, ex.Type] | None]
-"""A plan as it is saved, as it is used, and the types of its source's columns if those are known."""
+_HELPERS = Path(__file__).parent / "runtime" / "build.py"
+_LANGUAGE = {"language": "python", "language_group": "jupyter_python"}
+_METADATA = {
+    "kernel_info": {"name": "jupyter", "jupyter_kernel_name": "python3.12"},
+    "kernelspec": {"name": "jupyter", "display_name": "Jupyter", "language": "python"},
+    "language_info": {"name": "python"},
+    "microsoft": _LANGUAGE,
+}
+_TITLE = """\
+# Build
+
+Loads bronze files into silver tables, and keeps the dimensions and facts up to date. It writes only what has changed, \
+and completes a build that was cut short. It carries lakewash, installs it into a temporary folder, and calls \
+`lakewash.build`. To change a step, edit the build file or a plan, and generate this again."""
+_UNBOUND = """\
+Before running, attach the lakehouse: in the Explorer pane choose **Add data items**, pick it, and set it as the \
+default."""
+_PARAMETERS = """\
+FOLDER = {folder}  # Where the sources' paths start.
+SILVER = ""  # Where silver goes: the default lakehouse, a schema, or the URL of a Tables folder.
+GOLD = {gold}  # The same for dimensions and facts.
+LAKEHOUSE_NAME = {lakehouse}  # For display only.
+REPLACE = False  # Overwrite tables that no build made.
+PURGE = False  # Build everything again, and delete all earlier versions.
+RUN_ID = ""  # Names the run's folder; made up if empty.
+WHEELS = ""  # A folder such as Files/wheels that has the dependencies, for a workspace that cannot reach PyPI."""
+_BUILD = """\
+print(LAKEHOUSE_NAME)
+request = {
+    "build_file": BUILD_FILE,
+    "plans": PLANS,
+    "folder": FOLDER,
+    "silver": SILVER,
+    "gold": GOLD,
+    "replace": REPLACE,
+    "purge": PURGE,
+}
+summary = run_build(request, WHEEL_NAME, WHEEL, WHEELS, RUN_ID, globals().get("notebookutils"))
+for table in summary["tables"]:
+    print("{table:30} {status:10} {rows:>12,}  {detail}".format_map(table))"""
+_FINISH = """\
+# The summary is saved under Files/lakewash/build, and is the notebook's exit value.
+exit_value = json.dumps(summary)
+if "notebookutils" in globals():
+    notebookutils.notebook.exit(exit_value)"""
 
 
-def build_notebook(file: BuildFile, plans: Mapping[str, Planned], binding: Binding) -> NotebookNode:
-    sources = [_inside(spec.source) for spec in file.silver.values()]
-    gold = file.lakehouse.gold if file.lakehouse.gold != file.lakehouse.silver else None
-    parameters = assignments(
-        (
-            "FOLDER",
-            "" if any(one.startswith("Files/") for one in sources) else "Files",
-            "Where the sources' paths start.",
-        ),
-        ("SILVER", "", "Where silver goes: the default lakehouse, a schema, or the URL of a Tables folder."),
-        ("GOLD", f"{gold.rstrip('/')}/Tables" if gold and is_url(gold) else "", "The same for dimensions and facts."),
-        ("LAKEHOUSE_NAME", binding.lakehouse, "For display only."),
-        ("REPLACE", False, "Overwrite tables that no build made."),
-        ("PURGE", False, "Build everything again, and delete all earlier versions."),
-        ("RUN_ID", "", "Names the run's folder; made up if empty."),
+def build_notebook(path: str, binding: Binding) -> NotebookNode:
+    """The notebook for the build file at `path`. A table that has no plan yet gets one proposed and saved."""
+    file = BuildFile.load(path)
+    plans = {name: _lines(_plan_file(file, name)) for name in file.silver}
+    title = _TITLE if binding.configure else f"{_TITLE}\n\n{_UNBOUND}"
+    cells: list[dict[str, Any]] = [{"cell_type": "markdown", "metadata": {}, "source": title}]
+    if binding.configure:
+        name = json.dumps(binding.lakehouse).replace("{", "\\u007b")
+        cells.append(_code('%%configure\n{\n    "defaultLakehouse": {"name": ' + name + "}\n}"))
+    cells += [
+        _code(_parameters(file, binding), tags=["parameters"]),
+        _code(f"BUILD_FILE = {literal(_lines(Path(path)))}\n\nPLANS = {literal(plans)}"),
+        _code(_wheel_source(), jupyter={"source_hidden": True}),
+        _code(_HELPERS.read_text(encoding="utf-8").strip()),
+        _code(_BUILD),
+        _code(_FINISH),
+    ]
+    numbered = [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells)]
+    content = {"nbformat": 4, "nbformat_minor": 5, "metadata": _METADATA, "cells": numbered}
+    return nbformat.from_dict(content)  # type: ignore[no-untyped-call, no-any-return]
+
+
+def _plan_file(file: BuildFile, name: str) -> Path:
+    """The file of a silver table's plan. The source is read only if the plan has yet to be proposed."""
+    if saved_plan(file, name) is None:
+        with opened(file.place(file.silver[name].source), Read(), Engine("polars")) as source:
+            propose_plan(file, name, source)
+    return file.plan_file(name)
+
+
+def _lines(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8-sig").split("\n")
+
+
+def _parameters(file: BuildFile, binding: Binding) -> str:
+    starts_at_root = any(spec.source.startswith("Files/") for spec in file.silver.values())
+    gold = file.lakehouse.gold
+    gold_tables = ""
+    if gold and is_url(gold) and gold != file.lakehouse.silver:
+        gold_tables = f"{gold.rstrip('/')}/Tables"
+    return _PARAMETERS.format(
+        folder=literal("" if starts_at_root else "Files"),
+        gold=literal(gold_tables),
+        lakehouse=literal(binding.lakehouse),
     )
-    cells = ["run = BuildRun(spark, FOLDER, RUN_ID, REPLACE, PURGE)\nprint(LAKEHOUSE_NAME)"]
-    for name, planned in plans.items():
-        cells += _silver(file, name, *planned)
-    for method, name, path, arguments in file.gold(saved for saved, _, _ in plans.values()):
-        call = _call(f"run.star.{method}", literal(name), _at("GOLD", name, path), **arguments)
-        cells += [Markdown(f"# {method.capitalize()} `{name}`"), "with run.step():\n" + indented(call)]
-    cells.append("display(run.overview())")
-    return notebook(_TITLE, parameters, cells, _MODULES, binding)
 
 
-def _silver(file: BuildFile, name: str, saved: Plan, used: Plan, types: Mapping[str, ex.Type] | None) -> Iterator[str]:
-    """The steps go into one function, since a load that cannot be appended runs them again on all the files."""
-    spec, expected = file.silver[name], Expected()
-    table, source = _TABLE.search(spec.source), _inside(spec.source)
-    if types is None:
-        used, expected = inferred(used)
-        several = not table and (WILDCARD.search(source) or not PurePosixPath(source).suffix)
-        expected |= expected_of({SOURCE_FILE: ex.TEXT} if several else {})
-    else:
-        expected = expected_of({column: of for column, of in types.items() if table or column != UNPARSED})
-    read = used.read.model_dump(exclude_none=True)
-    if not table and (odd := _unreadable(source, read)):
-        problem = f"is {odd}, which a notebook cannot read. Make it a table with lakewash land, or use lakewash build."
-        raise file.error(problem, "silver", name, "source")
-
-    incremental = spec.load == "incremental" and not table
-    parts = plan_parts(used, expected, types is None, "incremental" if incremental else "overwrite", optional=False)
-    yield Markdown(f"# Silver `{name}`")
-    body: list[str] = []
-    for part, following in zip(parts, [*parts[1:], None], strict=True):
-        if isinstance(part, Step):
-            body += part.lines
-        elif isinstance(part, Markdown) and (isinstance(following, Step) or part == "## Write"):
-            body += ["", part.replace("## ", "# ") + "."]
-        if not isinstance(following, Step) or following.constants or not isinstance(part, Markdown):
-            yield from filter(None, [part.constants if isinstance(part, Step) else part])
-    origin = {"table": table[1].replace("/", ".")} if table else {"files": source, "read": read}
-    at = _at("SILVER", name, spec.path)
-    call = _call("run.silver", literal(name), at, "clean", definition=saved.hash, incremental=incremental, **origin)
-    yield Markdown("## Load")
-    yield "def clean(run, rows):\n" + indented("\n".join(body)) + "\n\n\nwith run.step():\n" + indented(call)
+def _wheel_source() -> str:
+    wheel = make_wheel()
+    return (
+        "# lakewash itself, as a wheel in Base64.\n"
+        f"WHEEL_NAME = {literal(wheel.name)}\n"
+        f'WHEEL = """\n{base64.encodebytes(wheel.content).decode()}"""'
+    )
 
 
-def _inside(source: str) -> str:
-    """A URL's path in its lakehouse, which the notebook must have as its default."""
-    return "Files/" + source.partition("/Files/")[2] if is_url(source) else source
-
-
-def _unreadable(source: str, read: Mapping[str, object]) -> str | None:
-    if re.search(r"(?i)\.(xls[xmb]?|ods|n?d?jsonl?|parquet|pq|gz)$", source) or {"sheet", "records"} & read.keys():
-        return "not plain CSV"
-    if read.get("header_row") == 0 or read.get("header_rows", 1) != 1:
-        return "a file whose header is not one row"
-    return "a file with backslash escapes" if read.get("escape") == "backslash" else None
-
-
-def _at(prefix: str, name: str, path: str | None) -> str:
-    return f"run.at({', '.join([prefix, *map(literal, filter(None, [name, path]))])})"
-
-
-def _call(function: str, *arguments: str, **named: object) -> str:
-    return function + row(*arguments, *(f"{name}={literal(value)}" for name, value in named.items()))
+def _code(source: str, **metadata: object) -> dict[str, Any]:
+    metadata["microsoft"] = _LANGUAGE
+    return {"cell_type": "code", "metadata": metadata, "source": source, "outputs": [], "execution_count": None}

@@ -1,119 +1,91 @@
-"""What the notebook of a build does around its SQL."""
+"""The helper cell of build.ipynb, which is copied into it whole. It runs before lakewash is installed."""
 
+import base64
+import datetime as dt
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
-
-from lakewash.building.increments import Silver
-from lakewash.gold.star import Star
-from lakewash.notebooks.runtime.bronze import land_files, list_files
-from lakewash.notebooks.runtime.planned import PlannedRun
-from lakewash.notebooks.runtime.run import Run
-from lakewash.runs.guards import Existing
-from lakewash.storage.record import Record
-from lakewash.storage.sources.fingerprints import fingerprint_of, stamp_of
-from lakewash.storage.spark_delta import files_root
-from lakewash.storage.spark_tables import SparkTables
+MOUNT = Path("/lakehouse/default")
+LARGE_DISK = Path("/home/trusted-service-user/work")  # Fabric's /tmp is much smaller.
+TOKEN_REQUEST = "lakewash needs a storage token"
 
 
-class SilverRun(PlannedRun):
-    silver: Silver
-    fingerprints: dict[str, str]
+def default_lakehouse(fabric: Any) -> str:
+    """The URL of the default lakehouse, since Delta cannot commit safely on its mount. Off Fabric, this folder."""
+    if not hasattr(fabric, "runtime") and not MOUNT.is_dir():
+        return str(Path.cwd())
+    context = fabric.runtime.context
+    workspace, lakehouse = context.get("defaultLakehouseWorkspaceId"), context.get("defaultLakehouseId")
+    if not (workspace and lakehouse):
+        raise RuntimeError("This notebook has no default lakehouse. Attach one, and set it as the default.")
+    return f"abfss://{workspace}@onelake.dfs.fabric.microsoft.com/{lakehouse}"
 
-    def noted(self, record: Record) -> Record:
-        return replace(
-            record, definition=self.silver.definition, **self.silver.noted(self.fingerprints, record, self.onto)
+
+def install(wheel: Path, target: Path, wheels_folder: Path | None) -> None:
+    """Install lakewash and its dependencies into a folder. The kernel's own packages stay as they are."""
+    command = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", str(target)]
+    if wheels_folder:
+        command += ["--no-index", "--find-links", str(wheels_folder)]
+    pip = subprocess.run([*command, f"{wheel}[fabric]"], capture_output=True, text=True, errors="replace")
+    if pip.returncode:
+        raise RuntimeError(
+            "Cannot install lakewash. It needs Python 3.11 or later, and either access to PyPI or a folder of its "
+            f"dependencies' wheels in WHEELS.\n{pip.stderr[-3000:]}"
         )
 
 
-class BuildRun(Run):
-    """`folder` is where the build file's paths start, in the default lakehouse."""
-
-    def __init__(self, spark: SparkSession, folder: str, run: str, replace: bool, purge: bool) -> None:
-        super().__init__(spark, "build", "build", run)
-        self.folder, self.star = folder, Star(replace, purge)
-        self.summary = {"status": "unchanged", "notebook": "build", "run": self.id, "findings": []}
-
-    def at(self, prefix: str, name: str, path: str | None = None) -> SparkTables:
-        """`prefix` is empty, a schema, or the URL of a folder of tables."""
-        if path:
-            return SparkTables(self.spark, path if "://" in path else for_spark(self.local(path)))
-        return SparkTables(self.spark, f"{prefix.rstrip('/')}{'/' if '/' in prefix else '.'}{name}" if prefix else name)
-
-    def local(self, path: str) -> Path:
-        return (files_root().parent / self.folder / path).resolve()
-
-    def silver(
-        self,
-        name: str,
-        tables: SparkTables,
-        clean: Callable[[PlannedRun, DataFrame], None],
-        *,
-        definition: str,
-        incremental: bool,
-        table: str = "",
-        files: str = "",
-        read: Mapping[str, Any] | None = None,
-    ) -> None:
-        """From a `table` of the catalog, or from `files`."""
-        paths = list_files(self.local(files)) if files else {}
-        bronze = Run(self.spark, "build", table) if table else None
-        version = bronze.source_version() if bronze else None
-        origin = bronze.provenance(version or 0) if bronze else {"source": str(self.local(files)), "files": {}}
-        stamps = {one: stamp_of(path) for one, path in paths.items()} or {table.rpartition(".")[2]: ""}
-
-        def fingerprint(file: str) -> str:
-            return fingerprint_of(paths[file]) if paths else next(iter(origin["files"]))
-
-        silver = Silver(name, Existing(tables, tables.states()), stamps, fingerprint, definition, incremental)
-
-        def load(names: Sequence[str], onto: Record | None) -> Mapping[str, Any]:
-            run = SilverRun(self.spark, "build", name, self.id)
-            run.tables, run.existing, run.silver, run.onto, run.purge = (
-                tables,
-                silver.existing,
-                silver,
-                onto,
-                self.star.purge,
-            )
-            run.fingerprints = {file: fingerprint(file) for file in names}
-            parts = {one: f"{origin['source']} {file}" for file, one in run.fingerprints.items()}
-            run.origin = origin | {"sources": [origin["source"]], "files": parts}
-            if bronze:
-                clean(run, bronze.source.read(version))
-            else:
-                with self._landed({file: paths[file] for file in names}, read or {}) as rows:
-                    clean(run, rows.drop("_source_file") if self.local(files).is_file() else rows)
-            run.finish()
-            return run.summary
-
-        self.star.silver(tables, silver.load(load, self.star.replace, self.star.purge))
-
-    @contextmanager
-    def _landed(self, files: Mapping[str, Path], read: Mapping[str, Any]) -> Iterator[DataFrame]:
-        (self.runs / self.id).mkdir(parents=True, exist_ok=True)
-        landed = (self.runs / self.id / "landed.json").resolve()
+def run_python(arguments: list[str], packages: Path, scratch: Path, fabric: Any) -> int:
+    """Run a new Python on the installed packages, and give it a fresh storage token whenever it asks for one."""
+    search_path = os.pathsep.join(filter(None, [str(packages), os.environ.get("PYTHONPATH")]))
+    with subprocess.Popen(
+        [sys.executable, "-S", "-P", *arguments],
+        env=os.environ | {"PYTHONPATH": search_path, "PYTHONUTF8": "1", "TMPDIR": str(scratch)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
         try:
-            label, *names = land_files(files, read, landed)
-            schema = ", ".join(f"`{i}` STRING" for i in (*range(1, len(names) + 1), 0))
-            yield self.spark.read.json(for_spark(landed), schema, mode="FAILFAST").toDF(*names, label)
-        finally:
-            landed.unlink(missing_ok=True)
-
-    def overview(self) -> DataFrame:
-        shown = ("table", "status", "rows", "detail")
-        return self.table([{name: getattr(one, name) for name in shown} for one in self.star.built])
-
-    def finish(self) -> str:
-        self.summary = json.loads(json.dumps(self.summary | self.star.summary()))
-        return super().finish()
+            for line in process.stdout or ():
+                if line.rstrip().endswith(TOKEN_REQUEST):
+                    print(fabric.credentials.getToken("storage"), file=process.stdin, flush=True)
+                else:
+                    print(line, end="")
+        except BaseException:  # A cancelled cell must not leave the build writing.
+            process.kill()
+            raise
+    return process.returncode
 
 
-def for_spark(path: Path) -> str:
-    """Spark knows Fabric's default lakehouse by relative paths, and not by its mount."""
-    return path.as_posix().removeprefix("/lakehouse/default/")
+def run_build(
+    request: dict[str, Any], wheel_name: str, wheel: str, wheels_folder: str, run_id: str, fabric: Any
+) -> dict[str, Any]:
+    """Install lakewash, build, and return the summary. It is saved first, since Fabric can lose an error's message."""
+    home = MOUNT if MOUNT.is_dir() else Path.cwd()
+    run_id = run_id or f"{dt.datetime.now(dt.timezone.utc):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"  # noqa: UP017
+    summary: dict[str, Any] = {"status": "failed", "notebook": "build", "run": run_id, "findings": []}
+    try:
+        with tempfile.TemporaryDirectory(dir=LARGE_DISK if LARGE_DISK.is_dir() else None) as name:
+            scratch = Path(name)
+            (scratch / "request.json").write_text(json.dumps(request | {"lakehouse": default_lakehouse(fabric)}))
+            (scratch / wheel_name).write_bytes(base64.b64decode(wheel))
+            install(scratch / wheel_name, scratch / "packages", home / wheels_folder if wheels_folder else None)
+            code = run_python(["-m", "lakewash.fabric.notebook_build", name], scratch / "packages", scratch, fabric)
+            if code:
+                raise RuntimeError(f"lakewash ended with exit code {code}. If it printed no error, memory ran out.")
+            summary |= json.loads((scratch / "result.json").read_text())
+    except Exception as error:
+        summary["message"] = str(error)
+    folder = home / "Files" / "lakewash" / "build" / run_id
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "summary.json").write_text(json.dumps(summary, indent=2))
+    if summary["status"] in ("stopped", "failed"):
+        raise RuntimeError(summary["message"])
+    return summary

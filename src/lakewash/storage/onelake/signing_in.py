@@ -17,6 +17,7 @@ from lakewash.errors import UsageError
 from lakewash.storage.onelake.endpoints import ONELAKE, Endpoint
 
 ASSUMED_LIFE = 600
+_storage_tokens: Callable[[], str] | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class Supplied:
         return AccessToken(self.token(), int(time.time()) + ASSUMED_LIFE)
 
 
+def use_storage_tokens(get_token: Callable[[], str]) -> None:
+    """Take OneLake's tokens from this function, in a process that a notebook started and that cannot sign in."""
+    global _storage_tokens
+    _storage_tokens = get_token
+
+
 def credential(endpoint: Endpoint) -> TokenCredential:
     variable = endpoint.variable("TOKEN")
     if token := os.environ.get(variable, "").strip():
@@ -37,6 +44,8 @@ def credential(endpoint: Endpoint) -> TokenCredential:
         return Supplied(lambda: token)
     if endpoint.is_plain_http:
         raise UsageError(f"Your sign-in is never sent over plain HTTP. Set {variable} for {endpoint.url}.")
+    if endpoint == ONELAKE and _storage_tokens:
+        return Supplied(_storage_tokens)
     if endpoint == ONELAKE and (notebook := _notebook_credentials()):
         return Supplied(lambda: notebook.getToken("storage"))
     return _default_chain()

@@ -1,0 +1,141 @@
+"""The program that build.ipynb runs once it has installed lakewash.
+
+It takes a folder that holds `request.json`, points the carried build file at the notebook's lakehouse, calls
+`lakewash.build`, and leaves the summary in `result.json`.
+"""
+
+import json
+import posixpath
+import re
+import sys
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+import lakewash as lw
+from lakewash.errors import LakewashError, StorageError, UsageError
+from lakewash.notebooks.runtime.build import MOUNT, TOKEN_REQUEST
+from lakewash.plan import document
+from lakewash.storage.lakehouse import DEFAULT_SCHEMA
+from lakewash.storage.onelake import signing_in
+from lakewash.storage.onelake.address import Address
+from lakewash.storage.onelake.client import OneLake
+from lakewash.storage.sources.locating import is_url
+
+_TABLE_PATH = re.compile(r"(?:^|/)Tables/(?P<table>\w+(?:/\w+)?)/?$")
+_TOKEN_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the notebook asks for: its parameters, its default lakehouse, and the lines of the files that it carries."""
+
+    lakehouse: str
+    build_file: list[str]
+    plans: dict[str, list[str]]
+    folder: str
+    silver: str
+    gold: str
+    replace: bool
+    purge: bool
+
+
+def build(request: Request, scratch: Path) -> dict[str, Any]:
+    """Run the build, and return its summary or else the status and message of its error."""
+    try:
+        summary = lw.build(write_build_file(request, scratch), replace=request.replace, purge=request.purge)
+    except LakewashError as error:
+        # A notebook has parameters where the command has options.
+        message = str(error).replace("--replace", "REPLACE = True").replace("--purge", "PURGE = True")
+        return {"status": "failed" if isinstance(error, StorageError) else "stopped", "message": message}
+    for table in summary["tables"]:
+        if table["kind"] == "silver":  # Fabric keeps the exit value in its job history, so it quotes no row.
+            table["findings"] = [finding | {"examples": [], "changes": []} for finding in table["findings"]]
+    return summary
+
+
+def write_build_file(request: Request, scratch: Path) -> Path:
+    """Save the plans, and a copy of the build file in which every place is absolute. Returns the copy."""
+    content: Any = document.values("\n".join(request.build_file), "the notebook's build file")
+    silver, silver_schema = _destination("SILVER", request.silver, request.lakehouse)
+    gold, gold_schema = _destination("GOLD", request.gold, request.lakehouse)
+    content["lakehouse"] = {"silver": silver, "gold": gold}
+    for name, table in content.get("silver", {}).items():
+        table["source"] = _source(table["source"], request)
+        table["plan"] = f"plan_{name}.yaml"
+        (scratch / table["plan"]).write_text("\n".join(request.plans[name]), encoding="utf-8")
+    for section in ("silver", "dimensions", "facts"):
+        lakehouse, schema = (silver, silver_schema) if section == "silver" else (gold, gold_schema)
+        for name, table in content.get(section, {}).items():
+            if table.get("path"):
+                table["path"] = _absolute(table["path"], request)
+            elif schema:
+                table["path"] = f"{lakehouse}/Tables/{schema}/{name}"
+    yaml = YAML()
+    yaml.width = sys.maxsize
+    yaml.dump(content, scratch / "lakehouse.yaml")
+    return scratch / "lakehouse.yaml"
+
+
+def _destination(parameter: str, value: str, default_lakehouse: str) -> tuple[str, str | None]:
+    """The lakehouse and the schema that the parameter SILVER or GOLD stands for."""
+    if is_url(value):
+        address = Address.parse(value).checked()
+        lakehouse, inside = str(address.lakehouse), "/".join(address.parts)
+    else:
+        lakehouse, inside = default_lakehouse, f"Tables/{value}"
+    found = re.fullmatch(r"(?:Tables/?(?:(?<=/)(?P<schema>\w+))?)?", inside)
+    if not found:
+        raise UsageError(f"{parameter} must be empty, a schema's name, or the URL of a lakehouse's Tables folder.")
+    if found["schema"] and is_url(lakehouse) and not _has_schemas(lakehouse):
+        raise UsageError(f"{parameter} names the schema {found['schema']}, but {lakehouse} has no schemas.")
+    return lakehouse, found["schema"]
+
+
+def _source(source: str, request: Request) -> str:
+    """Where a source is. A path that ends in `Tables/NAME` means that table of the default lakehouse."""
+    found = _TABLE_PATH.search(source)
+    if is_url(source) or not found:
+        return _absolute(source, request)
+    table = found["table"]
+    if "/" not in table and _has_schemas(request.lakehouse):
+        table = f"{DEFAULT_SCHEMA}/{table}"
+    return f"{request.lakehouse}/Tables/{table}"
+
+
+def _absolute(path: str, request: Request) -> str:
+    """A path of the build file as a place in the default lakehouse, never on its mount. A URL stays as it is."""
+    if is_url(path):
+        return path
+    if is_url(request.folder):
+        raise UsageError("FOLDER must be a folder of the default lakehouse, such as Files. It cannot be a URL.")
+    path = posixpath.normpath(posixpath.join(request.folder, path)).removeprefix(f"{MOUNT.as_posix()}/")
+    return posixpath.join(request.lakehouse, path)
+
+
+def _has_schemas(lakehouse: str) -> bool:
+    if is_url(lakehouse):
+        entries = OneLake().entries(Address.parse(lakehouse) / "Tables" / DEFAULT_SCHEMA)
+        return entries is not None and "_delta_log" not in entries
+    folder = Path(lakehouse, "Tables", DEFAULT_SCHEMA)
+    return folder.is_dir() and not (folder / "_delta_log").is_dir()
+
+
+def ask_notebook_for_token() -> str:
+    """A storage token from the notebook that started this process. Only the notebook can renew one."""
+    with _TOKEN_LOCK:
+        print(TOKEN_REQUEST, flush=True)
+        return sys.stdin.readline().strip()
+
+
+def main(scratch: Path) -> None:
+    signing_in.use_storage_tokens(ask_notebook_for_token)
+    request = Request(**json.loads((scratch / "request.json").read_text()))
+    (scratch / "result.json").write_text(json.dumps(build(request, scratch)))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
