@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from engines import Polars, Spark
+from engines import make_engine
 from hypothesis import HealthCheck, settings
 from notebook_host import QUICK_START, local_spark
 
@@ -35,20 +35,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker("spark")
 
 
-@pytest.fixture(params=["spark", "spark-ansi"])
+@pytest.fixture(params=["spark"])
 def spark_engine(request, spark, tmp_path):
-    spark.conf.set("spark.sql.ansi.enabled", request.param == "spark-ansi")
-    return Spark(spark, tmp_path)
+    return make_engine(request, tmp_path)
 
 
-@pytest.fixture(params=["polars", "spark", "spark-ansi"])
+@pytest.fixture(params=["polars", "spark"])
 def engine(request, tmp_path):
-    """Runs a test on Polars, and on Spark with ANSI off and on."""
-    if request.param == "polars":
-        return Polars()
-    spark = request.getfixturevalue("spark")
-    spark.conf.set("spark.sql.ansi.enabled", request.param == "spark-ansi")
-    return Spark(spark, tmp_path)
+    """Runs a test on Polars and on Spark."""
+    return make_engine(request, tmp_path)
 
 
 @pytest.fixture(scope="session")

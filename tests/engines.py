@@ -52,3 +52,16 @@ class Spark(Engine):
         batches = frame._collect_as_arrow()
         result = pl.from_arrow(pa.Table.from_batches(batches, None if batches else to_arrow_schema(frame.schema)))
         return result.with_columns(pl.col(pl.Datetime).dt.convert_time_zone("UTC"))
+
+
+def make_engine(request, tmp_path):
+    """The engine that a test's parameter names.
+
+    Plain `spark` has its version's default ANSI mode: off in Spark 3.5 and on in Spark 4. CI runs both versions.
+    """
+    if request.param == "polars":
+        return Polars()
+    spark = request.getfixturevalue("spark")
+    ansi = not spark.version.startswith("3.")
+    spark.conf.set("spark.sql.ansi.enabled", not ansi if request.param == "spark-other-ansi" else ansi)
+    return Spark(spark, tmp_path)
