@@ -2,26 +2,17 @@
 
 import datetime as dt
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache
 
 import polars as pl
 
 from lakewash.expr.node import FALSE, TRUE, Expr, Reference, operation
+from lakewash.expr.quoting import quote_text as quote_text
+from lakewash.expr.quoting import quoted as quoted
 from lakewash.expr.types import BOOLEAN, DATE, DOUBLE, INTEGER, TEXT, TIMESTAMP, Type, decimal
 
 Value = str | bool | int | float | Decimal | dt.date | dt.datetime
 Operand = Expr | Value
-
-
-def quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
-
-
-@lru_cache(512)  # Each column asks for the same long patterns.
-def quote_text(text: str) -> str:
-    """A Spark string literal. `${` would be substituted by Spark, and `{{` taken for a placeholder."""
-    escaped = text.replace("\\", "\\\\").replace("'", "\\'").replace("${", "$\\u007B").replace("{{", "{\\u007B")
-    return "'" + "".join(c if c.isprintable() or c > "\uffff" else f"\\u{ord(c):04X}" for c in escaped) + "'"
 
 
 def polars_column(name: str) -> pl.Expr:

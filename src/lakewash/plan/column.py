@@ -101,7 +101,9 @@ class Column(Section):
     latest_year: Annotated[int, Field(ge=1099, le=9999)] | None = None
     """The latest year that two digits can stand for."""
     country: Country | None = None
-    """The country of phone numbers that have no prefix. They are given its prefix."""
+    """The country of phone numbers that have no prefix. They are checked as its numbers, and given its prefix."""
+    add_prefix: bool = True
+    """With `false`, `country` only checks phone numbers, and none gains a prefix."""
     required: bool = False
     """A missing value is invalid, unless `fill` supplies one.
 

@@ -1,11 +1,14 @@
 """Fill in what a hand-written plan leaves to the data: decimal marks, units and date formats."""
 
+from dataclasses import replace
 from typing import Any
 
 from lakewash.engines.table import Table
 from lakewash.pipeline.lanes import read_lanes
 from lakewash.plan import Column, Plan
 from lakewash.profiling.detecting import judge
+from lakewash.profiling.origin import looks_american
+from lakewash.profiling.sampling import survey
 from lakewash.rules.date_forms import swapped
 from lakewash.rules.locales import LOCALES
 from lakewash.rules.verdicts import Context
@@ -23,11 +26,13 @@ def complete(table: Table[Any], plan: Plan, earlier: Plan | None = None) -> Plan
     if not any(_is_open(plan, spec) for spec in plan.columns.values()):
         return plan
     lanes = [lane for lane in read_lanes(plan, table.columns) if lane.text is not None and _is_open(plan, lane.spec)]
+    has_dates = any(lane.spec.type in ("date", "timestamp") for lane in lanes)
+    american = has_dates and looks_american(survey(table).samples)
     verdicts = judge(
         table,
         {lane.source: lane.text for lane in lanes if lane.text is not None},
         {lane.source: [lane.kind] for lane in lanes if lane.kind},
-        {lane.source: _context(plan, lane.source, earlier) for lane in lanes},
+        {lane.source: replace(_context(plan, lane.source, earlier), american=american) for lane in lanes},
     )
     plan = plan.model_copy(deep=True)
     for name, verdict in verdicts.items():

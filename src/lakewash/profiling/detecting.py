@@ -10,6 +10,7 @@ from lakewash import expr as ex
 from lakewash.engines.table import Table
 from lakewash.pipeline.reading import prepare
 from lakewash.plan import Column
+from lakewash.profiling.origin import has_foreign_rows, looks_american
 from lakewash.profiling.sampling import Survey, nominees
 from lakewash.rules import blanks, mojibake
 from lakewash.rules.hints import names_label
@@ -28,6 +29,10 @@ def detect(
     specs = {name: _preparation(found.oddities[name]) for name in samples}
     contexts = {name: Context(name, locale, markers=specs[name].missing, native=name in native) for name in samples}
     candidates = {name: kinds for name in samples if (kinds := nominees(samples[name], contexts[name]))}
+    nominated = {kind.types[0] for kinds in candidates.values() for kind in kinds}
+    american = "date" in nominated and looks_american(found.samples)
+    foreign_rows = "phone" in nominated and has_foreign_rows(table, found.samples, locale)
+    contexts = {name: replace(contexts[name], american=american, foreign_rows=foreign_rows) for name in samples}
     texts = {  # As the run will most likely prepare them, so that it can use this work again.
         name: prepare(name, raws[name], specs[name].model_copy(update={"type": kinds[0].types[0]})).value
         for name, kinds in candidates.items()

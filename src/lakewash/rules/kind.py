@@ -28,6 +28,8 @@ class Settings(Protocol):
     def latest_year(self) -> int | None: ...
     @property
     def country(self) -> str | None: ...
+    @property
+    def add_prefix(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Misfit:
     cause: str
     certain: Expr = ex.FALSE
     likely: Expr = ex.TRUE
+    unreadable: bool = False
+    """No setting would read these values, so they say nothing about how the column is written."""
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,14 @@ from lakewash.rules.hints import plain
 REFUSED = r"[\s,;{}()=\x00-\x1f]"
 
 
+def safe_name(name: str) -> str:
+    """The name with `_` for each run of characters that Delta refuses."""
+    return "_".join(filter(None, re.split(f"{REFUSED}+", name))) or "column"
+
+
 def column_name(name: str, style: str = "keep") -> str:
     if style == "keep":
-        return "_".join(filter(None, re.split(f"{REFUSED}+", name))) or "column"
+        return safe_name(name)
     parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", plain(name)))
     return ("_".join(parts).lower() if style == "snake" else "".join(parts)) or "column"
 

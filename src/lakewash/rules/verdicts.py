@@ -22,9 +22,13 @@ class Context:
     markers: Sequence[str] = ()
     """Missing markers that the column holds, which its evidence leaves out."""
     native: bool = False
-    """Its decimal marks are lakewash's own, written for a workbook's numbers, and so say nothing of other columns."""
+    """The source held some of its values as true numbers or dates, and lakewash wrote their text."""
     stated: Mapping[str, Any] = field(default_factory=dict)
     """The plan's lines, if it already gives the column this kind; only the way it is written is then in question."""
+    american: bool = False
+    """Other columns show signs of US data, so day first cannot be assumed."""
+    foreign_rows: bool = False
+    """A column names other countries than the locale's, so its phone prefix may not suit every row."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,9 @@ class Verdict:
     shows: Mapping[str, str] = field(default_factory=dict)
 
 
-def unsettled(what: str, note: str) -> Verdict:
-    return Verdict("text", {"type": "text", "ambiguous": what}, note)
+def unsettled(what: str, note: str, invalid: int = 0) -> Verdict:
+    """A column that stays text, with a question. `invalid` values would be cleared if it were given its type."""
+    return Verdict("text", {"type": "text", "ambiguous": what}, note, invalid)
 
 
 def settled_together(
