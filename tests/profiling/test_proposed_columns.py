@@ -25,7 +25,7 @@ CASES = [
     ("x", ["121.864", "99.137", "100.000"], SAME, "ambiguous_decimal"),
     ("x", ["0,125", "1,250"], [D("0.125"), D("1.25")], None),
     ("x", ["1.234.567", "1.500"], [1234567, 1500], None),
-    ("unidades", ["40", "3000000000", "doce", None], [40, 3_000_000_000, None, None], "unreadable"),
+    ("unidades", ["40", "3000000000", "error", None], [40, 3_000_000_000, None, None], "unreadable"),
     ("x", ["1.5e-7", "2.25"], [D("0.00000015"), D("2.25")], None),
     ("x", ["12%", "7,5 %"], [12, D("7.5")], None),
     ("x", ["12%", "0.12", "15%"], SAME, "ambiguous_unit"),
@@ -35,7 +35,7 @@ CASES = [
     ("x", ["12", "-", "N/A", "7"], [12, None, None, 7], "missing_marker"),
     ("x", [*"123456789", "12 kg"], SAME, "ambiguous_number"),
     ("x", [*"123456789", "<5"], SAME, "ambiguous_number"),
-    ("x", [*"123456789", "12A"], SAME, None),
+    ("x", [*"123456789", "12A"], SAME, "ambiguous_number"),
     ("x", ["12'500", "3'400"], SAME, "ambiguous_decimal"),
     ("x", ["12,50", "1'250"], SAME, "ambiguous_decimal"),
     ("x", ["12.50", "1'250", "1’000’000"], [D("12.5"), 1250, 10**6], None),
@@ -123,12 +123,12 @@ def test_columns_that_disagree_settle_nothing():
     assert lw.clean(texts(a=["1.500"], b=["2.5"], c=["2,5"])).data["a"].to_list() == ["1.500"]
 
 
-def test_one_row_in_many_settles_a_column():
+def test_one_row_in_many_settles_a_column_if_it_is_written_like_the_rest():
     frame = texts(
-        a=["119,942"] * 30_000 + ["2,9"], b=["01/02/2024"] * 30_000 + ["01/13/2024"], c=[None] * 30_000 + ["7"]
+        a=["119,942"] * 30_000 + ["0,125"], b=["01/02/2024"] * 30_000 + ["13/01/2024"], c=[None] * 30_000 + ["7"]
     )
     data = (result := lw.clean(frame)).data
-    assert (data["a"][0], data["b"][0], data["c"][-1]) == (D("119.942"), date(2024, 1, 2), 7)
+    assert (data["a"][0], data["b"][0], data["c"][-1]) == (D("119.942"), date(2024, 2, 1), 7)
     assert {("a", "assumed_decimal"), ("b", "ambiguous_order_assumed")} <= found(result.summary).keys()
 
 

@@ -4,11 +4,11 @@ import polars as pl
 
 from lakewash.expr.dates import date_of, epoch_micros, from_micros, time_of
 from lakewash.expr.leaves import is_nothing, null
-from lakewash.expr.logic import case, coalesce, eq, lookup, when, widen
+from lakewash.expr.logic import case, coalesce, eq, le, lookup, when, widen
 from lakewash.expr.node import Expr, operation
-from lakewash.expr.numbers import add, finite, modulo, multiply, quotient, round_to
+from lakewash.expr.numbers import add, finite, modulo, multiply, quotient, round_to, subtract
 from lakewash.expr.patterns import called
-from lakewash.expr.text import concat, lower, matches, pad, piece, substitute, substring
+from lakewash.expr.text import concat, length, lower, matches, pad, piece, substitute, substring
 from lakewash.expr.types import BOOLEAN, DATE, DOUBLE, INTEGER, TEXT, TIMESTAMP, MismatchError, Type, decimal
 
 SECOND = 1_000_000
@@ -16,7 +16,7 @@ _JSON_OPTIONS = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd
 _DAY_TEXT = called("day text", r"(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-[0-9]{1,2}-[0-9]{1,2}")
 _CLOCK_TEXT = called("clock text", r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6}0{0,6})?")
 _MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
-_SCIENTIFIC = called("scientific", r"[+-]?[0-9]{1,15}(?:\.[0-9]{1,17})?[eE][+-]?[0-9]{1,2}")
+_SCIENTIFIC = called("scientific", r"[+-]?[0-9]{1,38}(?:\.[0-9]{1,38})?[eE][+-]?0?[0-9]{1,2}")
 
 
 def convert(value: Expr, to: Type) -> Expr:
@@ -84,17 +84,11 @@ def _from_text(text: Expr, to: Type) -> Expr:
 
 
 def _scientific(text: Expr, to: Type) -> Expr:
-    """Null unless rounding to the type loses nothing that a double would keep."""
-
-    def polars(t: pl.Expr) -> pl.Expr:
-        rounded = t.cast(to.polars, strict=False)
-        return pl.when(rounded.cast(pl.String).cast(pl.Float64) == t.cast(pl.Float64, strict=False)).then(rounded)
-
-    def sql(t: str) -> str:
-        rounded = f"try_cast({t} AS {to.sql})"
-        return f"IF(CAST({rounded} AS DOUBLE) = try_cast({t} AS DOUBLE), {rounded}, NULL)"
-
-    return operation(to, (text,), polars, sql)
+    """Null unless the type has a place for the last digit that is not zero."""
+    digits = length(substitute(substitute(text, "[eE].*|[+.-]", ""), r"0+\z", ""))
+    before_point = length(substitute(text, "[.eE].*|[+-]", ""))
+    places = subtract(subtract(digits, before_point), whole(substitute(text, ".*[eE][+]?", "")))
+    return when(le(places, to.scale) | eq(digits, 0), unchecked(text, to))
 
 
 def whole(digits: Expr) -> Expr:

@@ -11,7 +11,9 @@ from lakewash.pipeline.lane import Lane
 from lakewash.plan import Column, Replacement, Suggestion
 from lakewash.rules import blanks, mojibake, units
 from lakewash.rules.kind import Kind, Misfit, Remark
-from lakewash.rules.kinds import KINDS, date, number
+from lakewash.rules.kinds import KINDS, boolean, date, number
+from lakewash.rules.leftovers import NO_VALUE
+from lakewash.rules.number_codes import names_quantity
 
 _CASES = {"lower": ex.lower, "upper": ex.upper, "title": ex.title}
 
@@ -130,8 +132,14 @@ def parse(lane: Lane) -> None:
 def _ambiguities(lane: Lane) -> list[Remark]:
     if not lane.spec.ambiguous or lane.value.type != ex.TEXT:
         return []
-    remarks = (one for kind in KINDS for one in kind.ambiguities(lane.value))
-    return [replace(one, level="decide") for one in remarks if one.rule == f"ambiguous_{lane.spec.ambiguous}"]
+    lines = [reading.model_dump(exclude_none=True) for reading in lane.spec.could_be]
+    questions = [
+        number.question(lane.value, lane.spec.ambiguous, lines),
+        blanks.question(lane.value),
+        *(remark for kind in KINDS for remark in kind.ambiguities(lane.value)),
+    ]
+    rule = f"ambiguous_{lane.spec.ambiguous}"
+    return [replace(remark, level="decide") for remark in questions if remark and remark.rule == rule]
 
 
 def _converted(lane: Lane) -> bool:
@@ -160,6 +168,7 @@ def _read(lane: Lane, kind: Kind) -> None:
     lane.remarks += reading.remarks
     lane.misfits += reading.misfits
     if reading.valid is None or reading.reason is None:
+        lane.misfits += _signs_of_text(lane, kind, text)
         lane.tidyings.append(Remark("parsed", ex.present(reading.value), f"read as {lane.spec.type}"))
         return
     lane.tidyings.append(Remark("normalised", ex.ne(text, reading.value), "written in the standard form"))
@@ -167,3 +176,29 @@ def _read(lane: Lane, kind: Kind) -> None:
         Remark(f"invalid_{lane.spec.type}", ex.present(text) & ~reading.valid, f"not a valid {lane.spec.type}")
     )
     lane.added["reason"] = reading.reason
+
+
+def _signs_of_text(lane: Lane, kind: Kind, text: Expr) -> list[Misfit]:
+    """Values that would have kept a column of numbers, dates or booleans as text in a first run.
+
+    What has the kind's form, such as 31/02 or an amount in another currency, is left to the kind's own misfits.
+    """
+    misfits = []
+    if kind is number.KIND and not (lane.spec.measure or names_quantity(lane.source)):
+        misfits += number.code_misfits(text, lane.value, lane.spec)
+    if lane.spec.on_invalid not in (None, "cap"):  # The plan says what becomes of unreadable values.
+        return misfits
+    unread = ex.when(ex.is_null(lane.value), text).named("unread_value")
+    explained = ex.matches(unread, blanks.ANY_MARKER)
+    if kind is not boolean.KIND:  # Beside yes and no, `pendiente` is a third answer.
+        explained |= ex.matches(unread, ex.called("no value", NO_VALUE))
+        explained |= (
+            number.is_number(unread)
+            if kind is number.KIND
+            else ex.matches(ex.lower(unread), ex.called("any date", kind.likely("")))
+        )
+    cause = (
+        f"values that are not readable as {lane.spec.type}, and may be real data; "
+        "to keep them, make the type text; to clear them, list them under missing or add on_invalid: clear"
+    )
+    return [*misfits, Misfit(ex.present(unread) & ~explained, cause, unreadable=True)]

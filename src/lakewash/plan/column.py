@@ -63,6 +63,17 @@ class Outliers(Section):
     """Pins the lower and upper bound, so that they are not computed."""
 
 
+class NumberReading(Section):
+    """One entry of a column's `could_be`."""
+
+    type: TypeName
+    """The type that would hold every number."""
+    decimal: Literal[",", ".", "either"] | None = None
+    """Their decimal mark."""
+    unit: Filled | None = None
+    """Their unit."""
+
+
 class Column(Section):
     """An entry under `columns`, keyed by the column's name in the source.
 
@@ -73,8 +84,10 @@ class Column(Section):
     """Its name in the cleaned table."""
     type: TypeName | None = None
     """What it holds; by default the source's type. A value that does not fit exactly is invalid."""
-    ambiguous: Literal["decimal", "unit", "number", "order", "date"] | None = None
+    ambiguous: Literal["decimal", "unit", "number", "code", "marker", "order", "date"] | None = None
     """What the data could not settle. Each run reports it for as long as the type is `text`."""
+    could_be: list[NumberReading] = []
+    """The ways to read an `ambiguous` column as numbers. Its finding offers them; they change no value."""
     missing: Names = []
     """Markers that become null, such as `N/A`."""
     repair: dict[Filled, Scalar] = {}
@@ -94,6 +107,8 @@ class Column(Section):
     """A number's decimal mark. `either` reads only values that show their own, so not `1.234`."""
     unit: Filled | None = None
     """The currency or unit that a number may carry, such as `€` or `%`."""
+    measure: bool = False
+    """The numbers are amounts or counts, so `3-`, `+15551234567` and `250.0` beside `250.00` are no drift."""
     formats: list[DateFormat] | None = None
     """A date's formats, such as `dd/MM/yyyy`; the first that fits is used. `excel` reads Excel's day numbers."""
     assumed: bool = False
@@ -126,7 +141,7 @@ class Column(Section):
     on_invalid: Literal["flag", "clear", "replace", "cap", "reject", "fail"] | None = None
     """By default an unreadable value is cleared, and any other invalid one is kept and flagged.
 
-    `cap` moves it to `min` or `max`.
+    `cap` moves it to `min` or `max`. Under `drift`, words that may carry meaning are cleared only if this is set.
     """
     replace_with: Scalar | None = None
     """The value that `on_invalid: replace` writes."""

@@ -13,12 +13,10 @@ from lakewash.plan import Column
 from lakewash.profiling.origin import has_foreign_rows, looks_american
 from lakewash.profiling.sampling import Survey, nominees
 from lakewash.rules import blanks, mojibake
-from lakewash.rules.hints import names_label
+from lakewash.rules.hints import names_label, names_region
 from lakewash.rules.kind import Kind
 from lakewash.rules.locales import Locale
 from lakewash.rules.verdicts import MOST_SHAPES, Context, Verdict, settled_together
-
-SHORT_CODE = 3
 
 
 def detect(
@@ -38,19 +36,29 @@ def detect(
         for name, kinds in candidates.items()
     }
     verdicts = judge(table, texts, candidates, contexts)
+    typed = [name for name, verdict in verdicts.items() if verdict.settings["type"] != "text"]
+    proven = {marker for name in typed for marker in specs[name].missing}
+    return {name: _with_markers(name, verdicts.get(name), specs[name], samples[name], proven) for name in samples}
 
-    def completed(name: str) -> Verdict:
-        plain = "code" if names_label(name) and any(map(str.isdigit, samples[name])) else "text"
-        verdict = verdicts.get(name, Verdict(plain, {"type": "text"}))
-        typed = verdict.settings["type"] != "text" or "ambiguous" in verdict.settings
-        short = not any(len(value) > SHORT_CODE for value in samples[name]) and verdict.role == "text"
-        zeros = [marker for step in verdict.settings.get("replace", []) for marker in step["map"]]
-        markers = blanks.markers_for(
-            [one for one in specs[name].missing if one not in zeros], typed=typed, short_codes=short
-        )
-        return replace(verdict, settings=verdict.settings | {"missing": markers, "repair": specs[name].repair})
 
-    return {name: completed(name) for name in samples}
+def _with_markers(name: str, verdict: Verdict | None, found: Column, sample: list[str], proven: set[str]) -> Verdict:
+    """The verdict with its repairs, and with those of the markers `found` that cannot be real values of the column.
+
+    The `proven` markers are those that the table's typed columns hold.
+    """
+    if verdict is None:
+        verdict = Verdict("code" if names_label(name) and any(map(str.isdigit, sample)) else "text", {"type": "text"})
+    settings = verdict.settings | {"repair": found.repair}
+    if settings["type"] != "text" or settings.get("ambiguous") not in (None, "code"):
+        zeros = [marker for step in settings.get("replace", []) for marker in step["map"]]
+        settings["missing"] = [marker for marker in found.missing if marker not in zeros]
+        return replace(verdict, settings=settings)
+    if verdict.role == "code":  # Among digits, letters are no abbreviation.
+        proven = set(found.missing)
+    settings["missing"] = blanks.text_markers(found.missing, sample, () if names_region(name) else proven)
+    if any(marker in found.missing and marker not in settings["missing"] for marker in blanks.ABBREVIATED_MARKERS):
+        settings.setdefault("ambiguous", "marker")
+    return replace(verdict, settings=settings)
 
 
 def _preparation(oddities: Counter[str]) -> Column:

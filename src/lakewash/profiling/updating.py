@@ -77,12 +77,15 @@ def _take_in(spec: Column, found: Column) -> list[str]:
     """Only additions are made. What would change the meaning of earlier loads is left to the owner."""
     additions: dict[str, Any] = {"repair": found.repair | spec.repair}
     left = []
-    if found.ambiguous == "decimal" and kind_of(spec.type) and not spec.decimal:
-        left.append('values such as 1.234 can be read two ways; add decimal: "," or decimal: "."')
+    if question := _question(spec, found):
+        left.append(question)
     if kind_of(spec.type) is kind_of(found.type):
         additions["missing"] = [*dict.fromkeys([*spec.missing, *found.missing])]
         additions |= {name: getattr(spec, name) or getattr(found, name) for name in ("decimal", "unit", "latest_year")}
         additions["type"] = _wider(spec.type, found.type)
+        if found.unit and found.unit != spec.unit and (spec.unit or found.unit == "%"):
+            left.append(f'this source has unit: "{found.unit}"; change the plan if that is right')
+            additions["unit"] = spec.unit
         if spec.decimal and found.decimal and spec.decimal not in (found.decimal, "either"):
             left.append(f'this source has decimal: "{found.decimal}"; change the plan if that is right')
             additions["type"] = spec.type
@@ -98,6 +101,25 @@ def _take_in(spec: Column, found: Column) -> list[str]:
     for name, value in changed.items():
         setattr(spec, name, value)
     return [f"{name} is now {value}" for name, value in changed.items()] + left
+
+
+def _question(spec: Column, found: Column) -> str | None:
+    """What the owner must decide, where the plan types a column that the new load alone would keep as text."""
+    kind = kind_of(spec.type)
+    if kind is None or kind.personal or found.type != "text":
+        return None
+    if found.ambiguous == "decimal":
+        return None if spec.decimal else 'values such as 1.234 can be read two ways; add decimal: "," or decimal: "."'
+    if found.ambiguous == "unit":
+        return "the values do not all show the same unit; make the type text, or mend them with replace"
+    if found.ambiguous == "code":
+        return None if spec.measure else "some values may be codes; make the type text, or add measure: true"
+    if found.ambiguous == "order" or spec.on_invalid:
+        return None
+    return (
+        f"this source alone would not be read as {spec.type}; if the run stops, make the type text to keep its values, "
+        "or list them under missing or add on_invalid: clear"
+    )
 
 
 def _in_order_of(known: list[str], formats: list[str]) -> list[str]:

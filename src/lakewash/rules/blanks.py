@@ -1,9 +1,11 @@
 """White space, invisible characters, and the markers that people write for a missing value."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.rules.kind import Remark
 
 # Control characters, soft hyphens, zero-width spaces, direction marks and byte-order marks. Joiners stay: emoji need
 # them.
@@ -12,14 +14,20 @@ _WIDE_SPACES = r"\x{A0}\x{2000}-\x{200A}\x{202F}\x{205F}"
 
 CERTAIN_MARKERS = r"#?[Nn]/[Aa]|#N/D|NULL|null|\((?:null|NULL)\)|<(?:null|NULL|NA)>|\\N"
 """These are no real value of any column."""
-SHORT_MARKERS = r"[–—-]+|\?+|NA|NaN|nan|[Nn]/[Dd]|[Nn]\.[AaDd]\.|[Ss]/[Dd]"
-"""These are real only among other short codes."""
+ABBREVIATED_MARKERS = ("NA", "N.A.", "N.D.")
+"""These may be North America, Namibia or North Dakota."""
+SIGN_MARKERS = r"[–—-]+|\?+"
+"""These are real among short codes, and beside other signs such as `+`."""
+SHORT_MARKERS = r"NaN|nan|[Nn]/[Dd]|[Nn]\.[ad]\.|[Ss]/[Dd]"
+"""These are real only among short codes."""
+LONGEST_CODE = 3
 TYPED_MARKERS = (
-    r"[.]+|0+[/-]0+[/-]0+(?: 0+:00(?::00)?)?|NaT|#¡?(?:DIV/0|VALUE|VALOR|REF|NUM|NULL|NULO)!|#¿?(?:NAME|NOMBRE|NOME)\?"
-    r"|(?iu:na|nd|nan|null|nulo|none|nil|empty|blank|missing|unknown|vac[ií]o|desconocido|sin datos?|no consta|ns/nc)"
+    r"[.…]+|:|0+[/-]0+[/-]0+(?: 0+:00(?::00)?)?|NaT|#¡?(?:DIV/0|VALUE|VALOR|REF|NUM|NULL|NULO)!|#¿?(?:NAME|NOMBRE|NOME)\?"
+    r"|None|(?iu:na|nd|n\.[ad]\.|nan|null|nulo|empty|blank|missing|unknown|vac[ií]o|desconocido|sin datos?"
+    r"|no consta|ns/nc)"
 )
-"""These are real only in text."""
-ANY_MARKER = ex.called("missing marker", f"{CERTAIN_MARKERS}|{SHORT_MARKERS}|{TYPED_MARKERS}")
+"""These are real only in text. `None` is Python's null, but `none` and `nil` may mean zero."""
+ANY_MARKER = ex.called("missing marker", f"{CERTAIN_MARKERS}|{SIGN_MARKERS}|{SHORT_MARKERS}|{TYPED_MARKERS}")
 
 
 def is_ordinary(raw: Expr) -> Expr:
@@ -54,7 +62,22 @@ def tidied(raw: str) -> str:
     return raw.replace("\xa0", " ").strip()
 
 
-def markers_for(found: list[str], *, typed: bool, short_codes: bool) -> list[str]:
-    """Which of the markers found cannot be a real value of the column."""
-    pattern = CERTAIN_MARKERS if short_codes else f"{CERTAIN_MARKERS}|{SHORT_MARKERS}"
-    return sorted(marker for marker in found if typed or re.fullmatch(pattern, marker))
+def text_markers(found: Iterable[str], values: Sequence[str], proven: Iterable[str]) -> list[str]:
+    """Which of the markers found in a text column cannot be a real value beside `values`, a sample of the others.
+
+    An abbreviation such as `NA` must be `proven` to be the table's marker, and must not stand among abbreviations.
+    """
+    patterns = [CERTAIN_MARKERS]
+    if 2 * sum(len(value) > LONGEST_CODE for value in values) >= max(len(values), 1):
+        patterns.append(SHORT_MARKERS)
+        if not any(re.fullmatch("[+?±*–—/-]+", value) for value in values):
+            patterns.append(SIGN_MARKERS)
+        if not any(re.fullmatch("[A-Z.]{2,5}", value) for value in values):
+            patterns += [re.escape(marker) for marker in proven if marker in ABBREVIATED_MARKERS]
+    return sorted(marker for marker in found if re.fullmatch("|".join(patterns), marker))
+
+
+def question(text: Expr) -> Remark:
+    """The finding for a text column that keeps an abbreviation such as `NA`."""
+    message = "may be real values or missing markers, so they are kept. To clear them, list them, as in {missing: [NA]}"
+    return Remark("ambiguous_marker", ex.is_in(text, ABBREVIATED_MARKERS), message)

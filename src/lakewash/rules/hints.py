@@ -11,6 +11,11 @@ _NUMBERED = "n no nr nro num numero number"
 _MEASURE = "importe total precio price amount cost coste valor value cantidad quantity qty saldo salario salary peso"
 _POSTCODE = "cp c_p cod_pos cod_post codpos codpost codpostal postal zip zipcode postcode cep"
 _LABEL = "year ano anio anyo ejercicio mes month dia day trimestre quarter fips phone tel telefono movil fax dni nif"
+_REGION = (
+    "country countries ctry cntry pais paises nation nationality nacionalidad nacionalidade citizenship iso cc region "
+    "regiao continent continente territory territorio market mercado zona zone geo origin origen origem destination "
+    "destino ship_to ship_from language lang idioma locale"
+)
 _PERSON = (
     "nombre nome name fullname firstname lastname apellido apellidos surname sobrenome apelido razon_social cliente "
     "customer titular empresa company proveedor supplier paciente patient empleado employee contacto contact"
@@ -50,6 +55,11 @@ def names_label(name: str) -> bool:
 
 def names_measure(name: str) -> bool:
     return hints(name, _MEASURE)
+
+
+def names_region(name: str) -> bool:
+    """A country, a part of the world or a language, whose codes include NA, NO and SI."""
+    return hints(name, _REGION)
 
 
 def names_person(name: str) -> bool:

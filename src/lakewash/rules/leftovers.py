@@ -1,22 +1,25 @@
 """Whether a few values that differ from the rest are slips, or data. Needs only the standard library."""
 
+import re
 from collections import Counter
 
 FEW_IN = 20
 MEND_SLIPS = "if only these values are wrong, mend them with replace"
+NO_VALUE = (
+    r"(?iu:[(\[]?(?:error|erro|err(?::[0-9]+)?|#+|#¡?[a-zú]+!|#error|inv[aá]lido?|tb[acd]|n[./]? ?[ad]|s[./] ?[df]"
+    r"|pendiente|pendente|pending|pdte|(?:por|a|sin) (?:confirmar|definir|determinar|especificar)|undefined"
+    r"|(?:a )?consultar|sob consulta|on request"
+    r"|desconocida|desconhecid[ao]|ignorado|sin (?:fecha|informaci[oó]n)|sem (?:dados?|data|informa[cç][aã]o)"
+    r"|no (?:data|date|aplica|disponible|informado)|n[aã]o (?:consta|dispon[ií]vel|informado|se aplica)"
+    r"|not (?:applicable|available|known|provided|recorded|reported|specified))[.)\]]?"
+    r"|[0-9]{1,2}(?:[/.-]{2}[0-9]{1,2}[/.-]|[/.-][0-9]{1,2}[/.-]{2})[0-9]{4})"
+)
+"""What plainly stands where a number or a date is lacking: `pendiente`, `TBD`, an error, or a broken date."""
 
 
 def are_slips(leftovers: Counter[str], readable: int) -> bool:
-    """`leftovers` are shapes, with every digit as 9.
-
-    A few words such as `pendiente` are slips. So are values with digits, if each shape of them is rare.
-    """
-    total = readable + leftovers.total()
-    words = Counter({text: n for text, n in leftovers.items() if "9" not in text and "0" not in text})
-    garbled = leftovers - words
-    few_words = words.total() <= max(1, 0.3 * total) and (len(words) <= 5 or words.total() <= 0.02 * total)
-    rare = all(n <= max(total >= 8, 0.005 * total) for n in garbled.values())
-    return readable > leftovers.total() and few_words and rare and garbled.total() <= max(1, 0.03 * total)
+    """Whether the unreadable values of a column may be cleared. Any other word, however rare, may carry meaning."""
+    return readable >= leftovers.total() and all(re.fullmatch(NO_VALUE, text) for text in leftovers)
 
 
 def may_be_slips(proofs: int, doubtful: int) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.rules.hints import names_region
 from lakewash.rules.kind import Kind, Reading, Settings
 from lakewash.rules.verdicts import Context, Verdict
 
@@ -24,7 +25,9 @@ def evidence(text: Expr) -> Expr:
 
 
 def decide(counts: Counter[str], context: Context) -> Verdict | None:
-    """Any third answer is a real one. SI and NO alone may be Slovenia and Norway, so both must be there."""
+    """Any third answer is a real one. SI and NO need each other, and a name that is not that of a country."""
+    if set(counts) <= {"si", "no"} and names_region(context.name):
+        return None
     said = {word for word in counts if word in WORDS}
     both = {WORDS[word] for word in said} == {True, False}
     plain = both or any(len(word) > 3 or word == "yes" for word in said) or set(counts) == {"y", "n"}

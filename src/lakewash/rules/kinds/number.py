@@ -1,6 +1,6 @@
 """Numbers held as text, read exactly."""
 
-from collections.abc import Sequence
+import json
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
@@ -8,9 +8,11 @@ from lakewash.rules import number_forms as forms
 from lakewash.rules.hints import names_postcode
 from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
 from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
+from lakewash.rules.number_codes import DIALLED, GRADE, LEADING_ZERO, LETTER_E, SHORTENED
 from lakewash.rules.number_forms import ANY_MARK, ANY_UNIT, APOSTROPHES, OTHER_MARK
-from lakewash.rules.number_verdict import LEADING_ZERO, SHORTENED, ZERO_FRACTION, decide
+from lakewash.rules.number_verdict import FRACTION, FROM_ONE, FROM_TEN, ONE, ZERO_FRACTION, decide
 
+UNIT_CHARACTERS = "[A-Za-z$€£¥%]"
 _ANY_NUMBER = ex.called("any number", "|".join(forms.full_pattern(mark, ANY_UNIT) for mark in ",."))
 _MARKS = {",": "comma", ".": "point", APOSTROPHES: "apostrophe"}
 
@@ -52,6 +54,11 @@ def _easy(to: ex.Type, mark: str | None) -> str:
     return ex.called(f"easy {to}", f"-?(?:{digits}){fraction}")
 
 
+def _rest(text: Expr, to: ex.Type, mark: str | None) -> Expr:
+    """The values that are not easy. Only they need the slower tests."""
+    return ex.when(~ex.matches(text, _easy(to, mark)), text).named("rest")
+
+
 def is_number(text: Expr) -> Expr:
     return ex.matches(text, _ANY_NUMBER)
 
@@ -59,8 +66,8 @@ def is_number(text: Expr) -> Expr:
 def read(text: Expr, settings: Settings) -> Reading:
     to, mark = ex.named_type(str(settings.type)), settings.decimal
     unit = settings.unit and forms.UNITS.get(settings.unit, ex.escape(settings.unit))
-    easy = ex.matches(text, _easy(to, mark)).named("easy")  # Most values need none of the tests below.
-    rest = ex.when(~easy, text).named("rest")
+    easy = ex.matches(text, _easy(to, mark)).named("easy")
+    rest = _rest(text, to, mark)
     plain = canonical(rest, mark, unit)
     value = ex.when(easy, ex.unchecked(ex.replace(text, ",", ".") if mark == "," else text, to), ex.convert(plain, to))
     unread = ex.when(ex.is_null(plain), rest).named("unread")
@@ -71,8 +78,7 @@ def read(text: Expr, settings: Settings) -> Reading:
     ]
     flips = _flips(text, rest, unread, mark, to) if mark in OTHER_MARK else []
     if settings.unit == "%":
-        bare = ex.eq(ex.count(ex.contains(text, "%")), 0)
-        misfits.append(Misfit(ex.present(value), "no value has the unit %, so 0.15 may now mean 15%", likely=bare))
+        misfits += _percent_misfits(text, value)
     remarks = [shortened(rest)]
     if settings.assumed and mark in OTHER_MARK:
         twofold = ex.matches(text, _twofold(".,"))
@@ -81,6 +87,47 @@ def read(text: Expr, settings: Settings) -> Reading:
         message = f'read with the decimal mark "{mark}", which few or no values of this column prove; decimal sets it'
         remarks.append(Remark("assumed_decimal", twofold, message, "warning", unproven))
     return Reading(value, rewrites=rounding(plain, value), remarks=remarks, misfits=[*flips, *misfits])
+
+
+def _percent_misfits(text: Expr, value: Expr) -> list[Misfit]:
+    """Bare numbers that may be shares of one, where the plan reads percentages."""
+    marked = ex.contains(text, "%")
+    bare = ex.when(~marked & ex.ne(value, 0), text).named("bare")
+    fractions = _any(ex.matches(bare, FRACTION)) | ~_any(ex.matches(bare, FROM_TEN))
+    two_scales = fractions & _any(marked & ex.matches(text, FROM_ONE))
+    cause = (
+        "numbers with no % beside percentages, so 1 may mean 100%; "
+        'if it means 1%, write replace: [{text: "%"}] in place of unit'
+    )
+    return [
+        Misfit(ex.present(value), "no value has the unit %, so 0.15 may now mean 15%", likely=~_any(marked)),
+        Misfit(ex.present(bare) & ~ex.matches(bare, FROM_TEN), cause, likely=two_scales),
+    ]
+
+
+def _any(rows: Expr) -> Expr:
+    return ex.gt(ex.count(rows), 0)
+
+
+def code_misfits(text: Expr, value: Expr, settings: Settings) -> list[Misfit]:
+    """Values for which a proposal would have kept the column as text: see `number_codes.may_be_codes`."""
+    cause = "numbers written as codes are; make the type text, or if they are amounts add measure: true"
+    rest = _rest(text, value.type, settings.decimal)
+    misfits = [Misfit(ex.matches(rest, LETTER_E), cause)]
+    if settings.unit:
+        return misfits
+    if value.type == ex.INTEGER:
+        small = ex.lt(ex.maximum(value), 100) & ex.gt(ex.minimum(value), -100)
+        return [
+            Misfit(ex.matches(rest, ex.called("long code", f"{LETTER_E}|{SHORTENED}")), cause),
+            Misfit(ex.matches(rest, GRADE), cause, likely=small),
+            Misfit(ex.matches(rest, DIALLED), cause, likely=ex.ge(ex.minimum(value), 0)),
+        ]
+    if settings.decimal == ".":
+        width = ex.when(ex.present(value), ex.length(ex.piece(text, ".", 0, 2))).named("width")
+        merging = _any(ex.contains(text, r"[.]00\z")) & ex.eq(ex.minimum(width), ex.maximum(width))
+        misfits.append(Misfit(ex.contains(text, r"[.]0\z"), cause, likely=merging))
+    return misfits
 
 
 def shortened(text: Expr) -> Remark:
@@ -97,11 +144,8 @@ def rounding(plain: Expr, value: Expr) -> list[Remark]:
     written, kept = (
         ex.substitute(ex.substitute(one, "[eE].*|[^0-9]", ""), r"^0+|0+\z", "") for one in (plain, ex.to_text(value))
     )
-    return [
-        Remark(
-            "rounded", ex.gt(ex.length(plain), 15) & ex.ne(written, kept), "more digits than a double holds; rounded"
-        )
-    ]
+    at_risk = ex.gt(ex.length(plain), 15) | ex.contains(plain, "[eE]-[3-9][0-9]{2}")
+    return [Remark("rounded", at_risk & ex.ne(written, kept), "more digits than a double holds; rounded")]
 
 
 def _flips(text: Expr, rest: Expr, unread: Expr, mark: str, to: ex.Type) -> list[Misfit]:
@@ -119,35 +163,54 @@ def _flips(text: Expr, rest: Expr, unread: Expr, mark: str, to: ex.Type) -> list
 
 
 def evidence(text: Expr) -> Expr:
-    """The shape, keeping a leading zero, an exponent, and a fraction that is only zeros."""
+    """The shape, keeping a leading zero, an exponent, a fraction that is only zeros, and the number 1."""
     ending = rf"[eE][+-]?[0-9]+\z|{ZERO_FRACTION}\z"
     digits = ex.concat(shape(ex.substitute(text, ending, "")), ex.coalesce(ex.extract(text, ending, 0), ""))
     special = ex.when(ex.contains(text, "^[^0-9]*0"), ex.substitute(digits, "^([^0-9]*)9", "$10"), digits)
-    return ex.case(
-        [(ex.gt(ex.length(text), 60), "long text"), (ex.contains(text, f"^[^0-9]*0|{ending}"), special)], shape(text)
-    )
+    special = ex.when(ex.matches(text, ONE), text, special)
+    is_special = ex.contains(text, rf"^[^0-9]*0|{ending}|^1\z")
+    return ex.case([(ex.gt(ex.length(text), 60), "long text"), (is_special, special)], shape(text))
 
 
-def ambiguities(text: Expr) -> Sequence[Remark]:
-    return [
-        Remark(
-            "ambiguous_decimal",
-            ex.matches(text, _twofold(ANY_MARK)),
+def question(text: Expr, ambiguous: str, lines: list[dict[str, str]]) -> Remark | None:
+    """The finding for numbers that stay text. `lines` are the plan's `could_be`, as the settings of each reading."""
+    if ambiguous == "decimal" and not lines:
+        lines = [{"type": "decimal(18,2)", "decimal": ","}, {"type": "decimal(18,3)", "decimal": "."}]
+
+    def answers(*more: str) -> str:
+        return " or ".join(_plan_line(line, *more) for line in lines or [{"type": "decimal(18,2)"}])
+
+    if ambiguous == "decimal":
+        rows = ex.matches(text, _twofold(ANY_MARK))
+        message = (
             "could be thousands or decimals, so the column stays text. "
-            'To settle it, write {type: "decimal(18,3)", decimal: ","}, or "." for a decimal point',
-        ),
-        Remark(
-            "ambiguous_unit",
-            ex.contains(text, ANY_UNIT),
-            "mixed units, so the column stays text. "
-            'To read one unit, name it, as in {type: "decimal(18,2)", unit: "€"}',
-        ),
-        Remark(
-            "ambiguous_number",
-            ~is_number(text),
-            'not numbers, and may be real data, so the column stays text. To clear them, write {type: "decimal(18,2)"}',
-        ),
+            f"To settle it, write {answers()}, and mend with replace any value that shows the other mark"
+        )
+    elif ambiguous == "unit" and any("unit" in line for line in lines):
+        rows = ex.contains(text, ANY_UNIT)
+        message = f"have a unit that the others lack, so the column stays text. If all share it, write {answers()}"
+    elif ambiguous == "unit":
+        rows = ex.contains(text, ANY_UNIT)
+        line = answers(f'replace: [{{regex: "{UNIT_CHARACTERS}"}}]', "keep_original: true")
+        message = f"mixed units, so the column stays text. To read the numbers and keep the text too, write {line}"
+    elif ambiguous == "number":
+        rows = ~is_number(text)
+        line = answers("on_invalid: clear")
+        message = f"not numbers, and may be real data, so the column stays text. To clear them, write {line}"
+    elif ambiguous == "code":
+        rows = is_number(text)
+        message = f"may be codes, so the column stays text. If they are amounts, write {answers('measure: true')}"
+    else:
+        return None
+    return Remark(f"ambiguous_{ambiguous}", rows, message)
+
+
+def _plan_line(settings: dict[str, str], *more: str) -> str:
+    written = [
+        f"{key}: {value if value.isalpha() else json.dumps(value, ensure_ascii=False)}"
+        for key, value in settings.items()
     ]
+    return "{" + ", ".join([*written, *more]) + "}"
 
 
 KIND = Kind(
@@ -157,5 +220,4 @@ KIND = Kind(
     evidence,
     decide,
     read,
-    ambiguities=ambiguities,
 )
