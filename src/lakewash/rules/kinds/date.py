@@ -1,6 +1,7 @@
 """Dates and times held as text. A time without a zone keeps its clock reading, as UTC."""
 
 import datetime as dt
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,7 +9,8 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.rules import date_forms as forms
 from lakewash.rules.date_forms import EXCEL
-from lakewash.rules.date_verdict import MAY_BE_YEAR_FIRST, VOCABULARY, decide, latest_year
+from lakewash.rules.date_signs import IN_DOUBT, VOCABULARY
+from lakewash.rules.date_verdict import MAY_BE_YEAR_FIRST, decide, latest_year
 from lakewash.rules.hints import hints
 from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
 from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
@@ -23,21 +25,22 @@ PLACEHOLDERS = [
 ]
 _ANY_DATE = ex.called("any date", forms.ANY_DATE)
 _EXCEL_EPOCH = -25_569  # 1899-12-30, in days from 1970
+_ZONE_TOKEN = "[XZ]"
 _HOUR = 3600 * ex.SECOND
 
 
-def moment(text: Expr, formats: Sequence[str], latest: int) -> Expr:
-    """A timestamp if any format has a time, and otherwise a date."""
+def moment(text: Expr, formats: Sequence[str], latest: int, *, in_utc: bool = True) -> Expr:
+    """A timestamp if any format has a time, and otherwise a date. Without `in_utc`, offsets are ignored."""
     turns: dict[int, list[str]] = {}  # A format that matches the same texts as an earlier one waits its turn.
     patterns: Counter[str] = Counter()
     for one in (one for one in formats if one != EXCEL):
         patterns[pattern := forms.compile_format(one)[0]] += 1
         turns.setdefault(patterns[pattern], []).append(one)
-    readings = [_written(text, written, latest) for written in turns.values()]
+    readings = [_written(text, written, latest, in_utc) for written in turns.values()]
     return ex.coalesce(*readings, *([serial(text)] if EXCEL in formats else []))
 
 
-def _written(text: Expr, formats: Sequence[str], latest: int) -> Expr:
+def _written(text: Expr, formats: Sequence[str], latest: int, in_utc: bool) -> Expr:
     lettered = any(set(one) - set("yMdHms/-.: ") or "MMM" in one for one in formats)
     text = ex.lower(text) if lettered else text
     branches = []
@@ -47,15 +50,17 @@ def _written(text: Expr, formats: Sequence[str], latest: int) -> Expr:
         branches.append(
             (ex.contains(text, whole), text if spelled == "yyyy-MM-dd" else ex.substitute(text, whole, rewrite))
         )
-    return from_fields(ex.case(branches).named("fields"), " ".join(formats), ex.lit(latest))
+    tokens = " ".join(formats) if in_utc else re.sub(_ZONE_TOKEN, "", " ".join(formats))
+    return from_fields(ex.case(branches).named("fields"), tokens, ex.lit(latest))
 
 
 def from_fields(fields: Expr, tokens: str, latest: Expr) -> Expr:
     """Read what `compile_format` writes, doing only the work that the formats' tokens call for."""
     timed = "mm" in tokens
-    day = ex.piece(fields, "|", 0, 2) if timed else fields
+    day = ex.piece(fields, "|", 0, 2).named("date_text") if timed else fields
     if "MMM" in tokens or "yy" in tokens.replace("yyyy", ""):
         year, month, rest = (ex.piece(day, "-", position, 3) for position in range(3))
+        year, month = year.named("year"), month.named("month")
         in_window = ex.to_text(ex.subtract(latest, ex.modulo(ex.subtract(latest, ex.whole(year)), 100)))
         month = ex.coalesce(ex.lookup(month, forms.MONTHS), month) if "MMM" in tokens else month
         day = ex.concat(ex.when(ex.eq(ex.length(year), 2), in_window, year), "-", month, "-", rest)
@@ -65,25 +70,30 @@ def from_fields(fields: Expr, tokens: str, latest: Expr) -> Expr:
     if not timed:
         return date
     clock, half, zone = (ex.piece(fields, "|", position, 4) for position in (1, 2, 3))
-    micros = ex.clock_micros(ex.coalesce(ex.substitute(clock, "[.,]([0-9]{1,6})[0-9]*", ".$1"), "0:00:00"))
+    clock, half, zone = clock.named("clock"), half.named("am_pm"), zone.named("zone")
+    to_microseconds = ex.substitute(clock, "[.,]([0-9]{1,6})[0-9]*", ".$1")
+    micros = ex.clock_micros(ex.coalesce(to_microseconds, "0:00:00")).named("time_of_day")
     if "a" in tokens:
         morning = ex.when(ex.lt(micros, 13 * _HOUR), ex.modulo(micros, 12 * _HOUR))
         afternoon = ex.when(ex.ge(micros, _HOUR), ex.add(ex.modulo(micros, 12 * _HOUR), 12 * _HOUR))
         micros = ex.case([(ex.eq(half, "a"), morning), (ex.eq(half, "p"), afternoon)], micros)
-    if "X" in tokens or "Z" in tokens:
+    if re.search(_ZONE_TOKEN, tokens):
         micros = ex.subtract(micros, _offset(zone))
     return ex.from_micros(ex.add(ex.epoch_micros(date), micros))
 
 
 def _offset(zone: Expr) -> Expr:
-    digits = ex.concat(ex.replace(zone, ":", ""), "00")
+    digits = ex.concat(ex.replace(zone, ":", ""), "00").named("zone_digits")
     size = ex.clock_micros(ex.concat(ex.substring(digits, 1, 2), ":", ex.substring(digits, 3, 2), ":00"))
+    size = size.named("zone_offset")
     return ex.case([(ex.contains(zone, "^[+]"), size), (ex.contains(zone, "^-"), ex.subtract(0, size))], 0)
 
 
 def serial(text: Expr) -> Expr:
     """Excel's count of days, to the nearest second."""
-    days = ex.convert(ex.when(ex.matches(text, forms.SERIAL), ex.replace(text, ",", ".")), ex.DOUBLE)
+    days = ex.convert(ex.when(ex.matches(text, forms.SERIAL), ex.replace(text, ",", ".")), ex.DOUBLE).named(
+        "excel_days"
+    )
     seconds = ex.convert(ex.round_to(ex.multiply(days, 86_400), 0), ex.INTEGER)
     return ex.from_micros(ex.add(ex.multiply(seconds, ex.SECOND), _EXCEL_EPOCH * ex.DAY))
 
@@ -137,6 +147,9 @@ def read(text: Expr, settings: Settings) -> Reading:
         rewrites.append(
             Remark("finer_than_microsecond", finer, "times cut to the microsecond, the finest that Delta holds")
         )
+    if re.search(_ZONE_TOKEN, " ".join(formats)):
+        other_day = ex.ne(ex.date_of(full), ex.date_of(moment(text, formats, latest, in_utc=False)))
+        rewrites.append(Remark("offset_day", other_day, "times whose day in UTC is not the day that was written"))
     return Reading(value, rewrites=rewrites, remarks=notes, misfits=misfits)
 
 
@@ -160,32 +173,45 @@ def likely(name: str) -> str:
 
 
 def evidence(text: Expr) -> Expr:
-    """The shape, with the digits of the day and the month left in."""
+    """The shape, with the digits of the day and the month left in, and those of a year that may help to read it."""
 
     def keeping(size: int) -> Expr:
         return ex.concat(ex.substring(text, 0, size), shape(ex.substring(text, size, 60)))
 
     year_first = ex.concat("9999", ex.substring(keeping(10), 4))
-    return ex.lower(
-        ex.case(
-            [(ex.contains(text, "^[0-9]{8}"), keeping(8)), (ex.contains(text, "^[0-9]{4}[/.-]"), year_first)],
-            keeping(5),
-        )
-    )
+    dated = ex.called("date in doubt", f"^({IN_DOUBT})")
+    with_year = ex.concat(ex.extract(text, dated, 1), shape(ex.substring(ex.substitute(text, dated, ""), 0, 60)))
+    branches = [
+        (ex.contains(text, "^[0-9]{8}"), keeping(8)),
+        (ex.contains(text, "^[0-9]{4}[/.-]"), year_first),
+        (ex.contains(text, dated), with_year),
+    ]
+    return ex.lower(ex.case(branches, keeping(5)))
 
 
 def ambiguities(text: Expr) -> Sequence[Remark]:
+    """The questions for a column that stays text."""
+    not_dates = ~ex.matches(ex.lower(text), _ANY_DATE)
+    has_other_values = ex.gt(ex.count(not_dates & ~ex.matches(text, forms.SERIAL)), 0)
     return [
         Remark(
             "ambiguous_order",
             ex.contains(text, "^[0-9]{1,2}[/.-][0-9]{1,2}[/.-]"),
-            "dates that disagree on the order of day and month, so the column stays text. "
-            "To settle it, write {type: date, formats: [dd/MM/yyyy]}",
+            "dates whose order of day, month and year is in doubt, so the column stays text. "
+            "To settle it, write {type: date, formats: [dd/MM/yyyy]}, or another order such as MM/dd/yyyy or yy-MM-dd",
         ),
         Remark(
             "ambiguous_date",
-            ~ex.matches(ex.lower(text), _ANY_DATE),
+            not_dates,
             "not dates, and may be real data, so the column stays text. To clear them, write {type: date}",
+            shown=has_other_values,
+        ),
+        Remark(
+            "ambiguous_date",
+            ex.present(text),
+            "values that may be codes, or dates of either century, so the column stays text. "
+            "To read them as dates, write {type: date}; latest_year sets the range",
+            shown=~has_other_values,
         ),
     ]
 

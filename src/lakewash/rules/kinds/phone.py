@@ -1,6 +1,7 @@
 """Phone numbers.
 
-One without a prefix is checked as Spanish unless the plan gives a country, and only then gains one.
+One without a prefix is checked as Spanish unless the plan gives a country. It gains a prefix only if the user asked for
+one, by a locale or in the plan.
 """
 
 from collections import Counter
@@ -20,12 +21,13 @@ _INTERNATIONAL = "|".join(f"{one.prefix}{one.national}" for one in NUMBERINGS.va
 
 
 def _dialled(text: Expr) -> Expr:
-    """Without separators or a bracketed trunk zero, and with + for 00."""
+    """Without separators or a bracketed trunk zero, and with + for 00. A decimal number stays as it is."""
     bare = ex.substitute(ex.substitute(text, r"\(0\)|[ .()–-]", ""), "^00", "+")
     return ex.case(
         [
             (ex.matches(text, _at_home(HOME)), text),
             (ex.matches(text, r"\+?[1-9][0-9 ]*"), ex.replace(text, " ", "")),
+            (ex.matches(text, r"(?:\+[0-9]{4})?[0-9]*\.[0-9]+"), text),
         ],
         bare,
     ).named("dialled")
@@ -48,7 +50,7 @@ def _national(number: Expr, country: str) -> Expr:
 def read(text: Expr, settings: Settings) -> Reading:
     number = normal = _dialled(text)
     national = _national(number, settings.country or HOME)
-    if settings.country:
+    if settings.country and settings.add_prefix:
         numbering = NUMBERINGS[settings.country]
         bare = ex.substitute(number, f"^{numbering.trunk}", "") if numbering.trunk else number
         normal = ex.when(national, ex.concat(f"+{numbering.prefix}", bare), number)
@@ -56,12 +58,16 @@ def read(text: Expr, settings: Settings) -> Reading:
 
 
 def evidence(text: Expr) -> Expr:
-    """`+ES` for a Spanish prefix, `+` for an unknown one, and otherwise the countries where the number could be."""
+    """`+ES` for a Spanish prefix, `+` for an unknown one, and otherwise the countries where the number could be.
+
+    It is `00` for nothing but digits that start with two zeros, which are as often a padded code.
+    """
     number = _dialled(text)
     prefixed = [(ex.matches(number, rf"\+{one.prefix}{one.national}"), f"+{code}") for code, one in NUMBERINGS.items()]
     abroad = ex.case([*prefixed, (_international(number), "+")], "")
     at_home = ex.join(" ", *(ex.when(_national(number, code), code) for code in NUMBERINGS))
-    return ex.case([(ex.eq(ex.substring(number, 0, 1), "+"), abroad), (ex.present(number), at_home)])
+    padded = ex.matches(text, "00[0-9]+") & ex.ne(abroad, "")
+    return ex.case([(padded, "00"), (ex.eq(ex.substring(number, 0, 1), "+"), abroad), (ex.present(number), at_home)])
 
 
 def decide(counts: Counter[str], context: Context) -> Verdict | None:
@@ -69,17 +75,24 @@ def decide(counts: Counter[str], context: Context) -> Verdict | None:
     prefixed = sum(n for key, n in counts.items() if key.startswith("+"))
     fits = {code: sum(n for key, n in counts.items() if code in key.split()) for code in NUMBERINGS}
     country = context.locale.country if context.locale else _shown_country(counts, fits)
-    valid = prefixed + fits[country or HOME]
-    if hints(context.name, VOCABULARY):
+    valid = prefixed + counts["00"] + fits[country or HOME]
+    named = hints(context.name, VOCABULARY)
+    if named:
         enough = valid >= total / 4
     else:
         otherwise_named = names_identifier(context.name) or names_measure(context.name)
-        unmistakable = prefixed >= total / 5 or ((country or HOME) == HOME and total >= 20)
+        unmistakable = prefixed >= total / 5 or ((country or HOME) == HOME and fits[HOME] >= max(total / 2, 16))
         enough = valid >= 0.8 * total and unmistakable and not otherwise_named
     if not enough:
         return None
     note = f"{total - valid:,} invalid" if valid < total else ""
-    return Verdict("phone", {"type": "phone", "country": country}, note, total - valid)
+    foreign = context.foreign_rows or prefixed - counts[f"+{country}"] >= total / 2
+    settings: dict[str, object] = {"type": "phone"}
+    if context.locale and (named or prefixed) and not foreign:
+        settings["country"] = country
+    elif country not in (None, HOME):
+        settings |= {"country": country, "add_prefix": False}
+    return Verdict("phone", settings, note, total - valid)
 
 
 def _shown_country(counts: Counter[str], fits: dict[str, int]) -> str | None:

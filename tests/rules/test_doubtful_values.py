@@ -1,0 +1,171 @@
+"""Dates, phones and damaged text: nothing is typed or rewritten against what the table shows."""
+
+import datetime as dt
+
+import pytest
+from tools import apply, found, plan, texts
+
+import lakewash as lw
+from lakewash.profiling.proposing import propose
+
+THIS_YEAR = dt.date.today().year
+AMBIGUOUS = ["4/7/2023", "4/9/2023", "5/2/2023"]
+MONTHS = [f"{month:02}/01/2022" for month in range(1, 13)]
+
+
+def cleaned(engine, frame, locale=None):
+    """Propose a plan on an engine, and apply it there."""
+    proposed = propose(engine.table(frame), lw.Plan(version=1, locale=locale)).plan
+    return apply(engine, frame, lw.Plan.parse(proposed.to_yaml()))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "question"),
+    [
+        ("pieza", ["20090417", "20150203", "19981130"], None),
+        ("lote", [f"202303{day}" for day in range(10, 25)], None),
+        ("thing", ["20090417", "20150203"], "ambiguous_date"),
+        ("fecha", ["10223", "20323", "51123", "61223"], "ambiguous_date"),
+        ("date", ["23015", "23200", "24366"], "ambiguous_date"),
+        ("driver", ["2.4.11", "3.1.10", "11.5.16"], "ambiguous_date"),
+        ("firmware", ["02.04.11", "03.01.10"], None),
+        ("visto", ["23-03-09", "23-04-28", "24-01-17"], "ambiguous_order"),
+        ("visto", ["23/03/09", "23/04/28", "24/01/17"], "ambiguous_order"),
+        ("visto", [f"14/03/{(THIS_YEAR + 12) % 100}", f"20/05/{(THIS_YEAR + 15) % 100}"], "ambiguous_date"),
+        ("mes", MONTHS, "ambiguous_order"),
+        ("mes", ["01/01/2022", "04/01/2022", "07/01/2022", "10/01/2022"], "ambiguous_order"),
+        ("alta", ["03/05/2022"] * 80 + ["03/25/2022"], "ambiguous_order"),
+    ],
+)
+def test_what_may_be_a_code_or_another_date_stays_text(name, values, question):
+    result = lw.clean(texts(**{name: values}))
+    assert result.data[name].to_list() == values
+    questions = [rule for _, rule in found(result.summary) if rule.startswith("ambiguous")]
+    assert questions == ([question] if question else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "first"),
+    [
+        ("fecha_lote", ["20090417", "20150203"], dt.date(2009, 4, 17)),
+        ("alta", ["20090417", "20150203"], dt.date(2009, 4, 17)),
+        ("thing", [f"202303{day}" for day in range(10, 25)], dt.date(2023, 3, 10)),
+        ("fecha", ["44927", "45100", "45291"], dt.date(2023, 1, 1)),
+        ("fecha", ["40101", "40215", "41130"], dt.date(2009, 10, 15)),
+        ("fecha_nacimiento", ["14611", "25569", "36526"], dt.date(1940, 1, 1)),
+        ("fecha", ["2.4.21", "13.1.22"], dt.date(2021, 4, 2)),
+        ("visto", ["02.04.21", "13.01.22"], dt.date(2021, 4, 2)),
+        ("visto", ["09-03-23", "28-04-23", "17-01-24"], dt.date(2023, 3, 9)),
+        ("visto", ["15/01/22", "15/06/23", "15/12/24"], dt.date(2022, 1, 15)),
+        ("visto", [f"14-Mar-{(THIS_YEAR + 12) % 100}", "20-May-71", "02-Jan-95"], dt.date(THIS_YEAR - 88, 3, 14)),
+        ("visto", [f"14/03/{(THIS_YEAR + 8) % 100}", "20/05/19"], dt.date(THIS_YEAR + 8, 3, 14)),
+        ("mes", [*MONTHS[1:], "01/01/2023"], dt.date(2022, 2, 1)),
+        ("mes", ["01/11/2022", "01/12/2022", "01/01/2023", "01/02/2023"], dt.date(2022, 11, 1)),
+        ("dia", ["02/03/2022", "03/03/2022", "04/03/2022", "05/03/2022"], dt.date(2022, 3, 2)),
+        ("alta", ["03/05/2022"] * 80 + ["25/03/2022"], dt.date(2022, 5, 3)),
+    ],
+)
+def test_real_dates_are_read(name, values, first):
+    assert lw.clean(texts(**{name: values})).data[name][0] == first
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"where": ["Oregon", "Maine", "New York"]},
+        {"where": ["OR", "ME", "NY"]},
+        {"Zip Code": ["97201", "04101", "10001"]},
+        {"where": ["1 Elm St, Salem, OR 97301", "Bath, ME", "Troy, NY 12180"]},
+        {"where": ["USA", "United States", "Canada"]},
+        {"call": ["(503) 555-0101", "207-555-0102", "(212) 555-0103"]},
+        {"paid": ["$5.00", "$1,200.10", "$7.25"], "at": ["9:15 AM", "1:05 PM", "3:00 PM"]},
+    ],
+)
+def test_day_first_is_not_assumed_in_us_data(beside):
+    frame = texts(seen=AMBIGUOUS, **beside)
+    result = lw.clean(frame)
+    assert result.data["seen"].to_list() == AMBIGUOUS
+    assert ("seen", "ambiguous_order") in found(result.summary)
+    assert lw.clean(frame, locale="en-US").data["seen"][0] == dt.date(2023, 4, 7)
+    assert lw.clean(frame, locale="es-ES").data["seen"][0] == dt.date(2023, 7, 4)
+    with pytest.raises(lw.LakewashError, match="US data"):
+        lw.clean(frame, plan("columns: {seen: {type: date}}"))
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"uf": ["SP", "PA", "SC"]},
+        {"cp": ["28004", "04101", "10001"]},
+        {"state": ["OK", "OK", "OK"]},
+        {"pais": ["ES", "DE", "IL"]},
+        {"precio": ["$5.00", "$6.10", "$7.25"]},
+        {"where": ["Oregon", "Maine", "Ohio"], "sent": ["25/07/2023"] * 3},
+    ],
+)
+def test_day_first_is_assumed_elsewhere(beside):
+    assert lw.clean(texts(seen=AMBIGUOUS, **beside)).data["seen"][0] == dt.date(2023, 7, 4)
+
+
+def test_a_sequence_that_contradicts_the_locale_is_a_question():
+    result = lw.clean(texts(mes=[*MONTHS, "01/01/2023"]), locale="es-ES")
+    assert ("mes", "ambiguous_order") in found(result.summary)
+
+
+def test_each_engine_sees_the_same_signs(engine):
+    frame = texts(
+        mes=["11/01/2022", "12/01/2022", "01/01/2023", "02/01/2023"],
+        visto=["23-03-09", "23-04-28", "24-01-17", "24-01-18"],
+        pieza=["20090417", "20150203", "19981130", "20010101"],
+        pais=["España", "ES", "Italia", "ES"],
+        telefono=["655 000 111", "+34 655000112", "655000113", "91.2345678"],
+        marca=["ROMÃ®", "LIMÃO", "Ana", "Eva"],
+    )
+    data = cleaned(engine, frame).data
+    assert data["mes"][0] == dt.date(2022, 11, 1)
+    assert data.select("visto", "pieza", "marca").equals(frame.select("visto", "pieza", "marca"))
+    phones = cleaned(engine, frame.select("pais", "telefono"), "es-ES").data["telefono"]
+    assert phones.to_list() == ["655000111", "+34655000112", "655000113", "91.2345678"]
+
+
+def test_a_time_that_is_on_another_day_in_utc_is_listed(engine):
+    frame = texts(
+        at=["2023-06-01T00:30+02:00", "2023-06-01T09:00+02:00", "2023-06-01T23:00-05:00", "2023-06-01T00:00Z"]
+    )
+    changes = apply(engine, frame, "columns: {at: {type: timestamp}}").changes
+    assert changes.select("before", "rule").rows() == [(frame["at"][row], "offset_day") for row in (0, 2)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "locale", "first"),
+    [
+        ({"tel": ["655000111", "+34 655000112", "+34 655000113"]}, None, "655000111"),
+        ({"tel": ["655000111", "+351 915000112", "655000113"]}, "es-ES", "+34655000111"),
+        ({"tel": ["655000111", "655000112"], "pais": ["España", "es"]}, "es-ES", "+34655000111"),
+        ({"tel": ["655000111", "655000112"], "pais": ["Francia", "España"]}, "es-ES", "655000111"),
+        ({"tel": ["655000111", "655000112"], "sede": ["FR", "ES"]}, "es-ES", "655000111"),
+        ({"tel": ["655000111"] * 3000, "country": ["ES"] * 2999 + ["PL"]}, "es-ES", "655000111"),
+        ({"tel": ["915000111", "+351 915000112", "+351 915000113"]}, "es-ES", "915000111"),
+        ({"tel": ["(21) 98000-0111", "+55 21 98000-0112", "+55 21 98000-0113"]}, None, "21980000111"),
+        ({"x": [f"6550001{n}" for n in range(10, 40)]}, "es-ES", "655000110"),
+    ],
+)
+def test_a_phone_gains_only_a_prefix_that_was_asked_for_and_suits_the_table(columns, locale, first):
+    name = next(iter(columns))
+    data = lw.clean(texts(**columns), locale=locale).data
+    assert (data[name][0], data[f"{name}_valid_phone"][0]) == (first, True)
+
+
+def test_codes_and_decimals_are_not_phones():
+    frame = texts(a=[f"00234567{n}" for n in range(10, 40)], b=[f"712.3456{n}" for n in range(10, 40)])
+    data = lw.clean(frame).data
+    assert (data["a"][0], float(data["b"][0])) == ("0023456710", 712.34561)
+
+
+@pytest.mark.parametrize("value", ["ROMÃ®", "AÇÃ™", "IRMÃ\u00a0ANA", "ROMÃ—PERA", "tubo Ø½", "« thé\u00a0»", "PERÚ²"])
+def test_sound_text_is_not_repaired(value):
+    assert lw.clean(texts(x=[value])).data["x"][0] == value.replace("\u00a0", " ")
+
+
+def test_damage_that_another_value_proves_is_repaired():
+    assert lw.clean(texts(x=["PURÃ©", "cafÃ©"])).data["x"].to_list() == ["PURé", "café"]
