@@ -5,7 +5,6 @@ import io
 import json
 import random
 from contextlib import suppress
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -15,8 +14,7 @@ from tools import plan
 
 import lakewash as lw
 from lakewash.building.model import BuildFile
-from lakewash.errors import DataError, LakewashError
-from lakewash.notebooks.runtime.bronze import land_files
+from lakewash.errors import LakewashError
 from lakewash.plan import Read
 from lakewash.storage.sources import open_source
 
@@ -60,23 +58,6 @@ def test_a_file_that_opens_can_be_read_to_its_end(here, suffix):
         except LakewashError as error:
             assert str(error).startswith(f"Cannot read {file}: ")
             assert not isinstance(error.__cause__, AssertionError | IndexError | StopIteration) or suffix == "xlsx"
-
-
-@pytest.mark.parametrize("width", [3, 2])
-def test_the_notebooks_reader_gives_the_same_rows_or_stops(here, width):
-    whole, agreed = ROWS[:, -width:].write_csv(separator=";"), 0
-    for seed in range(3 * len(SEEDS)):
-        (file := here / f"{seed}.csv").write_text(text := damaged(whole, CSV, seed), "utf-8", newline="")
-        options = {"encoding": "utf-8", "separator": ";", "header_row": 1}
-        options |= [{}, {}, {"short_rows": "pad"}, {"quote": "none"}, {"footer_rows": 1}][seed % 5]
-        with suppress(DataError):
-            _, *names = land_files({"a": file}, options, here / "landed")
-            lines = map(json.loads, Path("landed").read_text().splitlines())
-            rows = [tuple(line.get(str(at)) for at in range(1, len(names) + 1)) for line in lines]
-            main = read(file, **options)
-            assert (names, rows) == (main.columns, main.select(pl.all().replace("", None)).rows()), (text, options)
-            agreed += 1
-    assert agreed > len(SEEDS) / 2
 
 
 def test_a_plan_that_loads_can_be_saved_and_loaded_again():

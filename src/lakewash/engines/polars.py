@@ -13,7 +13,7 @@ from lakewash.engines.batch import Batch
 from lakewash.engines.columnar import repeated
 from lakewash.engines.figures import Figures, kept_for, merged, tallies
 from lakewash.engines.passes import Passes, masked
-from lakewash.engines.staging import Answers
+from lakewash.engines.staging import Answers, restage
 from lakewash.engines.table import Query, Selection, Table, columns_at_once, expressions
 from lakewash.expr import Expr
 from lakewash.expr.types import Type
@@ -46,6 +46,10 @@ class PolarsTable(Table[pl.LazyFrame]):
 
     def holding(self, rows: pl.LazyFrame) -> Self:
         return type(self)(rows, self._scratch)
+
+    def append_rows(self, name: str, answer: pl.LazyFrame, rows: Sequence[Sequence[str | None]]) -> pl.LazyFrame:
+        longer = pl.concat([answer, pl.LazyFrame(rows, answer.collect_schema(), orient="row")])
+        return restage(longer, self._scratch, name) if self._scratch else longer
 
     def where(self, condition: Expr) -> Self:
         return self._kept(pl.concat(self._each([condition], lambda batch: batch.series(condition))))

@@ -10,6 +10,7 @@ from pyspark.sql import types as T
 
 from lakewash import expr as ex
 from lakewash.engines import spark_kit as kit
+from lakewash.engines.spark_relations import SparkRelations
 from lakewash.engines.table import NUMBER, NUMBERING_SQL, Query, Selection, Table, expressions
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Mode, Quantile
@@ -46,6 +47,10 @@ class SparkTable(Table[DataFrame]):
 
     def holding(self, rows: DataFrame) -> Self:
         return type(self)(rows)
+
+    def append_rows(self, name: str, answer: DataFrame, rows: Sequence[Sequence[str | None]]) -> DataFrame:
+        added = SparkRelations(answer.sparkSession).of([tuple(row) for row in rows], dict(answer.dtypes))
+        return answer.unionByName(added)
 
     def where(self, condition: Expr) -> Self:
         return self.holding(self._source.where(repr(condition)))

@@ -21,6 +21,13 @@ def sink(rows: pl.LazyFrame, file: Path) -> pl.LazyFrame:
     return scan(file)
 
 
+def restage(rows: pl.LazyFrame, scratch: Path, query: str) -> pl.LazyFrame:
+    """Replace a query's staged file with `rows`, which may be read from that file."""
+    replacement = staged_file(scratch, f"{query}-replacement")
+    sink(rows, replacement)
+    return scan(replacement.replace(staged_file(scratch, query)))
+
+
 def scan(file: Path) -> pl.LazyFrame:
     return pl.scan_parquet(file.resolve(), glob=False, hive_partitioning=False)
 

@@ -92,6 +92,10 @@ class Table(ABC, Generic[Frame]):
         """Another table on the same engine."""
 
     @abstractmethod
+    def append_rows(self, name: str, answer: Frame, rows: Sequence[Sequence[str | None]]) -> Frame:
+        """Add rows to what `run` gave for the query `name`, whose columns must all be text."""
+
+    @abstractmethod
     def where(self, condition: Expr) -> Self: ...
 
     @abstractmethod

@@ -9,6 +9,8 @@ from lakewash.reserved import REASON, ROW, UNPARSED
 from lakewash.rules import names
 from lakewash.rules.masks import mask
 
+CHANGES_COLUMNS = (ROW, "column", "rule", "before", "after")
+
 
 def carried_row(program: Program) -> Lane | None:
     """The `_row` of a source that lakewash wrote."""
@@ -57,7 +59,7 @@ def outputs(program: Program, unique: Expr, load: int | Expr = 1) -> dict[str, Q
     kept = program.surviving
     cleaned = {name[lane.source]: lane.shown(lane.value) for lane in program.visible} | program.flags | program.added
     changes = [one for lane in program.visible for one in _changes(program, lane, name[lane.source], label)]
-    nothing = Selection(dict.fromkeys((ROW, "column", "rule", "before", "after"), ex.null(ex.TEXT)), ex.FALSE)
+    nothing = Selection(dict.fromkeys(CHANGES_COLUMNS, ex.null(ex.TEXT)), ex.FALSE)
     return {
         "cleaned": [Selection(cleaned if keyed else cleaned | {ROW: label}, kept)],
         "rejects": [Selection(_rejects(program, name, label), ~kept)],

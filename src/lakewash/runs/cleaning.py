@@ -1,15 +1,13 @@
 """Clean a source, and commit the result."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
-from lakewash import expr as ex
 from lakewash.errors import UsageError
 from lakewash.pipeline.compile import compile_plan
 from lakewash.pipeline.running import run
 from lakewash.plan import Plan
-from lakewash.reserved import SOURCE_FILE
 from lakewash.rules import names
 from lakewash.runs.guards import Existing, Mode
 from lakewash.runs.loading import Load, plan_of
@@ -17,6 +15,7 @@ from lakewash.runs.opening import opened
 from lakewash.runs.papers import Reporter, file_papers
 from lakewash.runs.planning import Options, plan_to_use, with_options
 from lakewash.runs.result import Result
+from lakewash.runs.skipped_lines import with_skipped_lines
 from lakewash.runs.summary import summarise
 from lakewash.storage.lakehouse import OUTPUTS
 
@@ -44,7 +43,7 @@ def clean_in_memory(location: object, plan: Plan | None, options: Options) -> Re
     start = with_options(plan, options)
     with opened(location, start.read, options.engine) as source:
         used = plan_to_use(source, start, plan is not None)
-        outcome = run(source.table, used)
+        outcome = with_skipped_lines(run(source.table, used, unmask=options.unmask), source)
     outcome.stop_if_broken()
     summary = summarise("done", used.table or names.table_name(source.source.name), source.source, outcome)
     return Result(summary, used, lambda output: source.give(outcome.frames[output]))
@@ -70,9 +69,10 @@ def clean(location: object, plan: Plan | None, options: Options, to: Destination
                 return Result(
                     summarise("unchanged", name, source.source, None), start, lambda one: source.give(frames[one])
                 )
-            source = replace(source, table=source.table.where(~ex.is_in(source.table.columns[SOURCE_FILE], loaded)))
+            source = source.without_files(loaded)
 
-        used, load = plan_to_use(source, start, given, before), Load(source, existing, earlier, to.purge)
+        used = plan_to_use(source, start, given, before)
+        load = Load(source, existing, earlier, to.purge, unmask=options.unmask)
         outcome = load.checked(used, counts_only=not to.write)
         summary = summarise("done" if to.write else "checked", name, source.source, outcome)
         frames = {}

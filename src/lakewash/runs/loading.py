@@ -15,6 +15,7 @@ from lakewash.runs.committing import Loaded, commit
 from lakewash.runs.guards import Existing
 from lakewash.runs.loaded import loaded_rows
 from lakewash.runs.opened import Opened
+from lakewash.runs.skipped_lines import with_skipped_lines
 from lakewash.storage.lakehouse import OUTPUTS
 from lakewash.storage.record import Record, run_id
 from lakewash.storage.store import Store
@@ -29,6 +30,7 @@ class Load:
     onto: Record | None
     purge: bool = False
     exact: bool = False
+    unmask: bool = False
 
     @property
     def earlier(self) -> Earlier | None:
@@ -50,10 +52,11 @@ class Load:
         """Raises whatever would keep it from being written."""
         self.check_columns(plan)
         self.source.table.earlier = self.loaded_rows()
-        outcome = run(self.source.table, plan, self.earlier, counts_only=counts_only)
+        earlier = self.earlier
+        outcome = run(self.source.table, plan, earlier, counts_only=counts_only, unmask=self.unmask)
         outcome.stop_if_broken()
         self.existing.check_load(bool(self.onto), outcome.counts["rows_out"], outcome.program.exposure, self.purge)
-        return outcome
+        return with_skipped_lines(outcome, self.source, earlier.loads + 1 if earlier else 1)
 
     def record(self, outcome: Outcome[Any]) -> Record:
         source = self.source.source

@@ -43,7 +43,8 @@ def combine(tables: dict[str, Table], merged: Callable[[list[pl.LazyFrame]], lis
     rows = rows.select(pl.nth([order.index(name) for name in names + last]))
     written = {spellings.get(name.casefold(), name): False for table in tables.values() for name in table.native}
     dialects = {file: table.read.separator or "" for file, table in tables.items()}
-    return Table(rows, read, findings + differences + _marks_in_doubt(rows, dialects), written)
+    skipped = [replace(line, file=file) for file, table in tables.items() for line in table.skipped]
+    return Table(rows, read, findings + differences + _marks_in_doubt(rows, dialects), written, skipped)
 
 
 def _marks_in_doubt(rows: pl.LazyFrame, dialects: dict[str, str]) -> list[Finding]:

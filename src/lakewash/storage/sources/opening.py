@@ -88,4 +88,5 @@ def _read(files: Files, read: Read, scratch: Scratch) -> Source:
         None,
         list(files.paths.values()),
         table.native,
+        table.skipped,
     )

@@ -12,6 +12,25 @@ from lakewash.plan.read import Read
 
 
 @dataclass(frozen=True)
+class SkippedLine:
+    """Content of a file that is not a row, such as a title, a total or a note."""
+
+    position: int | str
+    """The line or worksheet row on which it starts, counted from 1, or its key in a JSON object."""
+    rule: str
+    """What it was taken for, by the name of the finding that reports it."""
+    text: str
+    file: str | None = None
+    """Its file's path, where the source is a folder or a glob."""
+
+    @property
+    def place(self) -> str:
+        """Where it stood: `line 7`, `key meta`, or `march.csv line 7`."""
+        place = f"line {self.position}" if isinstance(self.position, int) else f"key {self.position}"
+        return f"{self.file} {place}" if self.file else place
+
+
+@dataclass(frozen=True)
 class Table:
     """The rows of one file, with how they were read and what was noticed on the way."""
 
@@ -20,6 +39,7 @@ class Table:
     findings: list[Finding]
     native: dict[str, bool] = field(default_factory=dict)
     """As in `Source`."""
+    skipped: list[SkippedLine] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -39,6 +59,8 @@ class Source:
     paths: list[Path]
     native: dict[str, bool] = field(default_factory=dict)
     """The text columns whose decimal marks the reader wrote, for true numbers; True if it wrote every one of them."""
+    skipped: list[SkippedLine] = field(default_factory=list)
+    """Everything in the files that is neither a header nor a row."""
 
 
 def examples(texts: Iterable[str], limit: int = 20) -> tuple[str, ...]:
