@@ -6,6 +6,7 @@ import pytest
 from tools import apply, found, plan, texts
 
 import lakewash as lw
+from lakewash.plan import Column
 from lakewash.profiling.proposing import propose
 
 THIS_YEAR = dt.date.today().year
@@ -16,6 +17,7 @@ MONTHS = [f"{month:02}/01/2022" for month in range(1, 13)]
 def cleaned(engine, frame, locale=None):
     """Propose a plan on an engine, and apply it there."""
     proposed = propose(engine.table(frame), lw.Plan(version=1, locale=locale)).plan
+    proposed.columns["n"] = Column()  # The row number that `apply` adds.
     return apply(engine, frame, lw.Plan.parse(proposed.to_yaml()))
 
 

@@ -14,7 +14,8 @@ from lakewash.rules.hints import hints
 
 VOCABULARY = "date fecha time data datetime timestamp fec dob nacimiento nascimento birthday vencimiento caducidad"
 _TO_TWELVE = "(?:0?[1-9]|1[0-2])"
-IN_DOUBT = f"{_TO_TWELVE}[/.-]{_TO_TWELVE}[/.-][0-9]{{4}}|[0-9]{{1,2}}[ /.-](?:[0-9]{{1,2}}|[A-Za-z]{{3}})[ /.-][0-9]{{2}}(?: |$)"
+_SHORT_YEAR = "[0-9]{1,2}[ /.-](?:[0-9]{1,2}|[A-Za-z]{3})[ /.-][0-9]{2}(?: |$)"
+IN_DOUBT = f"{_TO_TWELVE}[/.-]{_TO_TWELVE}[/.-][0-9]{{4}}|{_SHORT_YEAR}"
 """Dates that read in either order, or have a two-digit year. Their shapes keep the digits of the year."""
 
 _EVENTS = (

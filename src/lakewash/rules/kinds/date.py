@@ -91,10 +91,8 @@ def _offset(zone: Expr) -> Expr:
 
 def serial(text: Expr) -> Expr:
     """Excel's count of days, to the nearest second."""
-    days = ex.convert(ex.when(ex.matches(text, forms.SERIAL), ex.replace(text, ",", ".")), ex.DOUBLE).named(
-        "excel_days"
-    )
-    seconds = ex.convert(ex.round_to(ex.multiply(days, 86_400), 0), ex.INTEGER)
+    days = ex.convert(ex.when(ex.matches(text, forms.SERIAL), ex.replace(text, ",", ".")), ex.DOUBLE)
+    seconds = ex.convert(ex.round_to(ex.multiply(days.named("excel_days"), 86_400), 0), ex.INTEGER)
     return ex.from_micros(ex.add(ex.multiply(seconds, ex.SECOND), _EXCEL_EPOCH * ex.DAY))
 
 
@@ -107,7 +105,8 @@ def read(text: Expr, settings: Settings) -> Reading:
     listed = "|".join(forms.compile_format(one)[0] for one in formats if one != EXCEL) or forms.SERIAL
     misfits = [
         Misfit(
-            ex.matches(unread, _ANY_DATE) & ~ex.matches(unread, ex.called("listed formats", listed)),
+            (ex.matches(unread, _ANY_DATE) | ex.matches(unread, forms.SERIAL))
+            & ~ex.matches(unread, ex.called("listed formats", listed)),
             "dates in a format that the plan does not list",
         )
     ]
@@ -198,12 +197,14 @@ def ambiguities(text: Expr) -> Sequence[Remark]:
             "ambiguous_order",
             ex.contains(text, "^[0-9]{1,2}[/.-][0-9]{1,2}[/.-]"),
             "dates whose order of day, month and year is in doubt, so the column stays text. "
-            "To settle it, write {type: date, formats: [dd/MM/yyyy]}, or another order such as MM/dd/yyyy or yy-MM-dd",
+            "To settle it, write {type: date, formats: [dd/MM/yyyy]}, or the right order, such as MM/dd/yyyy "
+            "or yy-MM-dd. Mend any values in another order with replace",
         ),
         Remark(
             "ambiguous_date",
             not_dates,
-            "not dates, and may be real data, so the column stays text. To clear them, write {type: date}",
+            "not dates, and may be real data, so the column stays text. "
+            "To clear them, write {type: date, on_invalid: clear}",
             shown=has_other_values,
         ),
         Remark(

@@ -78,13 +78,13 @@ def open_text(path: Path, planned: str | None) -> Text:
     """The file as text. `planned` is the encoding that the plan or `--encoding` gives, if any."""
     sample = _sample(path)
     unicode = _unicode_encoding(sample)
-    if planned and unicode and not codecs.lookup(planned).name.startswith(unicode):
-        # Damaged UTF-8 can still be read in an encoding that the user names.
-        if planned == WESTERN or _decodes(Text(path, unicode, planned=False)):
-            raise DataError(
-                f"it is {unicode} text, but the plan says {planned}. "
-                f"Pass `--encoding {unicode}`, set `read.encoding: {unicode}`, or remove that if the files differ."
-            )
+    contradicts = planned and unicode and not codecs.lookup(planned).name.startswith(unicode)
+    # Damaged UTF-8 can still be read in an encoding that the user names.
+    if contradicts and (planned == WESTERN or _decodes(Text(path, unicode, planned=False))):
+        raise DataError(
+            f"it is {unicode} text, but the plan says {planned}. "
+            f"Pass `--encoding {unicode}`, set `read.encoding: {unicode}`, or remove that if the files differ."
+        )
     encoding = planned or unicode
     if encoding is None and not sample.isascii():
         encoding = WESTERN
