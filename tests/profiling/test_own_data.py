@@ -43,6 +43,7 @@ numbers = st.sampled_from(
         st.integers(-2000, 99_999),
         st.integers(-(10**20), 10**20),
         st.floats(-1, 1),
+        st.builds(lambda digits, power: digits * 10.0**power, st.floats(1, 9), st.integers(-26, 26)),
         st.floats(0, 999),
         st.floats(-1e7, 1e7),
         st.floats(allow_nan=False, allow_infinity=False),

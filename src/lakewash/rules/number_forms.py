@@ -103,6 +103,6 @@ def number_type(shapes: Iterable[str], mark: str) -> str:
     whole, scale = (max(sizes) for sizes in zip(*(size_of(shape, mark) for shape in shapes), strict=True))
     if scale == 0 and whole <= 18:
         return "integer"
-    if whole + scale > 38:
+    if whole + scale > 38 or scale > 30:  # Arithmetic needs places to spare.
         return "double"
     return f"decimal({18 if whole + scale <= 15 else 38},{scale})"
