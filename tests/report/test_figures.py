@@ -32,7 +32,7 @@ def test_shares_reasons_changes_and_charts_are_the_same_on_each_engine(engine):
       c: {case: title, required: true}
     rules: [{name: small, check: n < 100, on_invalid: reject}]
     """
-    outcome = run(engine.table(frame), plan(body))
+    outcome = run(engine.table(frame), plan(body), unmask=True)
     assert [[one[name] for name in SHARES] for one in outcome.columns] == [[1, 2, 0, 1], [1, 4, 1, 2], [1, 0, 0, 0]]
     assert outcome.rejects == Counter(engine.collect(outcome.frames["rejects"])["_reason"])
     assert outcome.rejects == {"c: required": 1, "rule: small": 1}
@@ -104,9 +104,9 @@ def test_a_wild_value_does_not_squash_the_bins():
 
 def test_what_moved_since_the_previous_run(here):
     write(here / "v.csv", "peso;b;gone\n" + "".join(f"{i % 9};1;x\n" for i in range(40)))
-    first = lakewash("clean", "v.csv", "--json").json
+    first = lakewash("clean", "v.csv", "--json", "--unmask").json
     write(here / "v.csv", "peso;b;new\n" + "".join(f"{100 + i % 9 if i % 5 else ''};x;x\n" for i in range(50)))
-    previous = lakewash("clean", "v.csv", "--json").json["previous"]
+    previous = lakewash("clean", "v.csv", "--json", "--unmask").json["previous"]
     assert (first["previous"], previous["run"], previous["counts"]["rows_in"]) == (None, first["run"], 40)
     assert [tuple(one.values()) for one in previous["moves"]] == [
         ("peso", "missing", 0, 0.2),

@@ -31,7 +31,7 @@ def test_the_example(here):
     assert (summary["rows_in"], summary["rows_out"], summary["rows_rejected"]) == (309, cleaned.height, rejects.height)
     assert (cleaned.height, changes.height) == (300, summary["values_changed"])
     assert cleaned.filter(id_cliente=1002).select("telefono", "Importe_total", "codigo_postal", "activo").rows() == [
-        ("+34743794352", Decimal("780.12"), "08002", False)
+        ("743794352", Decimal("780.12"), "08002", False)
     ]
     assert changes.filter(before="31/02/2023").rows() == [("1041", "fecha_alta", "unreadable", "31/02/2023", None)]
     assert json.loads(Path(summary["plan"]).with_name("summary.json").read_text(encoding="utf-8")) == summary
@@ -45,7 +45,7 @@ def test_the_screen_is_short_and_shows_text_as_text(here):
     assert len(lakewash("clean", CLIENTES).out.splitlines()) <= 35
     write(here / "x.csv", "[bold]<script>\n1\n2\n3\n4\n[/red]\x1b[2J<img src=x>\n")
     write(here / "plan.yaml", "version: 1\ncolumns: {'[bold]<script>': {type: integer}}")
-    done = lakewash("clean", "x.csv", "--plan", "plan.yaml")
+    done = lakewash("clean", "x.csv", "--plan", "plan.yaml", "--unmask")
     assert "[bold]<script>" in done.out and "[/red]\\x1b[2J" in done.out
     report = next(here.glob("lakehouse/Files/lakewash/x/*/report.html")).read_text(encoding="utf-8")
     assert "&lt;script&gt;" in report and "<img" not in report

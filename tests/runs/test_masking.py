@@ -106,7 +106,7 @@ def test_a_landed_line_that_did_not_fit_is_still_rejected_and_hidden(here):
     assert read_table("lakehouse/Tables/p_rejects")["_unparsed"].to_list() == ["****"]
 
 
-def test_the_lines_that_a_reader_quotes_show_no_whole_id(here):
+def test_the_lines_that_a_reader_quotes_show_no_part_of_an_id(here):
     done = lakewash("clean", write(here / "p.csv", f"Titular: 50123456Q\n\n{RAGGED}"), "--json")
-    assert "2;****321X;20;a;b" in done.out
-    assert not [one for one in ("87654321X", "50123456Q") if one in done.out]
+    assert "#;########X;##;x;x" in done.out
+    assert not [one for one in ("321X", "456Q") if one in done.out]

@@ -19,15 +19,23 @@ class Histogram(TypedDict):
     above: int
 
 
-def histogram(values: Sequence[float], bounds: Sequence[float] = ()) -> Histogram | None:
-    """The bins reach a little past the outlier `bounds`, if there are values that far."""
+def histogram(
+    values: Sequence[float], bounds: Sequence[float] = (), bins: int = BINS, to_the_ends: bool = True
+) -> Histogram | None:
+    """About that many `bins`. They reach a little past the outlier `bounds`, if there are values that far.
+
+    Where all but the wild values are equal, the bins reach `to_the_ends` of the values, or else there are none.
+    """
     if len(ordered := sorted([one for one in values if -1e300 < one < 1e300])) < 2 or ordered[0] == ordered[-1]:
         return None
     low, high = bounds or (ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20])
     reach = (high - low) / 4
     near = ordered[bisect_left(ordered, low - reach) : bisect_right(ordered, high + reach)]
-    first, *_, last = near if near and near[0] < near[-1] else ordered
-    step = _round_step(max((last - first) / BINS, abs(first) / 1e12, 1e-300))
+    is_spread = bool(near) and near[0] < near[-1]
+    if not is_spread and not to_the_ends:
+        return None
+    first, *_, last = near if is_spread else ordered
+    step = _round_step(max((last - first) / bins, abs(first) / 1e12, 1e-300))
     if all(map(float.is_integer, ordered)):
         step = float(math.ceil(step))
     lowest, highest = (math.floor(round(one / step, 9)) for one in (first, last))

@@ -10,7 +10,6 @@ from lakewash.findings import Level
 from lakewash.pipeline.lane import Lane
 from lakewash.plan import Limits, Plan
 from lakewash.rules.kind import Remark
-from lakewash.rules.masks import mask
 
 ROWS = ex.count(ex.TRUE)
 OFTEN_MISSING = "5%"
@@ -47,11 +46,10 @@ def over(count: Expr, limit: str) -> Expr:
 
 
 def example_of(lane: Lane, personal: bool, value: Expr | None = None) -> Expr | None:
-    """Nothing of a hidden column, and of IDs and contacts only the end unless `personal` data may be shown."""
+    """Nothing of a hidden column. `Disclosure` decides how much of any other example is sent."""
     if lane.hidden or lane.original.type.opaque:
         return None
-    value = lane.original if value is None else value
-    return mask(value, "last4") if lane.kind and lane.kind.personal and not personal else ex.to_text(value)
+    return ex.to_text(lane.original if value is None else value)
 
 
 def _with_changes(told: Note, lane: Lane, remark: Remark, among: Expr, personal: bool) -> Note:

@@ -7,32 +7,23 @@ from itertools import compress
 from typing import Any, NamedTuple, TypedDict
 
 from lakewash import expr as ex
-from lakewash.engines.table import Selection, Table
-from lakewash.expr import Expr
-from lakewash.pipeline import sampling
-from lakewash.pipeline.histograms import Histogram, histogram
+from lakewash.pipeline.disclosure import SHARED_BY, Disclosure
+from lakewash.pipeline.histograms import BINS, Histogram, histogram
 from lakewash.pipeline.lane import Lane
 from lakewash.pipeline.program import Program
 from lakewash.pipeline.quality import role
-from lakewash.rules import date_forms
-from lakewash.rules.hints import hints, names_measure
-from lakewash.rules.masks import scrubbed
+from lakewash.pipeline.sampling import SampledColumn, is_parsed
+from lakewash.rules import date_forms, shapes
 
 MOST = 5
-LONGEST = 120
 _ONES = str.maketrans("023456789", "1" * 9)
-_PERSONAL_NAMES = (
-    "dni nie nif cif cpf cnpj nss ssn pasaporte passaporte passport documento identidad id_personal email correo mail "
-    "phone telephone tel telf tlf tfno movil mobile telefono telefone celular iban ccc cuenta conta account "
-    "tarjeta card"
-)
 
 
 class Portrait(TypedDict):
     """Of the values as read, before any is cleared, capped or filled."""
 
     personal: bool
-    """It holds IDs, contacts or accounts, whatever type the plan gives it; so only their shapes are told."""
+    """Its type, name or values show that it holds personal data, so only their shapes are told."""
     values: int
     histogram: Histogram | None
     """Dates count in days from 1970."""
@@ -55,97 +46,67 @@ class Values(NamedTuple):
     readings: Mapping[str, str]
 
 
-def sitters(program: Program) -> Selection:
-    """The rows to set aside. Nothing of a hidden column is among them."""
-    columns = {f"read {i}": lane.identity[0] for i, lane in _shown(program).items()}
-    columns |= {f"written {i}": lane.original for i, lane in _shown(program).items() if _is_parsed(lane)}
-    return sampling.candidates(columns, sampling.sample_size(len(program.lanes)))
-
-
-def portray(program: Program, set_aside: Table[Any], rows: int, statistics: Mapping[str, Mapping[str, str]]) -> Sample:
-    columns = {name: _travelling(one) for name, one in set_aside.columns.items()}
-    found = sampling.drawn(set_aside, columns, sampling.sample_size(len(program.lanes)), rows)
-    portraits: dict[str, Portrait] = {}
-    for i, lane in _shown(program).items():
-        read = found[f"read {i}"]
-        written, values = found.get(f"written {i}", read), [one for one in read if one is not None]
-        present = Values(
-            values, sorted(compress(written, (one is not None for one in read))), dict(zip(written, read, strict=True))
+def portray(
+    program: Program,
+    sample: Mapping[Lane, SampledColumn],
+    statistics: Mapping[str, Mapping[str, str]],
+    disclosure: Disclosure,
+) -> dict[str, Portrait]:
+    """Each sampled column's portrait, with only what the `disclosure` lets it show."""
+    portraits = {}
+    for lane, column in sample.items():
+        values = Values(
+            [value for value in column.read if value is not None],
+            sorted(compress(column.written, (value is not None for value in column.read))),
+            dict(zip(column.written, column.read, strict=True)),
         )
-        if _is_personal(lane, values) or (lane.parent and _was_personal(lane.parent, portraits)):
-            portraits[lane.name] = _shapes_only(lane, present)
-        else:
-            bounds = [float(one) for name in ("low", "high") if (one := statistics.get(lane.name, {}).get(name))]
-            portraits[lane.name] = _portrait(lane, present, role(program, lane), bounds)
-    return Sample(rows=len(found["lot"]), columns=portraits)
+        personal = disclosure.is_personal(lane.name)
+        portrait = Portrait(personal=personal, values=len(values.read), histogram=None, commonest=[], formats=[])
+        if not personal:
+            bounds = [float(bound) for name, bound in statistics.get(lane.name, {}).items() if name in ("low", "high")]
+            _add_values(portrait, lane, values, role(program, lane), bounds, disclosure)
+        for found in _formats_of(lane, values, personal):
+            examples = {part: disclosure.value(lane.name, found[part]) for part in ("written", "read") if part in found}
+            portrait["formats"].append(found | examples)
+        portraits[disclosure.name(lane.name)] = portrait
+    return portraits
 
 
-def _shown(program: Program) -> dict[int, Lane]:
-    return {i: lane for i, lane in enumerate(program.lanes) if not lane.hidden and not lane.value.type.opaque}
+def _add_values(
+    portrait: Portrait, lane: Lane, values: Values, its_role: str, bounds: list[float], disclosure: Disclosure
+) -> None:
+    """A histogram of dates or of many numbers, and otherwise the commonest values."""
+    of = lane.identity[0].type
+    counts = Counter(sorted(values.read))
+    if disclosure.shows_spread(lane.name) and (of.temporal or (its_role == "number" and len(counts) > MOST)):
+        unit = ex.DAY if of.temporal and of != ex.DATE else 1
+        numbers = [float(value) / unit for value in values.read]
+        if disclosure.is_open(lane.name):
+            portrait["histogram"] = histogram(numbers, bounds)
+        else:  # Wide bins, whose edges tell little of the smallest and the largest value.
+            portrait["histogram"] = histogram(numbers, bounds, min(BINS, len(numbers) // SHARED_BY), to_the_ends=False)
+    if not portrait["histogram"] and not of.temporal and its_role != "identifier":
+        portrait["commonest"] = [
+            {"value": disclosure.value(lane.name, text), "count": count}
+            for text, count in counts.most_common(MOST)
+            if count > 1
+        ]
 
 
-def _is_parsed(lane: Lane) -> bool:
-    return lane.kind is not None and lane.original.type == ex.TEXT
-
-
-def _travelling(value: Expr) -> Expr:
-    """Short, and in no time zone."""
-    if value.type.temporal:
-        return ex.epoch_days(value) if value.type == ex.DATE else ex.epoch_micros(value)
-    return ex.substring(ex.to_text(value), 0, LONGEST)
-
-
-def _shapes_only(lane: Lane, values: Values) -> Portrait:
-    formats = [] if lane.spec.type == "email" else _formats(values.written, _code_shape, None)
-    return Portrait(personal=True, values=len(values.read), histogram=None, commonest=[], formats=formats)
-
-
-def _portrait(lane: Lane, values: Values, its_role: str, bounds: list[float]) -> Portrait:
-    of, read, written = lane.identity[0].type, values.read, values.written
-    portrait = Portrait(personal=False, values=len(read), histogram=None, commonest=[], formats=[])
+def _formats_of(lane: Lane, values: Values, personal: bool) -> list[dict[str, Any]]:
+    of, written = lane.identity[0].type, values.written
     if of.temporal:
-        portrait["histogram"] = histogram([*map(float, read)] if of == ex.DATE else [one / ex.DAY for one in read])
-        if _is_parsed(lane):
-            portrait["formats"] = _formats(written, lambda shape: _date_format(shape, lane.spec.formats or ()), {})
-        return portrait
-    counts = Counter(sorted(read))
-    if its_role == "number" and len(counts) > MOST:
-        portrait["histogram"] = histogram([*map(float, read)], bounds)
-    if not portrait["histogram"] and its_role != "identifier":
-        portrait["commonest"] = [{"value": text, "count": n} for text, n in counts.most_common(MOST) if n > 1]
-    if _is_parsed(lane):
-        portrait["formats"] = _formats(written, _number_shape, values.readings)
-    elif of == ex.TEXT and sum("1" in text.translate(_ONES) for text in written[::20]) > len(written) / 40:
-        portrait["formats"] = _formats(written, _code_shape, None)
-    return portrait
-
-
-def _was_personal(parent: Lane, portraits: Mapping[str, Portrait]) -> bool:
-    return portraits[parent.name]["personal"] if parent.name in portraits else _sounds_personal(parent)
-
-
-def _is_personal(lane: Lane, values: Sequence[str]) -> bool:
-    """By its type; by its name, unless the values are plainly words; or by the values alone."""
-    if lane.kind and lane.kind.personal:
-        return True
-    if lane.identity[0].type.temporal:
-        return False
-    some = sorted(values)[:: len(values) // 50 + 1]
-    if lane.identity[0].type.numeric:
-        wholes = [text.rstrip("0").removesuffix(".") if "." in text else text for text in some]
-        if names_measure(lane.source) or not all(text.lstrip("-").isdigit() for text in wholes):
-            return False
-        lengths = Counter(len(text) for text in wholes if len(text) >= 8)
-        by_values = max(lengths.values(), default=0) > len(some) / 2
-    else:
-        by_values = sum(scrubbed(text) != text for text in some) > len(some) / 3
-    if by_values or not _sounds_personal(lane):
-        return by_values
-    return not values or any(re.search(r"@|(\d\D?){5}", text) for text in values)
-
-
-def _sounds_personal(lane: Lane) -> bool:
-    return bool(lane.kind and lane.kind.personal) or hints(f"{lane.source} {lane.name}", _PERSONAL_NAMES)
+        if not is_parsed(lane):
+            return []
+        return _formats(written, lambda shape: _date_format(shape, lane.spec.formats or ()), {})
+    if lane.spec.type == "email":
+        return []
+    if personal or (lane.kind and lane.kind.personal):
+        return _formats(written, shapes.shape, None)
+    if is_parsed(lane):
+        return _formats(written, _number_shape, values.readings)
+    has_digits = of == ex.TEXT and sum("1" in text.translate(_ONES) for text in written[::20]) > len(written) / 40
+    return _formats(written, shapes.shape, None) if has_digits else []
 
 
 def _formats(
@@ -175,8 +136,3 @@ def _date_format(shape: str, formats: Sequence[str]) -> str | None:
 def _number_shape(shape: str) -> str:
     """Whatever its size: `1.1,1` stands for every number with points between its thousands and a decimal comma."""
     return re.sub(r"(\D1)\1+", r"\1", re.sub("1+", "1", shape))
-
-
-def _code_shape(shape: str) -> str:
-    """Every digit as 9 and every letter as A or a."""
-    return "".join("9" if c.isnumeric() else "A" if c.isupper() else "a" if c.isalpha() else c for c in shape[:40])

@@ -1,7 +1,8 @@
 """Run a program on a table, and read its books."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, Generic
 
 from lakewash import expr as ex
@@ -13,13 +14,17 @@ from lakewash.findings import Finding
 from lakewash.pipeline import quality
 from lakewash.pipeline.appending import Earlier
 from lakewash.pipeline.compile import compile_plan
+from lakewash.pipeline.disclosure import Disclosure, disclosure_of_run
+from lakewash.pipeline.lane import Lane
 from lakewash.pipeline.notes import BECOMES, ROWS, Note
 from lakewash.pipeline.outputs import labelled, outputs
-from lakewash.pipeline.portraits import Sample, portray, sitters
+from lakewash.pipeline.portraits import Sample, portray
 from lakewash.pipeline.program import Program
+from lakewash.pipeline.sampling import SampledColumn, read_sample, rows_to_set_aside
 from lakewash.plan import Plan
+from lakewash.rules import shapes
 
-LONGEST = 80
+LONGEST = 200
 
 
 @dataclass(frozen=True)
@@ -30,17 +35,39 @@ class Outcome(Generic[Frame]):
     counts: dict[str, int]
     columns: list[dict[str, Any]]
     findings: list[Finding]
+    """With their examples as they are. `disclosure` gives them as they may be sent."""
     statistics: dict[str, dict[str, str]]
     keyed: bool
     rejects: dict[str, int]
-    sample: Callable[[], Sample | None]
-    """Describes the rows that the pass set aside."""
+    read_sample: Callable[[], tuple[int, Mapping[Lane, SampledColumn]]]
+    """How many rows the pass set aside, and their values."""
+    portrayed: bool = True
+    """Whether the summary describes each column's values."""
+    unmask: bool = False
+
+    @cached_property
+    def disclosure(self) -> Disclosure:
+        _, columns = self.read_sample()
+        return disclosure_of_run(self.program, columns, self.unmask)
+
+    def sample(self) -> Sample | None:
+        """Describes the rows that the pass set aside."""
+        if not self.portrayed:
+            return None
+        rows, columns = self.read_sample()
+        return Sample(rows=rows, columns=portray(self.program, columns, self.statistics, self.disclosure))
 
     def stop_if_broken(self) -> None:
-        if broken := [one for one in self.findings if one.level == "stop"]:
-            error = DataError("\n".join([*map(_sentence, broken), "Nothing was written."]))
-            error.findings = self.findings
-            raise error
+        if not any(finding.level == "stop" for finding in self.findings):
+            return
+        findings = [self.disclosure.finding(finding) for finding in self.findings]
+        broken = [finding for finding in findings if finding.level == "stop"]
+        lines = [_sentence(finding) for finding in broken]
+        if not self.unmask and any(shapes.is_shape(example) for finding in broken for example in finding.examples):
+            lines.append(shapes.HOW_TO_UNMASK)
+        error = DataError("\n".join([*lines, "Nothing was written."]))
+        error.findings = findings
+        raise error
 
 
 def _sentence(finding: Finding) -> str:
@@ -58,9 +85,9 @@ def run(
     counts_only: bool = False,
     sampled: bool = False,
 ) -> Outcome[Frame]:
-    """A run that is for `counts_only` sets no sample aside unless it is to be `sampled`."""
+    """A run that is for `counts_only` does not describe its columns' values unless it is to be `sampled`."""
     progress.stage("Checking" if counts_only else "Cleaning")
-    program = compile_plan(plan, table.columns, earlier, unmask)
+    program = compile_plan(plan, table.columns, earlier)
     figures = {f"{lane.name} {name}": one for lane in program.lanes for name, one in lane.statistics.items()}
     keyed = bool(table.measure({"keyed": labelled(program), **figures})["keyed"])
     queries = outputs(program, ex.lit(keyed), earlier.loads + 1 if earlier else 1)
@@ -82,7 +109,8 @@ def run(
         *recorded.values(),
         *(figure for one in program.notes for figure in (one.count, *one.examples, *one.changes)),
     ]
-    aside = {"sample": [sitters(program)]} if sampled or not counts_only else {}
+    portrayed = sampled or not counts_only
+    aside = {"sample": [rows_to_set_aside(program.lanes)]} if portrayed or not unmask else {}
     frames = table.run(aside if counts_only else {**queries, **aside}, wanted)
     set_aside = frames.pop("sample", None)
     value = table.measure({figure: figure for figure in wanted})
@@ -107,10 +135,11 @@ def run(
     findings = [_finding(one, value) for one in program.notes if value[one.count]]
     rejects = {reason: value[figure] for reason, figure in reasons.items() if value[figure]}
 
-    def sample() -> Sample | None:
-        return None if set_aside is None else portray(program, table.holding(set_aside), counts["rows_in"], statistics)
+    @cache
+    def sample() -> tuple[int, Mapping[Lane, SampledColumn]]:
+        return (0, {}) if set_aside is None else read_sample(program.lanes, table.holding(set_aside), counts["rows_in"])
 
-    return Outcome(program, frames, counts, columns, findings, statistics, keyed, rejects, sample)
+    return Outcome(program, frames, counts, columns, findings, statistics, keyed, rejects, sample, portrayed, unmask)
 
 
 def _finding(note: Note, value: dict[Expr, Any]) -> Finding:

@@ -140,5 +140,9 @@ class Plan(Section):
         """The report is a layer above the plan, and is loaded only when a notebook shows one."""
         return str(importlib.import_module("lakewash.report").plan_html(self))
 
+    def __repr__(self) -> str:
+        """No values, since a notebook saves this beside what it shows."""
+        return f"<Plan for {self.table or 'a table'}: {len(self.columns)} columns, {len(self.suggestions)} suggestions>"
+
     def __str__(self) -> str:
         return self.to_yaml()

@@ -3,7 +3,7 @@
 import importlib
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -11,6 +11,7 @@ from lakewash import expr as ex
 from lakewash.engines.table import Selection, Table, columns_at_once
 from lakewash.expr import Expr
 from lakewash.findings import Finding
+from lakewash.pipeline.disclosure import Disclosure
 from lakewash.pipeline.lane import Lane
 from lakewash.pipeline.running import Outcome
 from lakewash.rules import blanks
@@ -56,24 +57,50 @@ class Profile:
     findings: list[Finding]
     outlook: Mapping[str, Any]
     """The summary that a clean would give."""
+    masked: "Profile | None" = None
+    """The same profile as it may be sent, which its page shows. This one has the values as they are."""
 
     def to_dict(self) -> dict[str, Any]:
-        fields = asdict(self)
+        fields = asdict(replace(self, masked=None))
+        del fields["masked"]
         fields["suggestions"] = fields.pop("outlook")["suggestions"]
         return fields
 
     def to_html(self, language: str | None = None, *, masked: bool = True) -> str:
-        """A page that stands alone, in `en` or `es`. Unless it is `masked`, IDs, contacts and accounts show in full."""
-        return str(importlib.import_module("lakewash.report").profile_report(self, language, masked))
+        """A page that stands alone, in `en` or `es`. Unless it is `masked`, it shows every value as it is."""
+        shown = self.masked if masked and self.masked else self
+        return str(importlib.import_module("lakewash.report").profile_report(shown, language))
 
     def _repr_html_(self) -> str:
-        return str(importlib.import_module("lakewash.report").profile_html(self))
+        return str(importlib.import_module("lakewash.report").profile_html(self.masked or self))
 
     def __repr__(self) -> str:
         """No values, since a notebook saves this beside what it shows."""
         return (
             f"<Profile of {self.name}: {self.rows:,} rows, {len(self.columns)} columns, {len(self.findings)} findings>"
         )
+
+
+def disclosed(profile: Profile, disclosure: Disclosure, summary: Mapping[str, Any]) -> Profile:
+    """The profile with only what may be sent. `summary` has already passed through the `disclosure`."""
+    columns = [
+        replace(
+            column,
+            source=disclosure.name(column.source),
+            name=disclosure.name(column.name),
+            commonest=[
+                replace(common, value=disclosure.value(column.name, common.value)) for common in column.commonest
+            ],
+            statistics=disclosure.statistics(column.name, column.statistics),
+        )
+        for column in profile.columns
+    ]
+    rows = [
+        {disclosure.name(name): value and disclosure.value(name, value) for name, value in row.items()}
+        for row in profile.sample
+    ]
+    findings = [Finding(**finding) for finding in summary["findings"]]
+    return replace(profile, columns=columns, sample=rows, findings=findings, outlook=summary)
 
 
 def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) -> list[ColumnProfile]:

@@ -1,12 +1,16 @@
-"""Results for people to read: on a terminal, as a page, and in a notebook."""
+"""Results for people to read: on a terminal, as a page, and in a notebook.
 
+Nothing is masked here. Summaries and profiles arrive with only what `pipeline/disclosure.py` lets them show.
+"""
+
+from lakewash.pipeline.disclosure import disclosure_of_plan
 from lakewash.plan import Plan
 from lakewash.profiling.describing import Profile
 from lakewash.report.document import fragment, standalone
+from lakewash.report.markup import Facts
 from lakewash.report.page import report
 from lakewash.report.plans import plan_view
 from lakewash.report.suggestions import offers
-from lakewash.report.withholding import Facts
 from lakewash.report.words import language_of, named
 from lakewash.runs.summary import Summary, suggestions_of
 
@@ -16,18 +20,18 @@ MOST_COLUMNS, MOST_IN_A_NOTEBOOK = 600, 100
 
 def run_report(summary: Summary, language: str | None = None) -> str:
     """One self-contained page. It opens in `language`, or else in that of the plan's locale, or else the reader's."""
-    return _page(summary, None, language, masked=True)
+    return _page(summary, None, language)
 
 
-def profile_report(profile: Profile, language: str | None = None, masked: bool = True) -> str:
-    return _page(profile.outlook, profile, language, masked)
+def profile_report(profile: Profile, language: str | None = None) -> str:
+    return _page(profile.outlook, profile, language)
 
 
-def _page(summary: Facts, profile: Profile | None, language: str | None, masked: bool) -> str:
+def _page(summary: Facts, profile: Profile | None, language: str | None) -> str:
     most = min(len(summary["columns"]), MOST_COLUMNS)
     while True:
-        content = report(summary, profile, most, masked=masked)
-        page = standalone(summary["table"], content, language or language_of(summary["locale"]), masked)
+        content = report(summary, profile, most)
+        page = standalone(summary["table"], content, language or language_of(summary["locale"]))
         if (size := len(page.encode())) < MOST_BYTES or not most:
             return page
         most = int(0.9 * most * MOST_BYTES / size)
@@ -43,5 +47,6 @@ def profile_html(profile: Profile) -> str:
 
 
 def plan_html(plan: Plan) -> str:
-    offered = offers({"suggestions": suggestions_of(plan)}, named)
-    return fragment([plan_view(plan), offered], language_of(plan.locale))
+    disclosure = disclosure_of_plan(plan)
+    offered = offers({"suggestions": suggestions_of(plan, disclosure)}, named)
+    return fragment([plan_view(plan, disclosure), offered], language_of(plan.locale))

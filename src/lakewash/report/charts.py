@@ -66,4 +66,6 @@ def _point(value: float, of: str, step: float) -> Node:
     epoch = dt.datetime(1970, 1, 1)
     days = min(max(value, (dt.datetime.min - epoch).days), (dt.datetime.max - epoch).days)
     moment = (epoch + dt.timedelta(seconds=round(days * 86_400))).isoformat(" ", "minutes")
-    return Own(moment if step < 1 else moment[:10])
+    if step < 1:
+        return Own(moment)
+    return Own(moment[:10] if step < 30 else moment[:7])

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from lakewash.pipeline.portraits import Portrait
-from lakewash.printable import visible
 from lakewash.profiling.describing import ColumnProfile
 from lakewash.report import charts
 from lakewash.report.listing import change, tallied
-from lakewash.report.markup import Node, Own, tag
-from lakewash.report.withholding import Facts
-from lakewash.report.words import amount, figure, is_harmless, listed, named, percent, quoted, roughly, say
+from lakewash.report.markup import Facts, Node, Own, tag
+from lakewash.report.words import figure, listed, named, percent, quoted, roughly, say
 
 _ROLES = {
     "identifier": say("identifier", "identificador"),
@@ -43,23 +41,19 @@ _STATISTICS = {
 
 @dataclass(frozen=True)
 class ColumnFacts:
-    """`profile` holds figures of every row, which only a profile takes. A `covered` column shows no value."""
+    """`profile` holds figures of every row, which only a profile takes."""
 
     counts: Facts
     findings: Sequence[Facts]
     statistics: Mapping[str, str]
     portrait: Portrait | None
     profile: ColumnProfile | None
-    covered: bool
     rows: int
     sample_rows: int
 
     @property
     def role(self) -> str:
         return self.profile.role if self.profile else str(self.counts["role"])
-
-    def shown(self, value: str) -> Node:
-        return amount(value) if self.role == "number" else quoted(value)
 
     @property
     def trouble(self) -> tuple[bool, int]:
@@ -116,7 +110,7 @@ def _values(facts: ColumnFacts, sampled: bool) -> Node:
     if portrait is None:
         return None
     figures = tag("p.note.message.figures", listed(_figures(facts), " · "))
-    if facts.covered:
+    if portrait["personal"]:
         return _pane(title, [_note("Personal data, not shown.", "Datos personales: no se muestran."), figures])
     if facts.role == "identifier":
         return _pane(title, [_note("They identify the rows.", "Identifican las filas."), figures])
@@ -132,9 +126,11 @@ def _commonest(facts: ColumnFacts, portrait: Portrait, figures: Node, sampled: b
     if facts.profile:
         whole, sampled = facts.rows, False
         common = [(one.value, one.count) for one in facts.profile.commonest if one.count > 1]
+    if facts.role == "date" and not facts.profile and portrait["values"]:
+        return _pane(say("Values", "Valores"), _note("Too few to chart.", "Demasiado pocos para un gráfico."))
     if common:
         content = charts.bars(
-            [(facts.shown(value), count) for value, count in common], whole, roughly if sampled else percent
+            [(quoted(value), count) for value, count in common], whole, roughly if sampled else percent
         )
     elif portrait["values"]:
         content = _note("No value repeats.", "Ningún valor se repite.")
@@ -147,12 +143,12 @@ def _figures(facts: ColumnFacts) -> Iterator[Node]:
     """These are of every row."""
     if facts.profile and facts.profile.distinct:
         yield say("{n} different", "{n} distintos", n=figure(facts.profile.distinct))
-    measured = facts.profile.statistics if facts.profile and not facts.covered else {}
+    measured = facts.profile.statistics if facts.profile else {}
     for name, word in _STATISTICS.items():
         if (value := measured.get(name)) is None or facts.role not in ("number", "date"):
             continue
         if isinstance(value, str) and facts.role == "number":
-            yield [word, Own("\xa0"), figure(Decimal(value)) if is_harmless(value) else quoted(value)]
+            yield [word, Own("\xa0"), figure(Decimal(value))]
         else:
             yield [word, Own("\xa0"), value if isinstance(value, str) else figure(value)]
     if "low" in facts.statistics:
@@ -168,9 +164,9 @@ def _formats(facts: ColumnFacts, sampled: bool) -> Node:
 
     def label(one: Facts) -> Node:
         if "format" in one:
-            return tag("code", one["format"] if "written" in one else Own(visible(one["format"])))
-        written = facts.shown(one["written"])
-        return written if one["written"] == one["read"] else change(written, facts.shown(one["read"]))
+            return tag("code", one["format"])
+        written = quoted(one["written"])
+        return written if one["written"] == one["read"] else change(written, quoted(one["read"]))
 
     rows = [(label(one), one["count"]) for one in formats]
     chart = charts.bars(rows, facts.portrait["values"], roughly if sampled else percent)
@@ -178,5 +174,5 @@ def _formats(facts: ColumnFacts, sampled: bool) -> Node:
 
 
 def _changes(facts: ColumnFacts) -> Node:
-    lines = tallied(facts.findings, facts.role == "number") if facts.findings else _note("Nothing.", "Nada.")
+    lines = tallied(facts.findings) if facts.findings else _note("Nothing.", "Nada.")
     return _pane(say("Found and changed", "Hallazgos y cambios"), lines)

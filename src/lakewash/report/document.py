@@ -19,7 +19,7 @@ def check_language(language: str | None) -> None:
         raise UsageError(f"The language cannot be {language}. Choose {' or '.join(LANGUAGES)}.")
 
 
-def standalone(title: str, content: Node, language: str | None, masked: bool = True) -> str:
+def standalone(title: str, content: Node, language: str | None) -> str:
     """It holds both languages, and opens in `language`, or else in the reader's. It may load nothing."""
     check_language(language)
     script = _asset("report.js")
@@ -43,7 +43,7 @@ def standalone(title: str, content: Node, language: str | None, masked: bool = T
     )
     body = tag("body.lakewash.page", tag("main", tag(".languages", [*choices]), content), tag("script", script))
     page = tag("html", head, body, lang=language or "en", **{"data-follow-reader": language is None})
-    return "<!doctype html>" + render(page, LANGUAGES, masked)
+    return "<!doctype html>" + render(page, LANGUAGES)
 
 
 def fragment(content: Node, language: str | None) -> str:

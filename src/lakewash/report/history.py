@@ -3,9 +3,8 @@
 from typing import Any
 
 from lakewash.report.listing import Link
-from lakewash.report.markup import Node, Own, tag
+from lakewash.report.markup import Facts, Node, Own, tag
 from lakewash.report.overview import moment
-from lakewash.report.withholding import Facts
 from lakewash.report.words import figure, listed, more, percent, say, section, table
 
 MOST_MOVES = 60

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from lakewash.report.markup import Node, Own, tag
+from lakewash.report.markup import Facts, Node, Own, tag
 from lakewash.report.messages import message
-from lakewash.report.withholding import Facts
-from lakewash.report.words import amount, figure, listed, more, quoted, say, section
+from lakewash.report.words import figure, listed, more, quoted, say, section
 
 AT_FIRST = 10
 MOST = 300
@@ -28,30 +27,26 @@ def findings(summary: Facts, level: str, link: Link) -> Node:
         for one in summary["findings"]
         if one["level"] == level and not (level == "info" and one["column"]) and one["rule"] != "suggestions"
     ]
-    numbers = {one["name"] for one in summary["columns"] if one["role"] == "number"}
     rows = [
-        row(level, one["column"], link, figure(one["count"]), told(one, one["column"] in numbers))
+        row(level, one["column"], link, figure(one["count"]), told(one))
         for one in sorted(found, key=lambda one: (one["rule"] == "missing", -one["count"]))[:MOST]
     ]
     return section(_SECTIONS[level], folded(rows, len(found))) if found else None
 
 
-def told(finding: Facts, of_numbers: bool = False) -> Node:
+def told(finding: Facts) -> Node:
     """Its message, and values as they changed or else as they are."""
-    value = amount if of_numbers else quoted
-    shown = [change(value(before), value(after)) for before, after in finding["changes"]]
-    shown = shown or [*map(value, finding["examples"][:MOST_EXAMPLES])]
+    shown = [change(quoted(before), quoted(after)) for before, after in finding["changes"]]
+    shown = shown or [*map(quoted, finding["examples"][:MOST_EXAMPLES])]
     examples: Node = (
         [Own(" "), tag("span.examples", say("e.g.\xa0", "p.\xa0ej.\xa0"), listed(shown, " "))] if shown else None
     )
     return tag("p.message", message(finding["message"]), examples)
 
 
-def tallied(found: Sequence[Facts], of_numbers: bool = False) -> Node:
+def tallied(found: Sequence[Facts]) -> Node:
     """Findings that are all about one thing."""
-    return tag(
-        "ul.changes", [tag("li", tag("span.count", figure(one["count"])), told(one, of_numbers)) for one in found]
-    )
+    return tag("ul.changes", [tag("li", tag("span.count", figure(one["count"])), told(one)) for one in found])
 
 
 def change(before: Node, after: Node) -> Node:

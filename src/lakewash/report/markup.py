@@ -1,18 +1,19 @@
-"""Pages as trees. A `str` in one is always text, and is masked unless the page is told otherwise."""
+"""Pages as trees. A `str` in one is always text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from lakewash.printable import visible
-from lakewash.rules.masks import scrubbed
 
 Node: TypeAlias = "str | Element | Phrase | Iterable[Node] | None"
+Facts = Mapping[str, Any]
+"""A summary, or a part of one."""
 _VOID = ("input", "meta")
 
 
 class Own(str):
-    """Text that lakewash wrote itself, such as a count, and that needs no mask."""
+    """Text that lakewash wrote itself, such as a count. Its no-break spaces are not made visible."""
 
 
 class Raw(str):
@@ -41,13 +42,12 @@ def tag(selector: str, *children: Node, **attributes: object) -> Element:
     return Element(name or "div", {"class": " ".join(classes) or None, **attributes}, children)
 
 
-def render(node: Node, languages: Sequence[str], masked: bool = True) -> str:
+def render(node: Node, languages: Sequence[str]) -> str:
     """With several languages, each version of a phrase is marked, for the styles to show one of them."""
     if node is None or isinstance(node, Raw):
         return node or ""
     if isinstance(node, str):
-        text = scrubbed(node) if masked and not isinstance(node, Own) else node
-        return escape(text if isinstance(node, Own) or text.isprintable() else visible(text), quote=False)
+        return escape(node if isinstance(node, Own) or node.isprintable() else visible(node), quote=False)
     if isinstance(node, Element):
         attributes = "".join(
             f" {name}" if value is True else f' {name}="{escape(str(value))}"'
@@ -55,10 +55,10 @@ def render(node: Node, languages: Sequence[str], masked: bool = True) -> str:
             if value is not None and value is not False
         )
         closing = "" if node.name in _VOID else f"</{node.name}>"
-        return f"<{node.name}{attributes}>{render(node.children, languages, masked)}{closing}"
+        return f"<{node.name}{attributes}>{render(node.children, languages)}{closing}"
     if isinstance(node, Phrase):
-        versions = {one: render(getattr(node, one), [one], masked) for one in languages}
+        versions = {one: render(getattr(node, one), [one]) for one in languages}
         if len(set(versions.values())) == 1:
             return versions[languages[0]]
         return "".join(f"<span lang={one}>{version}</span>" for one, version in versions.items())
-    return "".join([render(child, languages, masked) for child in node])
+    return "".join([render(child, languages) for child in node])

@@ -3,8 +3,7 @@
 import re
 
 from lakewash.report import charts
-from lakewash.report.markup import Node, Own, tag
-from lakewash.report.withholding import Facts
+from lakewash.report.markup import Facts, Node, Own, tag
 from lakewash.report.words import counted, figure, listed, percent, say
 
 
@@ -102,6 +101,8 @@ def _balance(summary: Facts) -> Node:
         _tile(moved("invalid"), say("invalid", "no válidos")),
         _tile(moved("nulls"), say("missing", "vacíos")),
     ]
+    if summary["lines_skipped"]:
+        values.append(_tile(figure(summary["lines_skipped"]), say("lines skipped", "líneas omitidas")))
     return tag(
         ".balance",
         tag("", tag(".tiles", sum_of_rows), charts.stacked({"valid": out, "invalid": rejected})),

@@ -5,26 +5,21 @@ from collections import defaultdict
 from lakewash.profiling.describing import Profile
 from lakewash.report import columns, listing, overview, rows
 from lakewash.report.history import history
-from lakewash.report.markup import Node, Own, tag
+from lakewash.report.markup import Facts, Node, Own, tag
 from lakewash.report.suggestions import offers
-from lakewash.report.withholding import Facts, Shield
-from lakewash.report.words import figure, named, say, section
+from lakewash.report.words import figure, named, quoted, say, section
 
 MOST_OPEN = 24
 
 
-def report(
-    whole: Facts, profile: Profile | None, most_columns: int, *, masked: bool = True, alone: bool = True
-) -> Node:
+def report(summary: Facts, profile: Profile | None, most_columns: int, *, alone: bool = True) -> Node:
     """Of more than `most_columns`, those with most trouble are shown. A page that is not `alone` has no anchors."""
-    shield = Shield(whole, masked)
-    summary = shield.summary()
     kind = say("profile", "perfil") if profile else say("cleaning report", "informe de limpieza")
-    top = [overview.heading(summary, kind, _sampling(profile)), overview.verdict(summary)]
+    top = [overview.heading(summary, kind, _sampling(profile)), _unmasked(summary), overview.verdict(summary)]
     if summary["status"] == "unchanged":
         return top
 
-    every = _column_facts(summary, profile, shield)
+    every = _column_facts(summary, profile)
     chosen = sorted(
         sorted(every, key=lambda name: every[name].trouble, reverse=True)[:most_columns], key=[*every].index
     )
@@ -53,12 +48,12 @@ def report(
         rows.duplicates_and_rejects(summary),
         history(summary, link),
         listing.findings(summary, "info", link),
-        rows.first_rows(profile.sample, shield) if profile else None,
-        _footer(summary, masked),
+        rows.first_rows(profile.sample, summary) if profile else None,
+        _footer(summary),
     ]
 
 
-def _column_facts(summary: Facts, profile: Profile | None, shield: Shield) -> dict[str, columns.ColumnFacts]:
+def _column_facts(summary: Facts, profile: Profile | None) -> dict[str, columns.ColumnFacts]:
     findings = defaultdict(list)
     for one in summary["findings"]:
         findings[one["column"]].append(one)
@@ -71,7 +66,6 @@ def _column_facts(summary: Facts, profile: Profile | None, shield: Shield) -> di
             summary["statistics"].get(name, {}),
             sample["columns"].get(name),
             profiles.get(name),
-            shield.covers(name),
             summary["rows_in"],
             sample["rows"],
         )
@@ -109,16 +103,32 @@ def _caveats(summary: Facts, left_out: int) -> Node:
     return [tag("p.note.caveat", one) for one, applies in ((sampled, is_sampled), (short, left_out)) if applies]
 
 
-def _footer(summary: Facts, masked: bool) -> Node:
-    masks = say(
-        "IDs, emails, phones and bank accounts show only their last four characters.",
-        "De documentos de identidad, correos, teléfonos y cuentas solo se ven los cuatro últimos caracteres.",
+def _unmasked(summary: Facts) -> Node:
+    warning = say(
+        "This page is unmasked: personal data is shown in full.",
+        "Esta página va sin máscara: los datos personales se muestran enteros.",
     )
-    bare = tag("b", say("Personal data is shown in full.", "Los datos personales se muestran enteros."))
+    return tag("p.note", tag("i.dot.decide"), tag("b", warning)) if summary["unmasked"] else None
+
+
+def _footer(summary: Facts) -> Node:
+    masks = say(
+        "A value that could point at a person is given as its shape, such as {shape}: # is a digit, and x a letter. "
+        "To see the values, run with {option}.",
+        "Un valor que podría señalar a una persona se da por su forma, como {shape}: # es una cifra y x una letra. "
+        "Para ver los valores, ejecute con {option}.",
+        shape=quoted("Xxxx ##/##"),
+        option=tag("code", "--unmask"),
+    )
     run = summary["run"] and say(
         "Run {run}. The changed values are in {changes}, with their originals.",
         "Ejecución {run}. Los valores cambiados están en {changes}, con sus originales.",
         run=tag("code", Own(summary["run"])),
         changes=tag("code", f"{summary['table']}_changes"),
     )
-    return tag("footer.note", tag("p", masks if masked else bare), run and tag("p", run))
+    skipped = say(
+        "The lines that were skipped (titles, totals and notes) are there too.",
+        "Las líneas omitidas (títulos, totales y notas) también están ahí.",
+    )
+    run = [run, Own(" "), skipped] if run and summary["lines_skipped"] else run
+    return tag("footer.note", None if summary["unmasked"] else tag("p", masks), run and tag("p", run))

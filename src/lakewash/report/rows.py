@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from lakewash.report import charts
 from lakewash.report.listing import tallied
-from lakewash.report.markup import Node, Own, tag
-from lakewash.report.withholding import Facts, Shield
+from lakewash.report.markup import Facts, Node, Own, tag
 from lakewash.report.words import figure, listed, more, named, quoted, say, section, table
+from lakewash.rules.masks import HIDDEN
 
 MOST_REASONS = 20
 MOST_COLUMNS = 300
@@ -51,11 +51,13 @@ def _rejects(summary: Facts) -> Node:
     )
 
 
-def first_rows(rows: Sequence[Mapping[str, str | None]], shield: Shield) -> Node:
+def first_rows(rows: Sequence[Mapping[str, str | None]], summary: Facts) -> Node:
+    """Not even the last four characters that a plan's mask leaves are shown."""
     if not rows:
         return None
     names = [*rows[0]][:MOST_COLUMNS]
-    cells = [[quoted(shield.value(name, row[name])) for name in names] for row in rows]
+    masked = {column["source"] for column in summary["columns"] if column["masked"]}
+    cells = [[quoted(HIDDEN if name in masked else row[name]) for name in names] for row in rows]
     return section(
         say("First rows", "Primeras filas"),
         tag(".first", table([*map(named, names)], cells)),

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from lakewash.profiling.describing import ColumnProfile, Profile
 from lakewash.report.widgets import finding_row, grid, plain, section, table
+from lakewash.rules import shapes
 from lakewash.runs.summary import Summary
 
 MOST_FINDINGS = 18
@@ -46,6 +47,10 @@ def summary_screen(summary: Summary) -> RenderableType:
     changed = f"{summary['values_changed']:,} value{'s' * (summary['values_changed'] != 1)}"
     detail = f"{changed} listed as changed; {before:,} missing before, {after:,} after"
     parts: list[RenderableType] = [plain(f"{summary['table']}: {balance}", "bold"), plain(detail)]
+    skipped = summary["lines_skipped"]
+    if skipped:
+        lines = "1 line that is not a row" if skipped == 1 else f"{skipped:,} lines that are not rows"
+        parts.append(plain(f"{lines} (titles, totals, notes) set aside for {summary['table']}_changes"))
     typed = [column for column in summary["columns"] if column["type"] != "text"]
     if typed:
         shown = typed[:MOST_FINDINGS]
@@ -54,6 +59,9 @@ def summary_screen(summary: Summary) -> RenderableType:
             section("Types", "green", plain(", ".join(f"{one['name']}: {one['type']}" for one in shown) + more))
         )
     parts += [*_findings(summary["findings"], whole=False), *_suggestions(summary["suggestions"])]
+    examples = (example for finding in summary["findings"] for example in finding["examples"])
+    if not summary["unmasked"] and any(map(shapes.is_shape, examples)):
+        parts.append(Text(f"\n{shapes.HOW_TO_UNMASK}", "dim"))
     places = {**summary["tables"], "plan": summary["plan"], "report": summary["report"]}
     if written := [(plain(name), plain(path)) for name, path in places.items() if path]:
         parts.append(section("Written", "green", grid(written)))

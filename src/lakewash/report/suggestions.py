@@ -1,9 +1,8 @@
 """The repairs that a plan suggests, with their evidence."""
 
 from lakewash.report.listing import MOST, MOST_EXAMPLES, Link, change, folded, row
-from lakewash.report.markup import Node, Own, Phrase, tag
+from lakewash.report.markup import Facts, Node, Own, Phrase, tag
 from lakewash.report.messages import message
-from lakewash.report.withholding import Facts
 from lakewash.report.words import counted, figure, listed, more, named, quoted, say, section
 
 _PROPOSALS = {

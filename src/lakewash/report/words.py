@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from lakewash.report.markup import Node, Own, Phrase, tag
-from lakewash.rules.masks import scrubbed
+from lakewash.rules.shapes import is_shape
 
 LONGEST = 60
 _SPANISH_MARKS = str.maketrans(",.", ".,")
@@ -53,30 +53,14 @@ def roughly(part: float, whole: float) -> Node:
 
 
 def quoted(text: str | None) -> Node:
-    """A user's value, with its spaces kept.
-
-    A long one is masked before it is cut, and loses its last word, which an earlier cut may have disguised.
-    """
+    """A user's value or its shape, with its spaces kept."""
     if text is None:
         return tag("i.null", say("missing", "vacío"))
-    if len(text) > LONGEST:
-        text = scrubbed(text[: 4 * LONGEST].rsplit(" ", 1)[0])[: LONGEST - 1] + "…"
-    return tag("samp", text)
-
-
-def is_harmless(number: str) -> bool:
-    """In a column of numbers, many digits are no cause for a mask unless they spell a phone or a card."""
-    bare = re.sub(r" |\.0+$", "", number)
-    identifying = re.fullmatch(r"\+.{9,}|(34)?[6-9]\d{8}|\d{13,}", bare)
-    return bool(re.fullmatch(r"[-+(]?[\d.,]{1,50}(e[-+]?\d+)?[)€$£%]?", bare)) and not identifying
-
-
-def amount(text: str | None) -> Node:
-    return tag("samp", Own(text)) if text and is_harmless(text) else quoted(text)
+    return tag("samp.shape" if is_shape(text) else "samp", text if len(text) <= LONGEST else text[: LONGEST - 1] + "…")
 
 
 def named(column: str) -> Node:
-    return tag("b.name", column if len(column) <= 2 * LONGEST else scrubbed(column)[: 2 * LONGEST - 1] + "…")
+    return tag("b.name", column if len(column) <= 2 * LONGEST else column[: 2 * LONGEST - 1] + "…")
 
 
 def listed(items: Iterable[Node], between: str | Phrase = ", ") -> list[Node]:

@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from lakewash.rules.personal import could_be_full_name, looks_personal
+from lakewash.rules.shapes import shape
 from lakewash.storage.record import Record
 
 POINTS = 0.02
@@ -29,11 +31,15 @@ def compared(previous: Record, its_summary: str | None, now: Mapping[str, Any], 
 
 def _moves(before: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     old, new = ({one["name"]: one for one in run["columns"]} for run in (before, now))
+    # A summary that was unmasked, or is from before shapes, may have a first row of data for its columns' names.
+    is_unchecked = before.get("unmasked", True) and not now["unmasked"]
     for name in new | old:
+        could_be_data = is_unchecked and name not in new and (looks_personal(name) or could_be_full_name(name))
+        shown = shape(name) if could_be_data else name
         was, is_now = (_traits(run, columns.get(name)) for run, columns in ((before, old), (now, new)))
         for what in [one for one in was if one in is_now] if name in old and name in new else ["type"]:
             if _differ(what, was.get(what), is_now.get(what)):
-                yield {"column": name, "what": what, "before": was.get(what), "after": is_now.get(what)}
+                yield {"column": shown, "what": what, "before": was.get(what), "after": is_now.get(what)}
 
 
 def _traits(run: Mapping[str, Any], column: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from lakewash.pipeline.running import run
 from lakewash.plan import Limits, Plan, Read
 from lakewash.profiling import updating
 from lakewash.profiling.completing import complete
-from lakewash.profiling.describing import Profile, describe, sample_rows
+from lakewash.profiling.describing import Profile, describe, disclosed, sample_rows
 from lakewash.rules.names import table_name
 from lakewash.runs.opening import Engine, opened
 from lakewash.runs.planning import Options, plan_to_use, proposal, with_options
@@ -41,7 +41,8 @@ def _updated(location: object, plan: Plan, read: Read) -> tuple[Plan, list[str]]
         fresh = proposal(source, Plan(version=1, locale=plan.locale)).plan
         updated, told = updating.update(plan, fresh, misread=read != plan.read)
         try:
-            run(source.table, plan_to_use(source, updated.checked_copy(), True), counts_only=True).stop_if_broken()
+            used = plan_to_use(source, updated.checked_copy(), True)
+            run(source.table, used, counts_only=True, unmask=True).stop_if_broken()
         except (DataError, PlanError) as error:
             told += [f"still stops: {line}" for line in str(error).splitlines() if not line.startswith("Nothing was")]
     return updated, told
@@ -56,18 +57,20 @@ def profile(location: object, plan: Plan | None, options: Options, sample: int |
         proposed = proposal(source, start if plan is None else Plan(version=1, locale=start.locale))
         used = complete(source.table, start) if plan else proposed.plan
         used.stop_if = used.stop_if if plan else Limits()
-        outcome = run(source.table, used, unmask=True, counts_only=True, sampled=True)
+        outcome = run(source.table, used, counts_only=True, sampled=True)
         name = used.table or source.source.name
         progress.stage("Describing")
-        return Profile(
+        found = Profile(
             name=name,
             rows=outcome.counts["rows_in"],
             sampled_from=total if size < total else None,
             columns=describe(source.table, outcome, proposed.roles),
             sample=sample_rows(source.table, outcome),
             findings=all_findings(source.source, outcome),
-            outlook=summarise("checked", name, source.source, outcome),
+            outlook=summarise("checked", name, source.source, replace(outcome, unmask=True)),
         )
+        summary = summarise("checked", name, source.source, outcome)
+        return replace(found, masked=disclosed(found, outcome.disclosure, summary))
 
 
 def _sample_size(sample: int | str | None, total: int) -> int:

@@ -4,11 +4,11 @@ from dataclasses import asdict, replace
 from typing import Any, TypedDict
 
 from lakewash.findings import QUOTE_NO_VALUES, Finding
+from lakewash.pipeline.disclosure import Disclosure
 from lakewash.pipeline.portraits import Sample
 from lakewash.pipeline.running import Outcome
 from lakewash.plan import Plan
 from lakewash.plan.suggestions import discreet
-from lakewash.rules.masks import scrubbed
 from lakewash.storage.sources import Source
 
 _WORST_FIRST = ("stop", "decide", "warning", "info")
@@ -16,6 +16,8 @@ MOST_MAPPED = 10
 
 
 class Summary(TypedDict):
+    """It is made to be sent, so every value in it has passed through the run's `Disclosure`."""
+
     status: str
     """`done`; `checked` if nothing was to be written; `unchanged` if the table already had this load."""
     table: str
@@ -26,6 +28,9 @@ class Summary(TypedDict):
     rows_out: int
     rows_rejected: int
     values_changed: int
+    lines_skipped: int
+    """Titles, totals and notes, which are not among `rows_in`."""
+    unmasked: bool
     tables: dict[str, str]
     plan: str | None
     report: str | None
@@ -44,58 +49,81 @@ class Summary(TypedDict):
 
 
 def all_findings(source: Source, outcome: Outcome[Any]) -> list[Finding]:
-    """What the reader quotes can hold any column's values, so it is masked, or withheld if the plan hides a column."""
+    """With their examples as they are, but without the reader's if the plan hides a column that they could quote."""
     lanes = outcome.program.lanes
     hides, names = any(lane.hidden for lane in lanes), {lane.source: lane.name for lane in lanes}
-
-    def quoted(one: Finding) -> tuple[str, ...]:
-        whole = outcome.program.personal or one.rule in QUOTE_NO_VALUES
-        return () if hides else one.examples if whole else tuple(map(scrubbed, one.examples))
-
     read = [
-        replace(one, column=names.get(one.column or "", one.column), examples=quoted(one)) for one in source.findings
+        replace(
+            finding,
+            column=names.get(finding.column or "", finding.column),
+            examples=() if hides and finding.rule not in QUOTE_NO_VALUES else finding.examples,
+        )
+        for finding in source.findings
     ]
     told = {(one.column, one.rule) for one in read}
     findings = [*read, *(one for one in outcome.findings if (one.column, one.rule) not in told)]
     return sorted(findings, key=lambda one: _WORST_FIRST.index(one.level))
 
 
-def suggestions_of(plan: Plan) -> list[dict[str, Any]]:
+def suggestions_of(plan: Plan, disclosure: Disclosure) -> list[dict[str, Any]]:
     """With the first few entries of each map, of the `mapped` that it has. None quotes a hidden column."""
-    hidden = {name for name, spec in plan.columns.items() if spec.hidden}
-    hidden |= {piece for spec in plan.columns.values() if spec.split and spec.mask for piece in spec.split.into}
-    return [
-        one.model_dump(mode="json") | {"map": dict([*known.items()][:MOST_MAPPED]), "mapped": len(known)}
-        for one in discreet(plan.suggestions, hidden)
-        for known in [{} if one.column in hidden else one.map]
-    ]
+    hidden = [name for name in disclosure.columns if disclosure.hides(name)]
+    suggestions = []
+    for suggestion in discreet(plan.suggestions, hidden):
+        entries = [] if suggestion.column in hidden else [*suggestion.map.items()]
+        first = {"map": dict(entries[:MOST_MAPPED]), "mapped": len(entries)}
+        suggestions.append(disclosure.suggestion(suggestion.model_dump(mode="json") | first))
+    return suggestions
 
 
 def summarise(status: str, table: str, source: Source, outcome: Outcome[Any] | None) -> Summary:
     counts = outcome.counts if outcome else {}
-    findings = all_findings(source, outcome) if outcome else []
-    return Summary(
+    summary = Summary(
         status=status,
         table=table,
         source=source.identity,
         run=None,
-        locale=outcome.program.plan.locale if outcome else None,
+        locale=None,
         rows_in=counts.get("rows_in", 0),
         rows_out=counts.get("rows_out", 0),
         rows_rejected=counts.get("rows_rejected", 0),
         values_changed=counts.get("values_changed", 0),
+        lines_skipped=counts.get("lines_skipped", 0),
+        unmasked=False,
         tables={},
         plan=None,
         report=None,
-        columns=outcome.columns if outcome else [],
-        seeks_duplicates=bool(outcome and outcome.program.plan.duplicates),
-        key=[lane.name for lane in outcome.program.key] if outcome else [],
-        rejects=outcome.rejects if outcome else {},
-        findings=[
-            asdict(one) | {"examples": [*one.examples], "changes": [*map(list, one.changes)]} for one in findings
-        ],
-        suggestions=suggestions_of(outcome.program.plan) if outcome else [],
-        statistics=outcome.statistics if outcome else {},
+        columns=[],
+        seeks_duplicates=False,
+        key=[],
+        rejects={},
+        findings=[],
+        suggestions=[],
+        statistics={},
         previous=None,
-        sample=outcome.sample() if outcome else None,
+        sample=None,
     )
+    if outcome:
+        _add_outcome(summary, source, outcome)
+    return summary
+
+
+def _add_outcome(summary: Summary, source: Source, outcome: Outcome[Any]) -> None:
+    disclosure, plan = outcome.disclosure, outcome.program.plan
+    findings = [disclosure.finding(finding, source.parts) for finding in all_findings(source, outcome)]
+    statistics = {name: disclosure.statistics(name, figures) for name, figures in outcome.statistics.items()}
+    summary["locale"] = plan.locale
+    summary["unmasked"] = outcome.unmask
+    summary["columns"] = [
+        column | {part: disclosure.name(column[part]) for part in ("source", "name")} for column in outcome.columns
+    ]
+    summary["seeks_duplicates"] = bool(plan.duplicates)
+    summary["key"] = [disclosure.name(lane.name) for lane in outcome.program.key]
+    summary["rejects"] = {disclosure.message(reason): rows for reason, rows in outcome.rejects.items()}
+    summary["findings"] = [
+        asdict(finding) | {"examples": [*finding.examples], "changes": [*map(list, finding.changes)]}
+        for finding in findings
+    ]
+    summary["suggestions"] = suggestions_of(plan, disclosure)
+    summary["statistics"] = {disclosure.name(name): figures for name, figures in statistics.items() if figures}
+    summary["sample"] = outcome.sample()

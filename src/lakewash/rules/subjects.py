@@ -1,0 +1,116 @@
+"""What a column is about, going by its name: people, things or groups. In Spanish, Portuguese and English.
+
+The lists that let values be shown are closed: every word of a name must be on them. The lists that hide values need
+only one word.
+"""
+
+from collections.abc import Collection
+
+from lakewash.rules.hints import hints, names_document, plain, words
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_PRODUCTS = vocabulary("product products producto productos produto produtos articulo articulos artigo item items")
+_THINGS = _PRODUCTS | vocabulary(
+    "sku ean upc gtin isbn barcode barras price prices precio precios preco pvp msrp stock existencias estoque "
+    "inventory inventario brand marca warehouse almacen armazem quantity qty cantidad quantidade currency moneda "
+    "moeda divisa voltage voltaje kwh humidity humedad umidade rainfall precipitacion sensor"
+)
+"""Things, in any table."""
+_DETAILS = vocabulary(
+    "category categoria subcategory subcategoria family familia type tipo class clase line linea range gama model "
+    "modelo description descripcion descricao desc unit units unidad unidades unidade uom unitario measure medida "
+    "color colour cor size talla tamano tamanho material weight peso volume volumen width ancho largura height alto "
+    "altura length largo comprimento depth temperature temperatura cost coste costo custo amount importe valor value "
+    "total subtotal discount descuento desconto tax vat iva margin margen margem rating valoracion id code codigo cod "
+    "ref reference referencia lot lote batch date fecha data time hora timestamp year ano created updated added alta "
+    "expiry caducidad validade release lanzamiento warranty garantia status estado active activo ativo available "
+    "disponible disponivel sale sales venta ventas venda purchase compra list retail base net neto gross bruto min "
+    "minimo max maximo"
+)
+"""Things, but only in a table that is about things: the weight or the category of a person is personal."""
+_NAMES = vocabulary("name nombre nome title titulo")
+_FILLERS = vocabulary(
+    "de del do da of in en em per por con sin com sem no n num numero eur usd brl gbp kg g cm mm ml l pct"
+)
+_GROUPS = vocabulary(
+    "city ciudad cidade town municipio localidad poblacion province provincia state estado region regiao comunidad "
+    "autonoma country pais zone zona area district distrito category categoria subcategory subcategoria type tipo "
+    "status segment segmento channel canal method metodo forma mode modo payment pago pagamento shipping ship envio "
+    "department departamento section seccion sector store tienda loja branch sucursal supplier proveedor fornecedor "
+    "manufacturer fabricante carrier transportista priority prioridad plan tarifa language idioma"
+)
+"""Places and classes. Their values often have several capitalised words, as people's names do."""
+_GROUP_OWNERS = vocabulary(
+    "customer cliente client employee empleado user usuario account cuenta conta card tarjeta order pedido"
+)
+_IDENTIFYING = (
+    "name names nombre nombres nome fullname firstname lastname surname apellido apellidos sobrenome apelido alias "
+    "nickname person persona pessoa customer client cliente buyer comprador employee empleado trabajador funcionario "
+    "staff patient paciente student alumno aluno estudiante member socio guest huesped passenger pasajero titular "
+    "owner propietario manager gerente jefe responsable responsavel vendedor seller salesperson comercial agent "
+    "agente author autor doctor medico teacher profesor driver conductor contact contacto contato recipient "
+    "destinatario beneficiario razon_social user username usuario login created_by updated_by dni nie nif cif cpf cnpj "
+    "rg curp rut nss ssn nino pasaporte passaporte passport documento identidad id_personal email correo mail phone "
+    "telephone tel telf tlf tfno movil mobile telefono telefone telemovel celular iban ccc cuenta conta account "
+    "tarjeta card cartao address direccion domicilio endereco morada street calle rua ip mac imei matricula plate placa"
+)
+_SENSITIVE = (
+    "password passwd pwd contrasena senha pin token secret birth birthday birthdate dob born nacimiento nac nascimento "
+    "salary salario sueldo wage wages income ingresos renta renda nomina remuneracion retribucion bonus debt deuda "
+    "diagnosis diagnostico disease enfermedad doenca illness condition patologia icd cie symptom symptoms sintoma "
+    "sintomas treatment tratamiento tratamento medication medicacion medicamento allergy alergia alergias health salud "
+    "saude disability discapacidad pregnant embarazo hiv vih blood sangre religion religiao ethnicity etnia race raza "
+    "raca sexual orientation orientacion political politica politico partido union sindicato criminal delito condena "
+    "offence offense lat latitude latitud lon lng longitude"
+)
+
+
+def names_identity(name: str) -> bool:
+    """`cliente` and `email` tell people apart; `tipo_cliente` and `nombre_producto` do not."""
+    return hints(name, _IDENTIFYING) and not names_group(name) and not names_thing(name)
+
+
+def names_sensitive(name: str) -> bool:
+    return hints(name, _SENSITIVE)
+
+
+def names_group(name: str) -> bool:
+    return _is_made_of(name, _GROUPS, _GROUP_OWNERS | _NAMES)
+
+
+def names_thing(name: str) -> bool:
+    """`sku`, `precio unitario` and `product_name`, but not `product_owner`."""
+    return _is_made_of(name, _THINGS, _DETAILS | _NAMES)
+
+
+def names_detail(name: str) -> bool:
+    """`categoria`, `weight_kg` or `id`: a thing's if the table is about things."""
+    return _is_made_of(name, _DETAILS, frozenset())
+
+
+def names_catalogue_entry(name: str, columns: Collection[str]) -> bool:
+    """Whether a bare `name` among these columns is a product's, as in a catalogue, and not a buyer's."""
+    if not _is_made_of(name, _NAMES, frozenset()):
+        return False
+    named_elsewhere = any(_is_made_of(column, _PRODUCTS, _NAMES) for column in columns)
+    if named_elsewhere or any(map(names_document, columns)):
+        return False
+    things = sum(map(names_thing, columns))
+    has_category = any(hints(column, "category categoria") for column in columns)
+    return things >= 2 or (things == 1 and has_category)
+
+
+def is_known_heading(name: str) -> bool:
+    """Whether the name has a word that people head a column with."""
+    return bool({*words(name)} & (_THINGS | _DETAILS | _GROUPS)) or hints(name, f"{_IDENTIFYING} {_SENSITIVE}")
+
+
+def _is_made_of(name: str, needed: frozenset[str], optional: frozenset[str]) -> bool:
+    if any(char.isalpha() and not char.isascii() for char in plain(name)):
+        return False
+    found = {*words(name)}
+    return bool(found & needed) and not found - needed - optional - _FILLERS
