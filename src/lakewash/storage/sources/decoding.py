@@ -22,8 +22,9 @@ WESTERN_BY_NAME = "windows-1252"
 """The same encoding as the user names it, which is taken on trust."""
 
 _OTHER_ENCODINGS = "cp1250 cp1251 cp1253 cp1254 cp1257 cp850 mac-roman cp932 cp949 gb18030"
-_CLEAR_LEAD = 2
+_CLEAR_LEAD = 1.75
 """How many times likelier than Windows-1252 another encoding must be. A few accents fit several about equally."""
+_USUAL_CHARACTERS = "áàâãçéèêëíîïñóôõúùûüÁÀÂÃÇÉÈÊÍÎÑÓÔÕÚÜºª°€«»¿".encode(WESTERN)
 _CONTROL = re.compile(r"[\x02-\x08\x0e-\x19]")
 _FIELD_END = re.compile(rb'[\r\n\t;,"]+')
 
@@ -133,8 +134,9 @@ def _check_is_text(path: Path, encoding: str | None) -> None:
 
 def _check_is_western(sample: bytes, *, planned: bool) -> None:
     """Refuse text that is clearly in another encoding than Windows-1252. Which one is only ever suggested."""
-    if sample.isascii():
-        return
+    beyond_ascii = {byte for byte in set(sample) if byte > 127}
+    if len(beyond_ascii) <= 3 and beyond_ascii <= set(_USUAL_CHARACTERS):
+        return  # A lone `Mês` or `Nº` is too little for any detector to go on.
     import chardet
 
     # Digits and separators, which are most of a table, would drown the few letters that tell encodings apart.
