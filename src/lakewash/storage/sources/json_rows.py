@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 from itertools import chain, islice
@@ -24,7 +24,7 @@ from lakewash.storage.sources.json_flat import Tokens, read_flat
 from lakewash.storage.sources.names import unique_names
 from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.sources.sheet import read_cells
-from lakewash.storage.sources.source import Table, examples
+from lakewash.storage.sources.source import SkippedLine, Table, examples
 
 _BATCH = 20_000
 _Batch = list[object] | dict[str, Tokens]
@@ -53,16 +53,31 @@ def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> Table
         return _table(partial(_of_lines, text), read, list(text.findings), scratch)
     document = _document(text)
     findings = list(text.findings)
+    skipped = []
     if isinstance(document, dict) and (key := _records_key(document, read.records)):
         if others := [other for other in document if other != key]:
             message = "The rows are the list under one key, and the other keys were skipped. See `read.records`."
             findings.append(Finding(None, "keys_skipped", len(others), message, "warning", examples(others)))
+        skipped = [SkippedLine(other, "keys_skipped", native.json_text({other: document[other]})) for other in others]
         document, read = document[key], read.model_copy(update={"records": key})
     items = document if isinstance(document, list) else [document]
     lists = [item for item in items if isinstance(item, list)]
     if len(lists) == len(items) and len(set(map(len, lists))) == 1:
-        return read_cells(lists, read, scratch)
-    return _table(lambda _: (items[i : i + _BATCH] for i in range(0, len(items), _BATCH)), read, findings, scratch)
+        rows = {line: _by_position(row) for line, row in enumerate(lists, 1)}
+        table = read_cells(rows, read, scratch)
+    else:
+        limits.check_columns(len(_keys(items)))
+        table = _table(lambda _: (items[i : i + _BATCH] for i in range(0, len(items), _BATCH)), read, [], scratch)
+    return replace(table, findings=findings + table.findings, skipped=skipped + table.skipped)
+
+
+def _by_position(row: list[object]) -> dict[int, object]:
+    return {position: value for position, value in enumerate(row) if value is not None}
+
+
+def _keys(items: Iterable[object]) -> dict[str, None]:
+    """The keys of those items that are objects, in the order of their first appearance."""
+    return dict.fromkeys(chain.from_iterable(item for item in items if isinstance(item, dict)))
 
 
 def _parse(line: str) -> object:
@@ -157,25 +172,26 @@ def _frames(
 
     def texts(key: str, values: list[object] | Tokens) -> Sequence[object] | pl.Series:
         seen, style = marks[key], styles.get(key, native.PLAIN)
-        limits.check_columns(len(marks))
         only_text = isinstance(values, list) and {*map(type, values)} <= {str, NoneType}
         if skimmed is not None and (values.has_text if isinstance(values, Tokens) else only_text):
             skimmed.add(key)
         elif isinstance(values, list):
             for value in values:
-                seen.see(value)
+                if value is not None:
+                    seen.see(value)
         if isinstance(values, Tokens):
             return values.texts(seen, style)
-        return values if only_text else [native.text(value, style) for value in values]
+        return values if only_text else [None if value is None else native.text(value, style) for value in values]
 
     yield pl.DataFrame(schema={reserved.UNPARSED: pl.String})
     for batch in filter(None, batches):
+        keys = batch if isinstance(batch, dict) else _keys(batch)
+        limits.check_columns(len(marks.keys() | keys.keys()))
         if isinstance(batch, dict):
             columns = {key: texts(key, tokens) for key, tokens in batch.items()}
             raw: list[str | None] = [None] * len(next(iter(columns.values())))
         else:
             records = [item if isinstance(item, dict) else {} for item in batch]
-            keys = dict.fromkeys(chain.from_iterable(records))
             columns, raw = {key: texts(key, [one.get(key) for one in records]) for key in keys}, [*map(_raw, batch)]
         cells = {str(position): columns[key] for position, key in enumerate(marks) if key in columns}
         frame = pl.DataFrame({**cells, reserved.UNPARSED: raw}, dict.fromkeys([*cells, reserved.UNPARSED], pl.String))

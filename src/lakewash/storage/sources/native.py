@@ -28,6 +28,15 @@ class RepeatedKeys:
     pairs: list[tuple[str, object]]
 
 
+@dataclass(frozen=True)
+class Quantity:
+    """A number with the currency, percent or other sign that its cell shows before or after it."""
+
+    number: Decimal
+    sign: str
+    leads: bool
+
+
 class Style(NamedTuple):
     comma: bool = False
     padded: bool = True
@@ -38,17 +47,22 @@ PLAIN = Style()
 
 @dataclass
 class Marks:
-    """Which decimal marks the cells of one column show."""
+    """Which decimal marks the cells of one column show, and how many are true fractions or dates."""
 
     fractions: int = 0
     commas: int = 0
     points: int = 0
     either: int = 0
     codes: int = 0
+    dates: int = 0
 
     def see(self, value: object, times: int = 1) -> None:
         if isinstance(value, float | Decimal):
             self.fractions += times * ("." in _number(value))
+        elif isinstance(value, Quantity):
+            self.see(value.number, times)
+        elif isinstance(value, date):
+            self.dates += times
         elif isinstance(value, str) and _CODE.fullmatch(value):
             self.codes += times
         elif isinstance(value, str) and ("," in value or "." in value) and (amount := _AMOUNT.fullmatch(value[:60])):
@@ -80,7 +94,11 @@ class Marks:
 
 def written(marks: Mapping[str, Marks]) -> dict[str, bool]:
     """The value of `Source.native`."""
-    return {name: not (one.commas or one.points or one.either) for name, one in marks.items() if one.fractions}
+    return {
+        name: bool(column.fractions) and not (column.commas or column.points or column.either)
+        for name, column in marks.items()
+        if column.fractions or column.dates
+    }
 
 
 def text(value: object, style: Style = PLAIN) -> str | None:
@@ -93,6 +111,10 @@ def text(value: object, style: Style = PLAIN) -> str | None:
             number = _number(value)
             number += "0" if style.padded and _PLAIN_AMBIGUOUS.match(number) else ""
             return number.replace(".", ",") if style.comma else number
+        case Quantity(amount, sign, leads=True):
+            return f"{sign}{text(amount, style)}"
+        case Quantity(amount, sign):
+            return f"{text(amount, style)}{sign}" if sign == "%" else f"{text(amount, style)} {sign}"
         case datetime():
             return value.isoformat(" ")
         case date() | time():

@@ -3,9 +3,10 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from functools import partial
+from datetime import datetime
+from functools import cache, partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ from lakewash.errors import UsageError
 from lakewash.storage.sources import limits
 
 Cell = tuple[object, str]
+"""A value and its number format."""
+Row = tuple[int, dict[int, Cell]]
+"""A row's number, counted from 1, and its cells that hold something, by position. Empty rows are left out."""
 
 _NO_RESULT = re.compile(rb"(?:</f>|<f[^<>]*/>)(?:</c>|<v ?/>|<v></v>)")
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
@@ -32,17 +36,23 @@ class Xlsx:
             self.close = files.pop_all().close
         self.visible = {sheet.title: sheet.sheet_state == "visible" for sheet in self._results.worksheets}
 
-    def rows(self, sheet: str) -> Iterator[list[Cell]]:
-        formulas = self._formulas[sheet].iter_rows() if self._formulas else repeat(None)
-        for row, written in zip(self._results[sheet].iter_rows(), formulas, strict=False):
-            yield [self._cell(cell, source) for cell, source in zip(row, written or row, strict=True)]
+    def rows(self, sheet: str) -> Iterator[Row]:
+        from openpyxl.cell.read_only import EMPTY_CELL
 
-    @staticmethod
-    def _cell(cell: Any, source: Any) -> Cell:
+        formulas = self._formulas[sheet].iter_rows() if self._formulas else repeat(None)
+        for line, (row, written) in enumerate(zip(self._results[sheet].iter_rows(), formulas, strict=False), 1):
+            if row:
+                sources = written or row
+                stored = [position for position, cell in enumerate(row) if cell is not EMPTY_CELL]
+                yield from _filled(line, ((at, self._cell(row[at], sources[at])) for at in stored))
+
+    def _cell(self, cell: Any, source: Any) -> Cell:
         if isinstance(cell.value, str):
             return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell.value), ""
         if cell.value is not None:
-            return cell.value, cell.number_format
+            shown = cell.number_format
+            is_date = cell.data_type == "n" and _is_date_format(shown)
+            return _date(cell.value, shown, self._results.epoch) if is_date else cell.value, shown
         if source.data_type == "f" and cell.data_type == "n":
             return Formula(getattr(source.value, "text", source.value)), ""
         return None, ""
@@ -51,14 +61,17 @@ class Xlsx:
 class Xls:
     def __init__(self, path: Path) -> None:
         import xlrd
+        from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
         limits.check_in_memory(path.stat().st_size, "CSV")
         self._book: Any = xlrd.open_workbook(str(path), formatting_info=True, ragged_rows=True, logfile=io.StringIO())
+        self._epoch = MAC_EPOCH if self._book.datemode else WINDOWS_EPOCH
         self.close = self._book.release_resources
         self.visible = {sheet.name: not sheet.visibility for sheet in self._book.sheets()}
 
-    def rows(self, sheet: str) -> Iterator[list[Cell]]:
-        return ([self._cell(cell) for cell in row] for row in self._book.sheet_by_name(sheet).get_rows())
+    def rows(self, sheet: str) -> Iterator[Row]:
+        for line, row in enumerate(self._book.sheet_by_name(sheet).get_rows(), 1):
+            yield from _filled(line, enumerate(map(self._cell, row)))
 
     def _cell(self, cell: Any) -> Cell:
         import xlrd
@@ -72,18 +85,33 @@ class Xls:
             case xlrd.XL_CELL_ERROR:
                 return xlrd.error_text_from_code[cell.value], ""
             case xlrd.XL_CELL_DATE:
-                return self._date(cell.value, shown), shown
+                return _date(cell.value, shown, self._epoch), shown
         return cell.value, shown
 
-    def _date(self, serial: float, number_format: str) -> object:
-        from openpyxl.styles.numbers import is_timedelta_format
-        from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
-        epoch = MAC_EPOCH if self._book.datemode else WINDOWS_EPOCH
-        try:
-            return from_excel(serial, epoch, timedelta=is_timedelta_format(number_format))
-        except OverflowError:
-            return serial
+def _filled(line: int, cells: Iterable[tuple[int, Cell]]) -> Iterator[Row]:
+    """The row without its empty cells, if it has any others."""
+    filled = {position: (value, shown) for position, (value, shown) in cells if value is not None}
+    if filled:
+        yield line, filled
+
+
+@cache
+def _is_date_format(number_format: str) -> bool:
+    from openpyxl.styles.numbers import is_date_format
+
+    return is_date_format(number_format)
+
+
+def _date(serial: float, number_format: str, epoch: datetime) -> object:
+    """The date, time or duration that a number stands for. One that is too large, such as 20240115, stays a number."""
+    from openpyxl.styles.numbers import is_timedelta_format
+    from openpyxl.utils.datetime import from_excel
+
+    try:
+        return from_excel(serial, epoch, timedelta=is_timedelta_format(number_format))
+    except (OverflowError, ValueError):
+        return serial
 
 
 def _inspect(path: Path) -> bool:
@@ -109,6 +137,7 @@ def _load(file: io.BufferedReader, *, results: bool) -> Any:
     from openpyxl import load_workbook
 
     book: Any = load_workbook(file, read_only=True, data_only=results, keep_links=False)
+    book._date_formats = set()  # Otherwise openpyxl turns a number that is too large for a date into #VALUE!.
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # Some programs record a size that leaves rows out.
     return book
