@@ -4,6 +4,7 @@ import json
 from datetime import date
 from decimal import Decimal as D
 
+import openpyxl
 import pytest
 import xlsxwriter
 from tools import found
@@ -75,7 +76,7 @@ def test_dates_that_excel_may_have_swapped_need_a_decision(column, text, text_fo
     path = column((date(2023, 2, 6), "dd/mm/yyyy"), text, (date(2023, 11, 6), "dd/mm/yyyy"))
     result = lw.clean(path)
     assert result.data["x"].to_list() == ["2023-02-06", text, "2023-11-06"]
-    assert ("x", "ambiguous_order") in found(result.summary)
+    assert {("x", "ambiguous_order"), ("x", "ambiguous_swapped_dates")} <= found(result.summary).keys()
     result.plan.columns["x"].type, result.plan.columns["x"].formats = "date", ["yyyy-dd-MM", text_format]
     assert lw.clean(path, result.plan).data["x"].to_list() == [date(2023, 6, day) for day in (2, 21, 11)]
 
@@ -83,6 +84,14 @@ def test_dates_that_excel_may_have_swapped_need_a_decision(column, text, text_fo
 @pytest.mark.parametrize(("day", "text"), [(26, "21/06/2023"), (6, "03/06/2023")])
 def test_dates_that_excel_cannot_have_swapped_are_read(column, day, text):
     assert lw.clean(column((date(2023, 2, day), "dd/mm/yyyy"), text)).data["x"][0] == date(2023, 2, day)
+
+
+def test_a_total_that_alone_has_a_currency_format_is_still_a_total(column):
+    path = column(125, 340.5, 86, 910, more=[(5, 0, "Total")])
+    book = openpyxl.load_workbook(path)
+    book.active.cell(6, 2, 1461.5).number_format = DOLLARS
+    book.save(path)
+    assert lw.clean(path).data["x"].to_list() == [125, D("340.5"), 86, 910]
 
 
 def test_a_distant_cell_is_kept_without_the_emptiness_before_it(column, load):

@@ -1,14 +1,17 @@
 """Rows of typed cells held in memory, as a worksheet gives them, made into a table of text."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from datetime import date
 from heapq import merge
 from itertools import islice, pairwise, takewhile
 
 import polars as pl
 
+from lakewash.findings import Finding
 from lakewash.plan.read import Read
+from lakewash.rules.date_signs import may_be_swapped
 from lakewash.storage.sources import limits, native
 from lakewash.storage.sources.body import cut_table
 from lakewash.storage.sources.failures import EmptyError
@@ -63,8 +66,22 @@ def read_cells(rows: Rows, read: Read, scratch: Scratch) -> Table:
     names = table.rows.collect_schema().names()
     by_name = {name: marks[position] for position, name in zip(positions, names, strict=False)}
     findings += [finding for name, column in by_name.items() for finding in column.findings(name)]
+    for position, name in zip(positions, names, strict=False):
+        if marks[position].dates:
+            findings += _about_swapped_dates(name, [row[position] for row in rows.values() if position in row])
     table = replace(table, findings=findings, native=native.written(by_name))
     return _without_margin(table, names[: min((min(record.filled) for record in top.header), default=0)])
+
+
+def _about_swapped_dates(column: str, values: list[object]) -> list[Finding]:
+    true_dates = [value for value in values if isinstance(value, date)]
+    if any(value.day > 12 for value in true_dates) or not may_be_swapped(Counter(map(str, values))):
+        return []
+    message = (
+        "No true date is after the 12th, and the dates held as text all are, so Excel may have swapped day and month. "
+        "Give the true dates the format yyyy-dd-MM if it did, and yyyy-MM-dd if not."
+    )
+    return [Finding(column, "ambiguous_swapped_dates", len(true_dates), message, "decide")]
 
 
 def _table_columns(filled: Iterable[int]) -> list[int]:
