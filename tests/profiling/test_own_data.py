@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tools import texts
@@ -98,3 +99,13 @@ def test_a_proposed_plan_and_its_saved_copy_clean_their_own_data(frame, locale):
     replayed = lw.clean(frame, lw.Plan.parse(first.plan.to_yaml()))
     assert replayed.data.equals(first.data)
     assert replayed.changes.equals(first.changes)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [["1.500", "2e-5"], ["3-", "007-"], ["+123456789", "-0"], ["1e400", "2"], ["1e-35", "2", "3", "4"]],
+    ids=" ".join,
+)
+def test_rare_forms_do_not_fail_their_own_plan(written):
+    done = lw.clean(texts(x=written), locale="es-ES")
+    assert done.data["x"].null_count() == 0

@@ -5,7 +5,7 @@ import re
 from lakewash.rules.hints import hints, names_identifier, names_measure
 from lakewash.rules.number_forms import NumberEvidence, size_of
 
-LEADING_ZERO = "[+-]?0[0-9]+(?:[.][0-9]+)?"
+LEADING_ZERO = "[(+-]?0[0-9]+(?:[.][0-9]+)?[)-]?"
 LETTER_E = "[0-9]+[eE][0-9]+"
 """12E3 is a reference. A program writes 12E+3."""
 SHORTENED = r"[0-9](?:[.,][0-9]{1,5})?E\+(?:1[1-9]|2[0-9])"
@@ -55,6 +55,7 @@ def may_be_codes(found: NumberEvidence, type_name: str) -> bool:
 
     if type_name == "integer":
         small = all(size_of(text, "either")[0] <= 2 for text in found.numbers)
-        return (has(GRADE) and small) or (has(DIALLED) and not has(".*[(−–-].*")) or has(SHORTENED)
+        negative = has("[(−–-].*[1-9].*|.*[1-9].*-")
+        return (has(GRADE) and small) or (has(DIALLED) and not negative) or has(SHORTENED)
     widths = {len(text.partition(".")[0]) for text in found.numbers}
     return has(".*[.]0") and has(".*[.]00") and len(widths) == 1

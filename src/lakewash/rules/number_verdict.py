@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from lakewash.rules.hints import hints, names_identifier, names_label, names_measure
+from lakewash.rules.hints import hints, names_identifier, names_label, names_measure, words
 from lakewash.rules.leftovers import are_slips, may_be_slips
 from lakewash.rules.number_codes import LEADING_ZERO, LETTER_E, is_code, may_be_codes, names_quantity
 from lakewash.rules.number_forms import (
@@ -81,15 +81,16 @@ def _has_mixed_units(found: NumberEvidence, name: str) -> bool:
     units = units_of(found.numbers)
     if len(units) != 1:
         return bool(units)
+    (unit,) = units
     marked = Counter({text: count for text, count in found.numbers.items() if re.search(ANY_UNIT, text)})
     bare = Counter({text: count for text, count in (found.numbers - marked).items() if re.search("[1-9]", text)})
-    if units == {"%"} and bare and any(re.fullmatch(FROM_ONE, text) for text in marked):
+    if unit == "%" and bare and any(re.fullmatch(FROM_ONE, text) for text in marked):
         fractions = any(re.fullmatch(FRACTION, text) for text in bare)
         if fractions or not any(re.fullmatch(FROM_TEN, text) for text in bare):
             return True
-    named = re.search(f"(?i)(?<![a-z])(?:{UNITS[min(units)]})(?![a-z])", name)
+    named = unit in name or any(re.fullmatch(UNITS[unit], word, re.IGNORECASE) for word in words(name))
     common = marked.total() >= max(2, 0.1 * found.numbers.total())
-    euros_at_home = units == {"€"} and set(found.marks) == {","} and marked.total() > 1
+    euros_at_home = unit == "€" and set(found.marks) == {","} and marked.total() > 1
     return not (named or common or euros_at_home or marked.total() >= bare.total())
 
 

@@ -32,7 +32,9 @@ def nominate(columns: Mapping[str, Candidate]) -> list[Link]:
         for name, one in columns.items()
         if 1 < one.distinct <= len(one.values) - FEWEST_PAIRS and one.lane.value.type != ex.DATE
     }
-    likeliest = sorted(repeating, key=lambda name: (not names_label(name), -repeating[name].distinct))[:MOST_KEYS]
+    amounts = [name for name, column in repeating.items() if column.is_text and column.is_quantity]
+    possible = [name for name in repeating if name not in amounts]
+    likeliest = sorted(possible, key=lambda name: (not names_label(name), -repeating[name].distinct))[:MOST_KEYS]
     pairs = {name: _pairs(repeating[name].sample) for name in likeliest}
     links = []
     for name, one in repeating.items():

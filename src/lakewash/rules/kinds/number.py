@@ -159,7 +159,8 @@ def _flips(text: Expr, rest: Expr, unread: Expr, mark: str, to: ex.Type) -> list
     unreadable = Misfit(flipped, cause, certain=ex.gt(ex.count(flipped), marked))
     if to.exact and to.scale < 3:
         return [unreadable, Misfit(ex.matches(rest, _twofold(mark)), cause)]
-    return [unreadable, Misfit(ex.matches(rest, _twofold(other)), cause, likely=ex.eq(marked, 0))]
+    explained = _any(ex.contains(rest, "[0-9][eE][+-]|.{39}"))  # These need such a type, with no mark of their own.
+    return [unreadable, Misfit(ex.matches(rest, _twofold(other)), cause, likely=ex.eq(marked, 0) & ~explained)]
 
 
 def evidence(text: Expr) -> Expr:
