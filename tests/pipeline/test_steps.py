@@ -238,7 +238,7 @@ def test_names_derived_columns_and_masks(engine):
 
 
 def test_fail_stops_the_run(engine):
-    with pytest.raises(lw.DataError, match=r"a: above 3; the plan says on_invalid: fail \(1 row, such as '4'\)"):
+    with pytest.raises(lw.DataError, match=r"a: above 3; the plan says on_invalid: fail \(1 row, such as '#'\)"):
         apply(engine, texts(a=["3", "4"]), "columns: {a: {type: integer, max: 3, on_invalid: fail}}")
 
 

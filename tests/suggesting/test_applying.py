@@ -125,7 +125,7 @@ def test_different_valid_ids_keep_namesakes_apart():
 
 
 def test_a_new_unit_stops_a_plan_that_watches_for_drift():
-    with pytest.raises(DataError, match=r"peso: numbers with an ending .* such as '3 g'"):
+    with pytest.raises(DataError, match=r"peso: numbers with an ending .* such as '# x'"):
         lw.clean(FRAME, plan(f"{EVERY_KIND}stop_if: {{drift: true}}"))
 
 

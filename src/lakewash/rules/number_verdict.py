@@ -36,7 +36,7 @@ def judge_numbers(shapes: Counter[str], context: Context) -> Verdict | None:
     if not found.numbers or (found.numbers.total() < unreadable and not context.stated):
         return None
     if not context.stated:
-        if any(re.fullmatch(f"{LEADING_ZERO}|{LETTER_E}|.*[eE][+-]?[3-9][0-9]{{2}}", text) for text in found.numbers):
+        if any(re.fullmatch(f"{LEADING_ZERO}|{LETTER_E}|.*[eE][+-]?[3-9][0-9][0-9]", text) for text in found.numbers):
             return _STAYS_CODE
         if not are_slips(found.leftovers, found.numbers.total()):
             return unsettled("number", f"{unreadable:,} values are not numbers", unreadable)
