@@ -35,10 +35,13 @@ class Read(Section):
     """How many rows the header takes. Their cells are joined from top to bottom into one name."""
 
     footer_rows: int | None = Field(default=None, ge=0)
-    """How many rows to skip at the end, not counting blank ones. With 0, totals and notes are read as data."""
+    """How many rows to skip at the end, not counting blank ones. With 0, no total, subtotal or note is skipped."""
 
     short_rows: Literal["reject", "pad"] | None = None
     """What to do with a row that has too few fields. `pad` takes the missing ones to be the last."""
+
+    unnamed_columns: Literal["first", "last"] | None = None
+    """Where the columns are that the header does not name, if the rows have more fields than it has."""
 
     @field_validator("encoding")
     @classmethod

@@ -14,6 +14,7 @@ from lakewash.storage.sources.records import (
 )
 
 _YEAR = re.compile(r"(19|20)\d\d")
+_MARKERS_OR_NAMES = {"NA", "ND", "NONE", "INF", "-", "?", "*"}
 
 
 def evidence(sample: list[Record], index: int) -> int:
@@ -31,12 +32,23 @@ def evidence(sample: list[Record], index: int) -> int:
         return 1
     if _counts_columns(record) or (labels and _consecutive(list(values.values()))):
         return 1
+    # A word that comes again under itself, or a marker such as n/a, stands for a missing value and is no name.
+    over_typed = {position: cell for position, cell in record.filled.items() if position in typed}
+    repeats = sum(is_label(cell) and cell in columns[position] for position, cell in over_typed.items())
+    markers = sum(is_missing(cell) and cell.upper() not in _MARKERS_OR_NAMES for cell in over_typed.values())
+    if labels and labels - repeats <= repeats + markers and not _is_joined_file(record, below):
+        return -1
     if labels or values:
         return labels - len(values) or (1 if all(map(_YEAR.fullmatch, values.values())) else -1)
     if any(is_missing(cell) for position, cell in record.filled.items() if position in typed):
         return -1
     repeated = sum(cell in columns.get(position, ()) for position, cell in record.filled.items())
     return -1 if repeated * 2 >= len(record.filled) else 0
+
+
+def _is_joined_file(record: Record, below: list[Record]) -> bool:
+    """Whether most of a record comes again in one record below it, as a header does with small changes."""
+    return any(len(record.filled.items() & other.filled.items()) * 3 > len(record.filled) * 2 for other in below)
 
 
 def _names_period(cell: str, column: list[str]) -> bool:

@@ -1,109 +1,105 @@
-"""Find the totals and notes under a table. Whatever is in doubt stays a row."""
+"""Find the notes under a table. A line that could be a row stays a row."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from statistics import median
 
-import polars as pl
+from lakewash.storage.sources.amounts import TOTAL_LABEL
+from lakewash.storage.sources.records import Record, columns_of, is_label, is_value
 
-from lakewash.findings import Finding
-from lakewash.storage.sources.grid import Fit
-from lakewash.storage.sources.records import Record, columns_of, is_label, is_value, typed_columns
-from lakewash.storage.sources.source import examples
-from lakewash.storage.sources.totals import is_total
+TAIL = 200
+"""How many of the last records are looked at."""
 
-_TAIL = 200
-FOOTNOTE = re.compile(
-    r"(fuentes?|fontes?|sources?|notas?|notes?|obs|observaci\w+|observaç\w+|elaboraci\w+|total[\w ]*)\s*\d*\s*:"
-    r"|(generated|exported|printed|generado|exportado|gerado|end of|fin del?|fim d[eo]|copyright)\b"
-    r"|\(?\d+ (rows?|records?|filas|registros|linhas)\b|(page|p[aá]gina) \d|\*+ ?\w|\(\d\) \w|# |©|```|[-=_]{3,}$",
+_NOTE_WORD = r"fuentes?|fontes?|sources?|notas?|notes?|obs|observaci\w+|observaç\w+|elaboraci\w+|total[\w ]*"
+_MADE_WORD = r"generated|exported|printed|generado|exportado|impreso|gerado"
+_PLAIN_NOTE = re.compile(
+    rf"({_NOTE_WORD})\s*\d*\s*:|({_MADE_WORD})(\s*:| (on|at|by|from|el|por|em)\b| \d)|©|copyright (\(c\)|©|\d)"
+    r"|\(?\d+ (rows?|records?|filas|registros|linhas)\b|(page|p[aá]gina) \d+( ?(of|de|/) ?\d+)?$"
+    r"|(end of|fin del?|fim d[eo]) (file|report|data|list\w*|informe|fichero|archivo|relat[oó]rio|arquivo)$"
+    r"|(\*+|\(\d\)) ?\w+( \S+){2}|```|[-=_]{3,}$",
     re.IGNORECASE,
 )
+"""How a note starts, and a name or a code does not."""
+_POSSIBLE_NOTE = re.compile(rf"({_MADE_WORD}|end of|fin del?|fim d[eo]|copyright)\b|\*+ ?\w|\(\d\) \w|# ", re.IGNORECASE)
+_SENTENCE_WORDS = 6
+_NAME_WORDS = 4
 
 
-@dataclass(frozen=True)
-class Footer:
-    start: int
-    """The index in the grid of the first record that is not data."""
-    findings: list[Finding] = field(default_factory=list)
+def find_notes(records: list[Record], misfits: Collection[int], totals: Collection[int]) -> list[Record]:
+    """The notes among a table's last records that are not blank. `misfits` and `totals` are known by their lines.
 
-
-def find_footer(grid: pl.LazyFrame, verdicts: pl.Series, planned: int | None, joiner: str) -> Footer:
-    height, last = len(verdicts), (verdicts != Fit.BLANK).arg_true().tail(_TAIL + (planned or 0))
-    if last.is_empty():
-        return Footer(height)
-    offset = last[0]
-    tail = grid.slice(offset, last[-1] + 1 - offset).collect()
-    records, misfits = [], set()
-    for index, (*cells, fit, text) in enumerate(tail.iter_rows(), offset):
-        if fit != Fit.BLANK:
-            records.append(Record(index, cells, text or joiner.join(cell or "" for cell in cells).rstrip(joiner)))
-            misfits |= {index} if fit > Fit.OVERHANG else set()
-    if planned is not None:
-        return _skip(records[max(0, len(records) - planned) :], [], height)
-    if tail.width < 4:
-        return Footer(height)
-
-    def total_before(end: int) -> bool | None:
-        return end > 1 and is_total(records[end - 1], [r for r in records[: end - 1] if r.line not in misfits], grid)
-
-    loose, end = _notes(records, misfits)
-    end = next((after for after in range(loose, end) if total_before(after)), end)
-    totals: list[Record] = []
-    while (verdict := total_before(end)) is not False:
-        if verdict is None:
-            message = (
-                "The last row is labelled as a total but is not the sum of the others, so it was kept. "
-                f"To skip it, set `read.footer_rows: {len(records) - end + 1}`."
-            )
-            doubt = Finding(None, "ambiguous_total", 1, message, "decide", examples([records[end - 1].text]))
-            footer = _skip(records[end + len(totals) :], totals, height)
-            return Footer(footer.start, [*footer.findings, doubt])
-        end -= 1
-        totals.insert(0, records[end])
-    return _skip(records[end + len(totals) :], totals, height)
-
-
-def _skip(notes: list[Record], totals: list[Record], height: int) -> Footer:
-    keep = "To read them as data, set `read.footer_rows: 0`."
-    findings = [
-        Finding(None, rule, len(found), f"{what} were skipped. {keep}", "warning", examples(r.text for r in found))
-        for rule, what, found in [
-            ("total_skipped", "Totals under the table", totals),
-            ("footer_skipped", "Lines under the table", notes),
-        ]
-        if found
-    ]
-    return Footer(min((record.line for record in totals + notes), default=height), findings)
-
-
-def _notes(records: list[Record], misfits: set[int]) -> tuple[int, int]:
-    """Where the last lines that are nothing like rows start, and the first of them that reads as a note."""
+    The notes are the lines from the first that plainly is one, as long as none of them has a row's values.
+    """
     last = records[-1]
-    if last.line not in misfits and len(last.filled) > 1 and not FOOTNOTE.match(next(iter(last.filled.values()))):
-        return len(records), len(records)
+    if last.line not in misfits and last.line not in totals and len(last.filled) > 2 and not _is_marked(last):
+        return []
     rows = [record for record in records if record.line not in misfits and len(record.filled) > 1]
-    typed, columns = typed_columns(rows), columns_of(rows)
-    loose = first = len(records)
+    while rows and (rows[-1].line in totals or _is_marked(rows[-1])):
+        rows.pop()
+    if not rows:
+        return []
+    table = _Rows([record for record in rows if record.line not in totals])
+    gaps = [index for index in range(1, len(records)) if not records[index].follows(records[index - 1])]
+    is_double_spaced = len(gaps) * 2 > len(records) + 1
+
+    first = len(records)
     for index in range(len(records) - 1, 0, -1):
-        record = records[index]
-        if not record.filled:
+        record, above = records[index], records[index - 1]
+        if record.line in totals:
+            continue
+        misfit, apart = record.line in misfits, index in gaps and not is_double_spaced
+        if not table.could_be_note(record, misfit):
             break
-        position, lead = next(iter(record.filled.items()))
-        misfit, alone = record.line in misfits, len(record.filled) == 1
-        values = sum(is_value(cell) for at, cell in record.filled.items() if at in typed)
-        clashes = any(is_label(cell) for at, cell in record.filled.items() if at in typed)
-        others = [cell for cell in columns.get(position, []) if cell != lead]
-        marked = bool(FOOTNOTE.match(lead)) and not any(FOOTNOTE.match(cell) for cell in others)
-        apart = record.line > records[index - 1].line + 1
-        detail = len(record.filled) == 2 and marked and (lead.endswith(":") or (apart and position in typed))
-        if not detail and (values > (marked and clashes) or not (misfit or alone or (marked and clashes))):
-            break
-        words, longest = len(lead.split()), max((len(cell.split()) for cell in others), default=0)
-        odd = misfit or clashes
-        prose = words >= max(6 if odd or apart or lead.endswith(".") else 12, 2 * longest)
-        prose |= position in typed and words > 2 and clashes
-        loose = index
-        marked &= odd or apart or words > 3 or ":" in lead or not lead[-1].isalnum()
-        if marked or (prose and (alone or clashes)) or (apart and alone and odd and is_label(lead)):
+        if table.is_note(record, misfit, apart) or above.line in totals:
             first = index
-    return loose, first
+    return [record for record in records[first:] if record.line not in totals]
+
+
+class _Rows:
+    """What the last rows of a table look like, to compare a line with."""
+
+    def __init__(self, records: list[Record]) -> None:
+        self.columns = columns_of(records)
+        self.typed = {at for at, cells in self.columns.items() if sum(map(is_value, cells)) >= 0.8 * len(cells)}
+
+    def could_be_note(self, record: Record, misfit: bool) -> bool:
+        """Whether a line lacks what makes a row: several cells, or a value in a column of values."""
+        position, lead = _lead(record)
+        if re.match(TOTAL_LABEL, lead):
+            return misfit or len(record.filled) == 1
+        values = sum(is_value(cell) for at, cell in record.filled.items() if at in self.typed)
+        if _is_marked(record) and self._is_unlike_column(record):
+            is_key_and_value = len(record.filled) == 2 and lead.endswith(":")
+            if is_key_and_value or (values <= 1 and position in self.typed and is_label(lead)):
+                return True
+        return not values and (misfit or len(record.filled) == 1)
+
+    def is_note(self, record: Record, misfit: bool, apart: bool) -> bool:
+        """Whether a line that could be a note does not fit the columns."""
+        position, lead = _lead(record)
+        lengths = [len(cell.split()) for cell in self.columns.get(position, [])] or [0]
+        words = len(lead.split())
+        clashes = any(is_label(cell) for at, cell in record.filled.items() if at in self.typed)
+        is_sentence = words >= max(_SENTENCE_WORDS, 2 * max(lengths))
+        is_marked = _is_marked(record) and self._is_unlike_column(record)
+        if misfit or clashes:
+            is_phrase = position in self.typed and words > 2 and clashes
+            is_lone_text = apart and len(record.filled) == 1 and is_label(lead)
+            return is_marked or is_sentence or is_phrase or is_lone_text or bool(misfit and re.match(TOTAL_LABEL, lead))
+        if apart:
+            return is_marked or is_sentence
+        return is_marked and bool(_PLAIN_NOTE.match(lead)) and median(lengths) <= _NAME_WORDS
+
+    def _is_unlike_column(self, record: Record) -> bool:
+        position, _ = _lead(record)
+        return not any(_PLAIN_NOTE.match(cell) or cell.endswith(":") for cell in self.columns.get(position, []))
+
+
+def _lead(record: Record) -> tuple[int, str]:
+    """The first cell that holds something, and its position."""
+    return next(iter(record.filled.items()), (0, record.text))
+
+
+def _is_marked(record: Record) -> bool:
+    _, lead = _lead(record)
+    return bool(_PLAIN_NOTE.match(lead) or _POSSIBLE_NOTE.match(lead))

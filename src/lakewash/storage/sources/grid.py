@@ -14,6 +14,8 @@ from lakewash.storage.sources.records import BLANK, Record, usual_width
 FIT = "fit"
 TEXT = "text"
 """The record as written, where it is not simply its cells."""
+LINE = "line"
+"""The line or worksheet row on which the record starts."""
 
 
 class Fit(IntEnum):
@@ -35,14 +37,20 @@ class Grid:
     usual: int
     """How many fields most records have."""
     pad: bool
+    short: int | None = None
+    """How many fields the records have, if they all stop short of the header's last names."""
 
     @classmethod
     def under(cls, top: Top, sample: list[Record], read: Read) -> "Grid":
         names = top.names
-        usual = usual_width([record for record in sample if record.line >= top.first_line], len(names))
+        rows = [record for record in sample if record.line >= top.first_line]
+        usual = usual_width(rows, len(names))
         named = max((max(record.filled) + 1 for record in top.header), default=usual)
         limits.check_columns(named)
-        return cls(min(len(names) or usual, limits.COLUMNS), named, max(usual, named), read.short_rows == "pad")
+        widths = [len(record.cells) for record in rows if len(record.cells) > 1]
+        all_short = usual < named and len(widths) > 1 and set(widths) == {usual} and read.short_rows is None
+        columns = min(len(names) or usual, limits.COLUMNS)
+        return cls(columns, named, max(usual, named), read.short_rows == "pad", usual if all_short else None)
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
@@ -54,18 +62,21 @@ class Grid:
         for record in records:
             limits.check_field(max(len(cell or "") for cell in record.cells) if len(record.text) > 10**6 else 0)
             fit = self._fit(record)
-            rows.append([*(record.cells + padding)[: self.columns], int(fit), record.text if fit else None])
-        return _mark_blank(pl.DataFrame(rows, {**self.schema, FIT: pl.UInt8, TEXT: pl.String}, orient="row"))
+            cells = (record.cells + padding)[: self.columns]
+            rows.append([*cells, int(fit), record.text if fit else None, record.line])
+        schema = {**self.schema, FIT: pl.UInt8(), TEXT: pl.String(), LINE: pl.UInt32()}
+        return _mark_blank(pl.DataFrame(rows, schema, orient="row"))
 
-    def of_cells(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """For records that are known to have exactly one field for each column."""
-        return _mark_blank(cells.with_columns(pl.lit(0, pl.UInt8).alias(FIT), pl.lit(None, pl.String).alias(TEXT)))
+    def of_cells(self, cells: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
+        """For records that are known to have exactly one field for each column, and start on those lines."""
+        verdicts = (pl.lit(0, pl.UInt8).alias(FIT), pl.lit(None, pl.String).alias(TEXT))
+        return _mark_blank(cells.with_columns(*verdicts, lines.cast(pl.UInt32).alias(LINE)))
 
     def _fit(self, record: Record) -> Fit:
         width = len(record.cells)
         if record.broken:
             return Fit.BROKEN
-        if width == self.usual == self.columns:
+        if width == self.usual == self.columns or width == self.short:
             return Fit.EXACT
         if not record.filled:
             return Fit.BLANK
@@ -85,7 +96,7 @@ def is_blank(cell: pl.Expr) -> pl.Expr:
 
 def _mark_blank(batch: pl.DataFrame) -> pl.DataFrame:
     blank = batch[FIT] == Fit.EXACT
-    for column in batch.drop(FIT, TEXT):
+    for column in batch.drop(FIT, TEXT, LINE):
         blank &= column.to_frame().select(is_blank(pl.first())).to_series()
         if not blank.any():
             return batch

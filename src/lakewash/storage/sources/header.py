@@ -1,6 +1,7 @@
 """Find where a table starts: its titles, its header and its first row."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from lakewash.errors import DataError
@@ -14,7 +15,7 @@ from lakewash.storage.sources.records import (
     typed_columns,
     usual_width,
 )
-from lakewash.storage.sources.titles import after_pairs, below_details, may_be_first_row, may_be_title
+from lakewash.storage.sources.titles import after_pairs, below_details, below_wide_titles, may_be_first_row, may_be_title
 
 SAMPLE = 300
 """How many records are looked at, beyond the line that a plan names."""
@@ -78,10 +79,11 @@ def _detect(sample: list[Record]) -> tuple[int, int]:
     width = usual_width(after_pairs(sample))
     used = max((len(record.filled) for record in sample if len(record.cells) == width), default=1)
     start = next((index for index, record in enumerate(sample) if not may_be_title(record, used)), 0)
-    start = below_details(sample, start)
+    start = below_details(sample, below_wide_titles(sample, start, width))
     if evidence(sample, start) > 0:
         if start and _names_groups(sample[start - 1], sample[start]):
-            return start - 1, 2 if _tells_typed_columns_apart(sample, start) else 1
+            is_header = _tells_typed_columns_apart(sample, start) and not _is_first_row(sample, start)
+            return start - 1, 2 if is_header else 1
         return start, 2 if _continues_header(sample, start) else 1
 
     # What looked like titles may be a header with gaps, or rows with few values.
@@ -94,7 +96,14 @@ def _detect(sample: list[Record]) -> tuple[int, int]:
     above = next((index for index in range(start) if _may_be_header(sample[index], sample[index + 1])), None)
     if above is not None and evidence(sample, above) > 0:
         return above, 1
-    return (first, 0) if evidence(sample, start) < 0 else (start, 1)
+    if evidence(sample, start) < 0:
+        return first, 0
+    # With no sign of a header, lines of key and value that fill every column are as good as the lines under them.
+    while start and len(sample[start - 1].filled) == width == used and sample[start].follows(sample[start - 1]):
+        if sample[start - 1].text.startswith("# "):
+            break
+        start -= 1
+    return start, 1
 
 
 def _may_be_header(record: Record, below: Record) -> bool:
@@ -133,8 +142,27 @@ def _continues_header(sample: list[Record], index: int) -> bool:
         return False
     if all(_UNIT.fullmatch(cell) or cell == "-" for cell in lower.values()) and any(map(is_label, over_typed)):
         return True
-    grouped = bool(lower.keys() - upper.keys()) or len(set(upper.values())) < len(upper)
-    return grouped and len(set(over_typed)) > 1 and all(map(is_label, over_typed))
+    under_names = [cell for position, cell in lower.items() if position in upper]
+    if len(under_names) < len(lower) and under_names and all(map(_UNIT.fullmatch, under_names)):
+        return True
+    has_gaps = any(position > min(upper) for position in lower.keys() - upper.keys())
+    grouped = has_gaps or len(set(upper.values())) < len(upper)
+    if not grouped or _is_first_row(sample, index + 1):
+        return False
+    return len(set(over_typed)) > 1 and all(map(is_label, over_typed))
+
+
+def _is_first_row(sample: list[Record], index: int) -> bool:
+    """Whether words under a header with gaps are a row: one is a value in a text column that the header names alone."""
+    upper, lower = sample[index - 1].filled, sample[index].filled
+    typed = typed_columns(sample[index + 1 : index + 51])
+    if sum(count > 1 for count in Counter(lower.values()).values()) > 1:
+        return False  # The same names come again in each group.
+    names = Counter(upper.values())
+    return any(
+        position not in typed and position + 1 in upper and names[name] == 1 and lower.get(position, name) != name
+        for position, name in upper.items()
+    )
 
 
 def _planned(sample: list[Record], line: int, start: int, size: int) -> int:

@@ -43,6 +43,17 @@ class Record:
         """Of those, the ones that are no marker of a missing value."""
         return {position: cell for position, cell in self.filled.items() if not is_missing(cell)}
 
+    def follows(self, above: "Record") -> bool:
+        """Whether it comes right after that record, with no blank line between them."""
+        return self.line <= above.line + line_breaks(above.text) + 1
+
+
+def line_breaks(text: str) -> int:
+    """How many line ends a text holds, of any of the three kinds."""
+    if "\r" not in text:
+        return text.count("\n")
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
+
 
 @lru_cache(8192)  # Each of a file's first cells is weighed several times.
 def kind(cell: str) -> str | None:

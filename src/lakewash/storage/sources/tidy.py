@@ -5,23 +5,31 @@ import polars as pl
 from lakewash.storage.sources import limits
 from lakewash.storage.sources.dialect import Dialect
 from lakewash.storage.sources.grid import Grid
+from lakewash.storage.sources.records import line_breaks
 
 _WIDEST = 1000
 
 
-def read_tidy(text: str, dialect: Dialect, grid: Grid) -> pl.DataFrame | None:
-    """The block's records, or None unless Polars is sure to read them exactly as `Dialect.split` does."""
+def read_tidy(text: str, dialect: Dialect, grid: Grid) -> tuple[pl.DataFrame, int] | None:
+    """The block's records and its number of lines, or None unless Polars is sure to agree with `Dialect.split`."""
     separator = dialect.separator or "\x1f"  # Polars needs one even for a single column.
-    if not text or dialect.backslash or grid.usual > _WIDEST or not (separator + (dialect.quote or "")).isascii():
+    width = grid.short or grid.usual
+    if not text or dialect.backslash or width > _WIDEST or not (separator + (dialect.quote or "")).isascii():
         return None
-    if text.startswith("\ufeff") or not _is_tidy(text, separator, dialect.quote, grid.usual):
+    if text.startswith("\ufeff") or not _is_tidy(text, separator, dialect.quote, width):
         return None
-    cells = _parse(text, separator, dialect.quote, grid.usual)
+    cells = _parse(text, separator, dialect.quote, width)
     if any(extra.null_count() < cells.height for extra in cells.get_columns()[grid.columns :]):
         return None
     if len(text) > limits.FIELD_CHARACTERS:
         limits.check_field(cells.select(pl.max_horizontal(pl.all().str.len_chars().max())).item() or 0)
-    return grid.of_cells(cells.match_to_schema(grid.schema, missing_columns="insert", extra_columns="ignore"))
+    starts = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
+    lines = line_breaks(text) if dialect.quote and dialect.quote in text else cells.height
+    if lines > cells.height:
+        breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches(r"\r\n|\r|\n"))).to_series()
+        starts += breaks.cum_sum() - breaks
+    cells = cells.match_to_schema(grid.schema, missing_columns="insert", extra_columns="ignore")
+    return grid.of_cells(cells, starts), lines
 
 
 def _is_tidy(text: str, separator: str, quote: str | None, width: int) -> bool:

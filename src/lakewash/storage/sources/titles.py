@@ -33,6 +33,24 @@ def after_pairs(sample: list[Record]) -> list[Record]:
     return wide if len(wide) > 1 and usual_width(wide) == len(wide[0].cells) and evidence(wide, 0) > 0 else sample
 
 
+def below_wide_titles(sample: list[Record], start: int, width: int) -> int:
+    """Pass over titles that hold separators, and so have more fields than the header right under them."""
+    index = start
+    while index < len(sample) - 2 and (len(sample[index].cells) != width or len(sample[index].filled) == 1):
+        index += 1
+    if index == start or index - start > 10 or len(sample[index].filled) != width:
+        return start
+    if not all(map(is_label, sample[index].filled.values())):
+        return start
+    is_prose = all(", " in record.text for record in sample[start:index]) and ", " not in sample[index].text
+    strength = evidence(sample, index)
+    if strength > 0:
+        # Under a header, a first row may have a word in place of a value. Names alone do not make a title.
+        is_header = all(is_label(cell) and len(cell.split()) == 1 for cell in sample[start].filled.values())
+        return start if is_header and strength == 1 and sample[index].follows(sample[index - 1]) else index
+    return index if strength == 0 and is_prose else start
+
+
 def below_details(sample: list[Record], start: int) -> int:
     """Pass over a short block that is as wide as the table but stands apart from a plain header below it."""
     for index in range(start + 1, min(start + 12, len(sample) - 1)):
@@ -54,14 +72,16 @@ def may_be_first_row(record: Record, below: Record, typed: set[int], width: int)
     """Over rows with no header, a few words in their own columns are taken for a row that lacks its values."""
     is_sparse = 0 in record.filled and len(record.filled) * 2 <= width == len(record.cells)
     is_row = is_sparse and bool(typed) and not typed & record.filled.keys() and below.line == record.line + 1
-    return is_row or _may_be_data(record, typed, width)
+    fills_columns = len(record.filled) == width and below.follows(record)
+    return is_row or _may_be_data(record, typed, width, may_be_detail=not fills_columns)
 
 
-def _may_be_data(record: Record, typed: set[int], width: int) -> bool:
+def _may_be_data(record: Record, typed: set[int], width: int, *, may_be_detail: bool = True) -> bool:
     cells = record.filled
     if len(record.cells) != width and len(cells) < 2:
         return False
-    if next(iter(cells.values())).endswith(":") or any(is_label(cells[at]) for at in typed & cells.keys()):
+    is_detail = may_be_detail and next(iter(cells.values())).endswith(":")
+    if is_detail or any(is_label(cells[at]) for at in typed & cells.keys()):
         return False
     return any(is_value(cells[at]) for at in typed & cells.keys())
 
