@@ -20,6 +20,10 @@ class Loaded:
         return [tuple(self.frame.columns), *self.frame.rows()]
 
     @property
+    def skipped(self) -> list[tuple]:
+        return [(line.place, line.rule, line.text) for line in self.source.skipped]
+
+    @property
     def read(self) -> dict:
         return self.source.read.model_dump(exclude_none=True)
 

@@ -98,6 +98,53 @@ def test_short_rows_are_padded_on_request(file):
     assert file("a,b,c\n1,2,3\n4,5\n", short_rows="pad").table[-1] == ("4", "5", None)
 
 
+def test_rows_that_all_lack_the_last_columns(file):
+    text = "day,kg,by,note\n2024-03-01,4\n2024-03-02,6\n"
+    assert file(text).table[1:] == [("2024-03-01", "4", None, None), ("2024-03-02", "6", None, None)]
+    assert file(text).found["short_rows"].count == 2
+    assert file(text, short_rows="reject").found["malformed_row"].count == 2
+
+
+@pytest.mark.parametrize("separator", [";", "\t", ","])
+def test_the_row_names_that_r_writes_get_a_column(file, separator):
+    loaded = file('"kg";"who"\n"1";2.5;"Ana"\n"2";4;"Eva"\n'.replace(";", separator))
+    assert loaded.table == [("column_1", "kg", "who"), ("1", "2.5", "Ana"), ("2", "4", "Eva")]
+
+
+@pytest.mark.parametrize(
+    "text", ["kg;n\n7;1;2\n8;3;4\n", '"kg";"n"\n"7";"1";"2"\n"8";"3";"4"\n', '"who","kg"\n"Ana",1,5\n"Eva",2,5\n']
+)
+def test_the_side_of_an_unnamed_column_is_not_guessed(file, text):
+    assert "read.unnamed_columns" in file(text).found["malformed_row"].message
+    assert file(text, unnamed_columns="first").table[0][0] == "column_1"
+    assert file(text, unnamed_columns="last").table[0][2] == "column_3"
+
+
+def test_decimal_commas_between_commas_are_named_as_the_cause(file):
+    assert "decimal mark" in file("bay,kg\n7,10,25\n8,3,5\n").found["malformed_row"].message
+
+
+def test_a_row_that_a_comma_in_its_text_pushed_along_is_not_taken_for_a_stray_separator(file):
+    assert file("id,name,town\n1,Ana,Lugo\n2,Gil, Eva,\n3,Paz,Vigo,\n").frame["_unparsed"].to_list() == [
+        None,
+        "2,Gil, Eva,",
+        None,
+    ]
+
+
+@pytest.mark.parametrize("after", ["", "8;nut;1\n"])
+def test_stray_quotes_that_swallow_rows_stop_the_run(file, after):
+    text = 'id;part;n\n5;"pipe 2;9\n6;bolt;4\n7;pipe 3";2\n' + after
+    with pytest.raises(DataError, match=r"line 2 .*read\.quote"):
+        file(text)
+    assert file(text, quote="none").frame["id"].to_list()[:3] == ["5", "6", "7"]
+    assert file(text, quote='"').frame["n"][0] == "2"
+
+
+def test_an_address_on_two_lines_is_one_value(file):
+    assert file('n,address\n1,"Main St\nLugo, Spain"\n2,none\n').frame.height == 2
+
+
 def test_a_repeated_header_is_not_a_row(file):
     assert file("id,name\n1,Ana\nid,name\n2,Luis\n").frame["_unparsed"].to_list() == [None, "id,name", None]
 

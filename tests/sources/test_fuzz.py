@@ -51,6 +51,8 @@ def saved(suffix):
 @pytest.mark.parametrize("suffix", ["csv", "csv.gz", "json", "ndjson", "xlsx", "parquet"])
 def test_a_file_that_opens_can_be_read_to_its_end(here, suffix):
     whole, marks = saved(suffix), [b"\xff", b"{", b"]", b"null", *(one.encode() for one in CSV)]
+    (here / f"whole.{suffix}").write_bytes(whole)
+    assert read(here / f"whole.{suffix}").shape == ROWS.shape
     for seed in SEEDS:
         (file := here / f"{seed}.{suffix}").write_bytes(damaged(whole, marks, seed))
         try:
@@ -61,6 +63,7 @@ def test_a_file_that_opens_can_be_read_to_its_end(here, suffix):
 
 
 def test_a_plan_that_loads_can_be_saved_and_loaded_again():
+    saved_again = 0
     for seed in range(3 * len(SEEDS)):
         try:
             loaded = lw.Plan.parse(damaged(PLAN, YAML, seed), "plan.yaml")
@@ -68,15 +71,20 @@ def test_a_plan_that_loads_can_be_saved_and_loaded_again():
             assert "plan.yaml" in str(error)
         else:
             assert lw.Plan.parse(loaded.to_yaml(), "saved.yaml").hash == loaded.hash
+            saved_again += 1
+    assert saved_again >= 10
 
 
 def test_a_build_file_loads_or_is_named(here):
+    loaded = 0
     for seed in range(3 * len(SEEDS)):
         (here / "build.yaml").write_text(damaged(SMALL, YAML, seed), "utf-8")
         try:
             assert BuildFile.load("build.yaml").gold([]) is not None
+            loaded += 1
         except lw.PlanError as error:
             assert "build.yaml" in str(error)
+    assert loaded >= 5
 
 
 @pytest.mark.parametrize(
@@ -88,9 +96,12 @@ def test_a_build_file_loads_or_is_named(here):
     ],
 )
 def test_an_expression_is_computed_or_refused(sql):
+    computed = 0
     for seed in SEEDS:
         with suppress(LakewashError):
             assert lw.clean(ROWS, plan(f"derive: {{x: {json.dumps(damaged(sql, SQL, seed))}}}")).data["x"].len() == 6
+            computed += 1
+    assert computed >= 4
 
 
 def test_an_alias_may_be_a_column_in_another_case(here):
@@ -102,9 +113,12 @@ def test_an_alias_may_be_a_column_in_another_case(here):
 def test_a_query_is_answered_or_refused(here):
     write_deltalake("lakehouse/Tables/t", ROWS)
     sql = "WITH a AS (SELECT ID, `who` FROM t VERSION AS OF 0) SELECT a.who, t.n FROM a JOIN t ON a.id = t.id -- x"
+    answered = 0
     for seed in SEEDS:
         with suppress(lw.UsageError):
             assert lw.sql(damaged(sql, SQL, seed), "lakehouse").height <= 36
+            answered += 1
+    assert answered >= 4
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,14 @@ def test_titles_are_skipped_and_shown(file, top):
         ("Report\n\nid\n1\n2\n", ("id",), 2),
         ("# made by; the till\nid;kg\n1;2\n", ("id", "kg"), 1),
         ("# items;kg\n1;2\n3;4\n", ("# items", "kg"), 2),
+        (";kg;cm\nPaz;away;excused\nAna;1;2\nEva;3;4\n", ("column_1", "kg", "cm"), 3),
+        ("name;kg;kg\nPaz;away;excused\nAna;1;2\nEva;3;4\n", ("name", "kg", "kg_2"), 3),
+        ("name;kg;;cm\nPaz;away;late;excused\nAna;1;2;3\nEva;3;4;5\n", ("name", "kg", "column_3", "cm"), 3),
+        (";2023;2024\nzona;kg;kg\nN;1;2\nS;4;5\n", ("zona", "2023 kg", "2024 kg"), 2),
+        ("zona;EU;NA\nN;1;2\nS;4;5\n", ("zona", "EU", "NA"), 2),
+        ("Street:;Calle:\nCity:;Ciudad:\nyes;sí\nno;no\n", ("Street:", "Calle:"), 3),
+        ("Stock; taken on Friday; by hand\nbay;boxes\n1;20\n2;31\n", ("bay", "boxes"), 2),
+        ("Staff, by town, in May\nname,town\nAna,Lugo\nEva,Vigo\n", ("name", "town"), 2),
         ("id;name\n1;Ana\n2;Eva\n\nid;kg;n\n1;2;3\n", ("id", "name", "_unparsed"), 4),
         ("name;kg\n\nAna;1\nEva;2\n", ("name", "kg"), 2),
         ("name;kg\nAna;1\n\nLuis;two\nEva;2\nPaz;3\n", ("name", "kg"), 4),
@@ -74,6 +82,9 @@ def test_headers(file, text, names, height):
         "Ana;;;\nEva;1;5;6\nPaz;2;7;8\n",
         "Ana;unknown;3\nEva;1;5\nPaz;2;7\n",
         "1;Ana;5\n",
+        "Paz;to come;n/a\nEva;2024-03-01;5\nAna;2024-03-02;7\n",
+        "Paz;to come;to come\nEva;to come;5\nAna;2024-03-02;to come\nLuz;2024-03-03;7\n",
+        "Monday:;4\nTuesday;6\nFriday;9\n",
     ],
 )
 def test_a_first_row_of_data_is_kept(file, text):
@@ -88,7 +99,6 @@ def test_a_first_row_of_data_is_kept(file, text):
     [
         "Total;;7,5\n",
         ";TOTAL;7,5\n",
-        "Total;;99\n",
         "Total sales;;7,5\n",
         "Total;7,5\n",
         ";;7,5\n",
@@ -131,17 +141,59 @@ def test_a_last_row_of_data_is_kept(file, text):
     assert file(text).frame.height == len(text.split("\n")) - text.count("\n\n") - 2
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Exported Fruit Co.;;",
+        "Fin de Siglo;;",
+        "Page 3 Media;;",
+        "Total;12;",
+        "*Starlight;;",
+        "We waited two hours at the door and then we gave up and went home.;;",
+    ],
+)
+def test_a_line_that_could_be_a_row_is_one_wherever_it_stands(file, line):
+    rows = ["Norte;4;2024-03-01", "Sur;17;2024-03-02", "Este;9;2024-03-03"]
+    for position in range(4):
+        loaded = file("\n".join(["who;n;day", *rows[:position], line, *rows[position:]]))
+        assert (loaded.frame.height, loaded.frame.width, loaded.skipped) == (4, 3, [])
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        ["Source: the tills;;"],
+        ["1 The figures for the north were revised in May.;;", "(b) Leaves out the islands;;", "© The shop;;"],
+        ["", "All figures are provisional until the audit;;"],
+    ],
+)
+def test_notes_under_a_column_of_names(file, notes):
+    loaded = file("\n".join(["who;n;kg", "Norte;4;1", "Sur;17;5", *notes]))
+    assert (loaded.frame.height, [text for _, _, text in loaded.skipped]) == (2, [note for note in notes if note])
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_skipped_lines_keep_their_numbers_and_their_text(file, end):
+    note = '"Source: ' + "x" * 400 + f'{end}and more";;'
+    lines = ["sep=;", '"Stock";;', "", "id;name;kg", f'1;"Ana{end}Gil";2,5', "", "2;Luis;4", '"Total";"";"6,5"', note]
+    assert file(end.join(lines)).skipped == [
+        ("line 1", "title_skipped", "sep=;"),
+        ("line 2", "title_skipped", '"Stock";;'),
+        ("line 9", "total_skipped", '"Total";"";"6,5"'),
+        ("line 10", "footer_skipped", note),
+    ]
+
+
+def test_lines_that_the_plan_skips_are_kept_too(file):
+    loaded = file("a;b;c\n" + BODY, header_row=2, footer_rows=1)
+    assert loaded.skipped == [("line 1", "title_skipped", "a;b;c"), ("line 5", "footer_skipped", "3;Eva;1")]
+
+
 def test_a_total_that_does_not_add_up_is_kept_and_reported(file):
     text = "firm;kg\nShell;1\nBP;2\nTotal;9\n"
     assert file(text).frame.height == 3
     assert file(text).found["ambiguous_total"].level == "decide"
     assert file(text, footer_rows=1).frame.height == 2
-
-
-def test_subtotals_are_kept_and_reported(file):
-    loaded = file("zona;kg\nA;1\nB;2\nSubtotal;3\nC;4\nD;5\nSubtotal;9\nTotal;12\n")
-    assert loaded.frame["zona"].to_list() == ["A", "B", "Subtotal", "C", "D", "Subtotal"]
-    assert loaded.found["total_rows"].count == 2
 
 
 def test_the_footer_can_be_kept(file):

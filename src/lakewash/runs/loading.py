@@ -12,6 +12,7 @@ from lakewash.pipeline.running import Outcome, run
 from lakewash.plan import Plan
 from lakewash.reserved import ROW
 from lakewash.runs.committing import Loaded, commit
+from lakewash.runs.fill_values import FILL_VALUES_FILE, fill_values_text, with_fill_values, without_fill_values
 from lakewash.runs.guards import Existing
 from lakewash.runs.loaded import loaded_rows
 from lakewash.runs.opened import Opened
@@ -38,7 +39,8 @@ class Load:
             return None
         changed = any(part not in onto.files and file in onto.files.values() for part, file in self._files().items())
         keyed, same_source = ex.lit(bool(onto.key)), ex.lit(changed and not self.exact)
-        return Earlier(onto.statistics, len(onto.sources), keyed, same_source, self.exact)
+        statistics = with_fill_values(onto.statistics, self._store.read_text(onto.run, FILL_VALUES_FILE))
+        return Earlier(statistics, len(onto.sources), keyed, same_source, self.exact)
 
     def loaded_rows(self) -> Any | None:
         return loaded_rows(self.existing, Loaded(self.onto, self._labelled)) if self.onto else None
@@ -68,7 +70,7 @@ class Load:
             counts=outcome.counts,
             sources=[source.identity],
             files=self._files(),
-            statistics=outcome.statistics,
+            statistics=without_fill_values(outcome.statistics),
             key=[lane.name for lane in outcome.program.key] if outcome.keyed else [],
             exposed=outcome.program.exposure,
         )
@@ -78,9 +80,21 @@ class Load:
         progress.stage("Writing")
         earlier = Loaded(self.onto, self._labelled) if self.onto else None
         # The next append needs its plan, even if this run dies before it has filed its papers.
-        cast(Store[Any], self.existing.store).write_text(record.run, "plan.yaml", outcome.program.plan.to_yaml())
+        self._store.write_text(record.run, "plan.yaml", outcome.program.plan.to_yaml())
+        self._save_fill_values(outcome, record)
         frames = commit(self.existing, outcome.frames, record, earlier, self.purge)
+        if self.purge:  # A purge deletes the runs' folders.
+            self._save_fill_values(outcome, record)
         return {output: self.existing.store.rows(output) for output in OUTPUTS} if self.purge else frames
+
+    @property
+    def _store(self) -> Store[Any]:
+        return cast(Store[Any], self.existing.store)
+
+    def _save_fill_values(self, outcome: Outcome[Any], record: Record) -> None:
+        text = fill_values_text(outcome.statistics)
+        if text:
+            self._store.write_text(record.run, FILL_VALUES_FILE, text)
 
     def _files(self) -> dict[str, str]:
         return {part: f"{self.source.source.identity} {name}" for name, part in self.source.source.parts.items()}

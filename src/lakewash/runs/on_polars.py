@@ -13,8 +13,7 @@ from lakewash.engines.polars import PolarsTable
 from lakewash.errors import StorageError, UsageError
 from lakewash.plan import Read
 from lakewash.runs.opened import Opened
-from lakewash.storage.delta import DeltaStore
-from lakewash.storage.lakehouse import target_for
+from lakewash.storage.factory import store_for_source
 from lakewash.storage.sources import Source, from_frame, open_source
 from lakewash.storage.sources.failures import system_cause
 from lakewash.storage.sources.locating import Files, is_url
@@ -38,7 +37,7 @@ def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[Ope
                 PolarsTable(source.rows, scratch if staged else None),
                 source,
                 _giver(location),
-                lambda out, name: _store(source, out, name, scratch),
+                lambda out, name: store_for_source(source, out, name, scratch),
             )
         except (OSError, pl.exceptions.ComputeError) as error:
             if cause := system_cause(error) or (isinstance(error, OSError) and str(error)):
@@ -56,15 +55,6 @@ def _open(location: str, read: Read) -> AbstractContextManager[Source]:
 
         return open_onelake(location, read)
     return open_source(location, read)
-
-
-def _store(source: Source, out: str | None, name: str, scratch: Path) -> DeltaStore:
-    if is_url(out or source.identity):
-        from lakewash.storage.onelake.store import onelake_store
-
-        if store := onelake_store(source, out, name, scratch):
-            return store
-    return DeltaStore(target_for(source.paths, out, name), scratch)
 
 
 def _giver(location: object) -> Callable[[pl.LazyFrame], Any]:

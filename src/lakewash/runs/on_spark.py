@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlparse
 import polars as pl
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 
 from lakewash.engines import spark_kit as kit
 from lakewash.engines.spark import SparkTable
@@ -19,14 +19,12 @@ from lakewash.engines.staging import sink
 from lakewash.errors import StorageError, UsageError
 from lakewash.plan import Read
 from lakewash.runs.opened import Opened
-from lakewash.storage.lakehouse import CATALOG, OUTPUTS, target_for
+from lakewash.storage.factory import store_for_source
 from lakewash.storage.sources import Source, from_frame, open_source
 from lakewash.storage.sources.delta import is_delta
 from lakewash.storage.sources.locating import Files
 from lakewash.storage.sources.names import typed_names
 from lakewash.storage.spark_delta import SparkDelta, conformed
-from lakewash.storage.spark_store import SparkStore, catalog_store
-from lakewash.storage.store import Store
 from lakewash.storage.temporary import temporary_folder
 
 
@@ -52,8 +50,12 @@ def on_spark(location: object, read: Read, master: str | None, staged: bool) -> 
             sink(source.rows, landed)
             stack.enter_context(kit.settings(spark := session(master)))
             rows = spark.read.parquet(landed.as_uri())
+        catalog_table = table.name if table and not table.by_path else None
         yield Opened(
-            SparkTable(rows), source, lambda frame: frame, lambda out, name: _store(spark, source, table, out, name)
+            SparkTable(rows),
+            source,
+            lambda frame: frame,
+            lambda out, name: store_for_source(source, out, name, spark, catalog_table),
         )
 
 
@@ -105,14 +107,3 @@ def _table(table: SparkDelta) -> tuple[Source, DataFrame]:
         table.read(state.version), name, location, f"{table_id}@{state.version}", [Path(location)]
     )
     return replace(source, version=state.version), rows
-
-
-def _store(
-    spark: SparkSession, source: Source, table: SparkDelta | None, out: str | None, name: str
-) -> Store[DataFrame]:
-    """The catalog, for a source that is in it or when `out` is `catalog` or `catalog:SCHEMA`."""
-    home = table.name.rpartition(".")[0] if table and not table.by_path else None
-    kind, _, schema = (out or (CATALOG if home is not None else "")).partition(":")
-    if kind != CATALOG:
-        return SparkStore(spark, name, target_for(source.paths, out, name))
-    return catalog_store(spark, schema or home or None, name, OUTPUTS, source.paths)

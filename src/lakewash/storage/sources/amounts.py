@@ -16,7 +16,8 @@ TOTAL_LABEL = (
     rf"(?i)^[ *#=-]*{_TOTAL_WORD}(?: (?:general|général|geral|global|nacional|acumulado|anual|y sigue|anterior))?"
     r"[ *:.=-]*$"
 )
-_MENTIONS_TOTAL = rf"(?i)(?:^|[^\pL]){_TOTAL_WORD}(?:[^\pL]|$)"
+_MENTIONS_TOTAL = rf"(?i)^[ *#=-]*{_TOTAL_WORD}(?:[^\pL]|$)|[^\pL]{_TOTAL_WORD}(?: ?\(.*\))?[^\pL]*$"
+"""A text that starts or ends in such a word."""
 _DECIMALS = r"(\d{1,2}|\d{4,})$"
 """Digits after a mark that cannot be a group of thousands."""
 

@@ -40,7 +40,8 @@ def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str
     findings = _about_top(top, grid, read)
     blank_lines = int((index[FIT] == Fit.BLANK).sum())
     if blank_lines:
-        findings.append(Finding(None, "blank_rows", blank_lines, "Lines with no values are not rows, and were skipped."))
+        message = "Lines with no values are not rows, and were skipped."
+        findings.append(Finding(None, "blank_rows", blank_lines, message))
     marked = _accept_overhang(cells, grid) if Fit.OVERHANG in index[FIT] else cells
     marked = _mark_repeated_header(marked, top)
     if marked is not cells:
@@ -106,7 +107,7 @@ def _find_skipped(
         cells, index = cells.head(filled[0]), index.head(filled[0])
 
     height = int((index[FIT] == Fit.EXACT).sum())
-    last_row = index.filter(_FITS)[LINE].max()
+    last_row = index.filter(_FITS)[LINE].max() or 0
     malformed = index.filter(~pl.col(FIT).is_in([Fit.EXACT, Fit.BLANK, Fit.HEADER]), pl.col(LINE) < last_row).height
     totals = find_totals(_keep(cells, index, _FITS), height, grid.columns, malformed)
     if read.footer_rows:

@@ -32,11 +32,7 @@ def evidence(sample: list[Record], index: int) -> int:
         return 1
     if _counts_columns(record) or (labels and _consecutive(list(values.values()))):
         return 1
-    # A word that comes again under itself, or a marker such as n/a, stands for a missing value and is no name.
-    over_typed = {position: cell for position, cell in record.filled.items() if position in typed}
-    repeats = sum(is_label(cell) and cell in columns[position] for position, cell in over_typed.items())
-    markers = sum(is_missing(cell) and cell.upper() not in _MARKERS_OR_NAMES for cell in over_typed.values())
-    if labels and labels - repeats <= repeats + markers and not _is_joined_file(record, below):
+    if labels and _stands_for_missing_values(record, below, typed):
         return -1
     if labels or values:
         return labels - len(values) or (1 if all(map(_YEAR.fullmatch, values.values())) else -1)
@@ -46,9 +42,19 @@ def evidence(sample: list[Record], index: int) -> int:
     return -1 if repeated * 2 >= len(record.filled) else 0
 
 
-def _is_joined_file(record: Record, below: list[Record]) -> bool:
-    """Whether most of a record comes again in one record below it, as a header does with small changes."""
-    return any(len(record.filled.items() & other.filled.items()) * 3 > len(record.filled) * 2 for other in below)
+def _stands_for_missing_values(record: Record, below: list[Record], typed: set[int]) -> bool:
+    """Whether a record's words over columns of values are such as `pending`, and no names.
+
+    They are if as many markers such as `n/a` stand beside them, or if each comes again in a row of data.
+    """
+    over_typed = {position: cell for position, cell in record.filled.items() if position in typed}
+    words = {position: cell for position, cell in over_typed.items() if is_label(cell)}
+    markers = sum(is_missing(cell) and cell.upper() not in _MARKERS_OR_NAMES for cell in over_typed.values())
+    if markers >= len(words):
+        return True
+    alike = [other for other in below if other.filled.items() & words.items()]
+    rows = [other for other in alike if any(is_value(cell) for cell in other.filled.values())]
+    return all(any(row.filled.get(position) == word for row in rows) for position, word in words.items())
 
 
 def _names_period(cell: str, column: list[str]) -> bool:

@@ -48,7 +48,9 @@ def _has_row_names(header: Record, rows: list[Record], dialect: Dialect) -> bool
         return False
     # A program that puts every field in quotes is not R, which leaves numbers bare.
     has_bare_numbers = any(
-        NUMBER.fullmatch(cell) and f"{quote}{cell}{quote}" not in row.text for row in rows for cell in row.filled.values()
+        NUMBER.fullmatch(cell) and f"{quote}{cell}{quote}" not in row.text
+        for row in rows
+        for cell in row.filled.values()
     )
     # With commas between fields, the extra one may be the decimals of a number.
     are_row_numbers = all(name.isdecimal() for name in row_names)
@@ -63,7 +65,9 @@ def check_quotes(cells: pl.LazyFrame, grid: Grid, dialect: Dialect, read: Read) 
     separator, width = dialect.separator, grid.columns
     if separator is None or width < 2 or read.quote is not None:
         return []
-    height, span = cells.select(pl.len(), (pl.col(LINE).last() - pl.col(LINE).first() + 1).alias("span")).collect().row(0)
+    height, span = (
+        cells.select(pl.len(), (pl.col(LINE).last() - pl.col(LINE).first() + 1).alias("span")).collect().row(0)
+    )
     candidates = cells.tail(1) if span == height else cells  # With a line for each record, only the last may be longer.
     fields = pl.nth(range(width))
     broken = candidates.filter(pl.col(FIT) == Fit.EXACT, pl.any_horizontal(fields.str.contains("\n", literal=True)))

@@ -16,11 +16,13 @@ _PLAIN_NOTE = re.compile(
     rf"({_NOTE_WORD})\s*\d*\s*:|({_MADE_WORD})(\s*:| (on|at|by|from|el|por|em)\b| \d)|©|copyright (\(c\)|©|\d)"
     r"|\(?\d+ (rows?|records?|filas|registros|linhas)\b|(page|p[aá]gina) \d+( ?(of|de|/) ?\d+)?$"
     r"|(end of|fin del?|fim d[eo]) (file|report|data|list\w*|informe|fichero|archivo|relat[oó]rio|arquivo)$"
-    r"|(\*+|\(\d\)) ?\w+( \S+){2}|```|[-=_]{3,}$",
+    r"|(\*+|\(\w\)) ?\w+( \S+){2}|```|[-=_]{3,}$",
     re.IGNORECASE,
 )
 """How a note starts, and a name or a code does not."""
-_POSSIBLE_NOTE = re.compile(rf"({_MADE_WORD}|end of|fin del?|fim d[eo]|copyright)\b|\*+ ?\w|\(\d\) \w|# ", re.IGNORECASE)
+_POSSIBLE_NOTE = re.compile(
+    rf"({_MADE_WORD}|end of|fin del?|fim d[eo]|copyright)\b|\*+ ?\w|\(\d\) \w|# ", re.IGNORECASE
+)
 _SENTENCE_WORDS = 6
 _NAME_WORDS = 4
 
@@ -50,7 +52,8 @@ def find_notes(records: list[Record], misfits: Collection[int], totals: Collecti
         misfit, apart = record.line in misfits, index in gaps and not is_double_spaced
         if not table.could_be_note(record, misfit):
             break
-        if table.is_note(record, misfit, apart) or above.line in totals:
+        above_note = first < len(records) and not misfit and not table.clashes(record)
+        if table.is_note(record, misfit, apart or above_note) or above.line in totals:
             first = index
     return [record for record in records[first:] if record.line not in totals]
 
@@ -74,21 +77,28 @@ class _Rows:
                 return True
         return not values and (misfit or len(record.filled) == 1)
 
-    def is_note(self, record: Record, misfit: bool, apart: bool) -> bool:
-        """Whether a line that could be a note does not fit the columns."""
+    def is_note(self, record: Record, misfit: bool, set_off: bool) -> bool:
+        """Whether a line that could be a note does not fit the columns.
+
+        One that is `set_off`, by a blank line above it or by notes below it, needs less to show it.
+        """
         position, lead = _lead(record)
         lengths = [len(cell.split()) for cell in self.columns.get(position, [])] or [0]
         words = len(lead.split())
-        clashes = any(is_label(cell) for at, cell in record.filled.items() if at in self.typed)
+        clashes = self.clashes(record)
         is_sentence = words >= max(_SENTENCE_WORDS, 2 * max(lengths))
         is_marked = _is_marked(record) and self._is_unlike_column(record)
         if misfit or clashes:
             is_phrase = position in self.typed and words > 2 and clashes
-            is_lone_text = apart and len(record.filled) == 1 and is_label(lead)
+            is_lone_text = set_off and len(record.filled) == 1 and is_label(lead)
             return is_marked or is_sentence or is_phrase or is_lone_text or bool(misfit and re.match(TOTAL_LABEL, lead))
-        if apart:
-            return is_marked or is_sentence
+        if set_off:
+            return is_marked or is_sentence or lead.endswith(":")
         return is_marked and bool(_PLAIN_NOTE.match(lead)) and median(lengths) <= _NAME_WORDS
+
+    def clashes(self, record: Record) -> bool:
+        """Whether it has a word in a column of values."""
+        return any(is_label(cell) for at, cell in record.filled.items() if at in self.typed)
 
     def _is_unlike_column(self, record: Record) -> bool:
         position, _ = _lead(record)

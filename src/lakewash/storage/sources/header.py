@@ -15,7 +15,13 @@ from lakewash.storage.sources.records import (
     typed_columns,
     usual_width,
 )
-from lakewash.storage.sources.titles import after_pairs, below_details, below_wide_titles, may_be_first_row, may_be_title
+from lakewash.storage.sources.titles import (
+    after_pairs,
+    below_details,
+    below_wide_titles,
+    may_be_first_row,
+    may_be_title,
+)
 
 SAMPLE = 300
 """How many records are looked at, beyond the line that a plan names."""

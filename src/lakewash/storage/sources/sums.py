@@ -14,6 +14,8 @@ WINDOW = 30
 _CENT = SCALE // 100
 _DEEPEST_LEVEL = 5
 _FREE_START_PENALTY = 1000
+_REPEAT_ODDS = 0.5
+"""For a row that only repeats a number, as the subtotal of one row does. No label alone makes that a total."""
 
 
 class Label(IntEnum):
@@ -156,7 +158,7 @@ class _Matcher:
             odds_by_shares[shares] = min(odds, odds_by_shares.get(shares, odds))
         independent = [odds for odds in odds_by_shares.values() if odds > 1]
         odds = math.prod(independent) * _size_odds(row, near, [self.rows[position] for position in group])
-        return Match(row, start, (odds if independent else 1) / penalty, len(independent), other_numbers)
+        return Match(row, start, (odds if independent else _REPEAT_ODDS) / penalty, len(independent), other_numbers)
 
     def _amount(self, position: int, column: int) -> float:
         row = self.rows.get(position)

@@ -167,16 +167,11 @@ class _Search:
         """Whether matches prove each other, given that any of `tries` rows could have matched in their place."""
         # The same numbers again, as in 1, 2, 3, 1, 2, 3, are no further evidence.
         distinct = {tuple(match.row.amounts): match for match in group}
-        best, *others = sorted((self._odds(match, signs) for match in distinct.values()), reverse=True)
-        if signs.label:
-            each_further = 100.0
-        elif signs.gaps:
-            each_further = 1.0
-        else:
-            each_further = 0.1
-        if not best:
+        best, *others = sorted(distinct.values(), key=lambda match: self._odds(match, signs), reverse=True)
+        if not best.odds:
             return False
-        log_odds = math.log(signs.odds * best / tries) + sum(math.log(each_further * max(1, odds)) for odds in others)
+        log_odds = math.log(signs.odds * self._odds(best, signs) / tries)
+        log_odds += sum(math.log(self._further_odds(match, signs)) for match in others)
         if log_odds >= math.log(_WORTH_ASKING):
             self._possible.update(match.row.line for match in group if match.row is self.last_row)
         # A payment can equal the invoices above it, however many digits they have.
@@ -188,6 +183,16 @@ class _Search:
     def _odds(self, match: Match, signs: _Signs) -> float:
         own_values = min(self._own_values(match), 1 if signs.label else 3)
         return float(match.odds / _OWN_VALUE_PENALTY**own_values)
+
+    def _further_odds(self, match: Match, signs: _Signs) -> float:
+        """What one more match adds to the evidence of another with the same signs."""
+        if not match.independent_columns:
+            is_plainly_marked = signs.label == Label.EXACT or (signs.label and signs.gaps)
+            return 3 if is_plainly_marked else 1
+        odds = max(1, self._odds(match, signs))
+        if signs.label:
+            return odds * 100
+        return odds if signs.gaps else odds / 10
 
     def _own_values(self, match: Match) -> int:
         """How many of a row's cells are neither a sum nor its label."""
