@@ -130,7 +130,7 @@ def test_every_line_can_be_found_again(here, seed):
     else:
         records = [record[:4] for record in records]
         places = save_workbook(records, source := Path("report.xlsx"))
-    result = lw.clean(source, plan("duplicates: {keep: first}\nfail_if: {rejected: 100%}"))
+    result = lw.clean(source, plan("duplicates: {keep: first}\nstop_if: {rejected: 100%}"))
 
     lines = {place: text for place, _, _, text, _ in stored(result.changes)}
     rows = []

@@ -125,11 +125,8 @@ def test_decimal_commas_between_commas_are_named_as_the_cause(file):
 
 
 def test_a_row_that_a_comma_in_its_text_pushed_along_is_not_taken_for_a_stray_separator(file):
-    assert file("id,name,town\n1,Ana,Lugo\n2,Gil, Eva,\n3,Paz,Vigo,\n").frame["_unparsed"].to_list() == [
-        None,
-        "2,Gil, Eva,",
-        None,
-    ]
+    loaded = file("id,name,town\n1,Ana,Lugo\n2,Gil, Eva,\n3,Paz,Vigo,\n4,Luz,Tui\n5,Sol,Foz\n")
+    assert loaded.frame["_unparsed"].drop_nulls().to_list() == ["2,Gil, Eva,"]
 
 
 @pytest.mark.parametrize("after", ["", "8;nut;1\n"])

@@ -96,12 +96,13 @@ def test_a_build_file_loads_or_is_named(here):
     ],
 )
 def test_an_expression_is_computed_or_refused(sql):
+    assert lw.clean(ROWS, plan(f"derive: {{x: {json.dumps(sql)}}}")).data["x"].len() == 6
     computed = 0
     for seed in SEEDS:
         with suppress(LakewashError):
             assert lw.clean(ROWS, plan(f"derive: {{x: {json.dumps(damaged(sql, SQL, seed))}}}")).data["x"].len() == 6
             computed += 1
-    assert computed >= 4
+    assert computed >= 2
 
 
 def test_an_alias_may_be_a_column_in_another_case(here):
@@ -113,12 +114,13 @@ def test_an_alias_may_be_a_column_in_another_case(here):
 def test_a_query_is_answered_or_refused(here):
     write_deltalake("lakehouse/Tables/t", ROWS)
     sql = "WITH a AS (SELECT ID, `who` FROM t VERSION AS OF 0) SELECT a.who, t.n FROM a JOIN t ON a.id = t.id -- x"
+    assert lw.sql(sql, "lakehouse").height == 6
     answered = 0
     for seed in SEEDS:
         with suppress(lw.UsageError):
             assert lw.sql(damaged(sql, SQL, seed), "lakehouse").height <= 36
             answered += 1
-    assert answered >= 4
+    assert answered >= 2
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,11 @@ def _detect(sample: list[Record]) -> tuple[int, int]:
     width = usual_width(after_pairs(sample))
     used = max((len(record.filled) for record in sample if len(record.cells) == width), default=1)
     start = next((index for index, record in enumerate(sample) if not may_be_title(record, used)), 0)
-    start = below_details(sample, below_wide_titles(sample, start, width))
+    titles = below_wide_titles(sample, start, width)
+    if titles > start:
+        start, size = _detect(sample[titles:])
+        return titles + start, size
+    start = below_details(sample, start)
     if evidence(sample, start) > 0:
         if start and _names_groups(sample[start - 1], sample[start]):
             is_header = _tells_typed_columns_apart(sample, start) and not _is_first_row(sample, start)

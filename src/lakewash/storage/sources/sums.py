@@ -168,13 +168,15 @@ class _Matcher:
         """Whether the row above or below is a sum in the same way, as in 1, 2, 3, 5, 8 or 1, 1, 2, 4, 8."""
         if self._amount(position, column) == 2 * self._amount(position - 1, column):
             return True
-        if size >= WINDOW:
-            return False
-        for neighbour in (position - 1, position + 1):
-            above = sum(self._amount(at, column) for at in range(neighbour - size, neighbour))
-            if neighbour >= size and above and above == self._amount(neighbour, column):
-                return True
-        return False
+        return any(
+            self._is_sum_of_last(count, position, column) and self._is_sum_of_last(count, neighbour, column)
+            for count in (2, 3, min(size, WINDOW - 1))
+            for neighbour in (position - 1, position + 1)
+        )
+
+    def _is_sum_of_last(self, count: int, position: int, column: int) -> bool:
+        above = sum(self._amount(at, column) for at in range(position - count, position))
+        return position >= count and above == self._amount(position, column)
 
 
 def _odds(total: float, parts: Collection[float], tolerance: float) -> float:
