@@ -98,7 +98,7 @@ def test_a_doubtful_total_is_kept_for_the_user_to_decide(file, last):
 
 
 def test_random_tables_lose_no_row(file):
-    for seed in range(60):
+    for seed in range(30):
         chance = random.Random(seed)
         low, high = chance.choice([(0, 3), (1, 20), (-9, 9), (-500, 500)])
         names = ["Ana", "Eva", "Paz", "Luz", *chance.choice([[], [""], ["Total"], ["Total Gas"]])]

@@ -40,7 +40,7 @@ def below_wide_titles(sample: list[Record], start: int, width: int) -> int:
         index += 1
     if index == start or index - start > 10 or len(sample[index].filled) != width:
         return start
-    if not all(map(is_label, sample[index].filled.values())):
+    if _is_table(sample[start:index]) or not all(map(is_label, sample[index].filled.values())):
         return start
     is_prose = all(", " in record.text for record in sample[start:index]) and ", " not in sample[index].text
     strength = evidence(sample, index)
