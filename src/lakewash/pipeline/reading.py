@@ -13,7 +13,6 @@ from lakewash.rules import blanks, mojibake, units
 from lakewash.rules.kind import Kind, Misfit, Remark
 from lakewash.rules.kinds import KINDS, boolean, date, number
 from lakewash.rules.leftovers import NO_VALUE
-from lakewash.rules.number_codes import names_quantity
 
 _CASES = {"lower": ex.lower, "upper": ex.upper, "title": ex.title}
 
@@ -184,8 +183,8 @@ def _signs_of_text(lane: Lane, kind: Kind, text: Expr) -> list[Misfit]:
     What has the kind's form, such as 31/02 or an amount in another currency, is left to the kind's own misfits.
     """
     misfits = []
-    if kind is number.KIND and not (lane.spec.measure or names_quantity(lane.source)):
-        misfits += number.code_misfits(text, lane.value, lane.spec)
+    if kind is number.KIND and not lane.spec.measure:
+        misfits += number.code_misfits(lane.source, text, lane.value, lane.spec)
     if lane.spec.on_invalid not in (None, "cap"):  # The plan says what becomes of unreadable values.
         return misfits
     unread = ex.when(ex.is_null(lane.value), text).named("unread_value")

@@ -28,6 +28,11 @@ def names_quantity(name: str) -> bool:
     return names_measure(name) or (hints(name, _QUANTITIES) and not names_identifier(name))
 
 
+def names_dotted_code(name: str) -> bool:
+    """Whether the name is that of a version, a chapter or the like, where 2 and 2.0 differ."""
+    return hints(name, _DOTTED_CODES)
+
+
 def is_code(found: NumberEvidence, name: str) -> bool:
     """Whether a number would damage these digits: a card number, `1.10` as a version, or an IP address."""
     integers = [text for text in found.numbers if text.isdigit()]
@@ -35,7 +40,7 @@ def is_code(found: NumberEvidence, name: str) -> bool:
     whole = len(integers) + len(exponents) == len(found.numbers)
     damaged = (
         (whole and any(len(text) > 18 for text in integers))
-        or (hints(name, _DOTTED_CODES) and not whole)
+        or (names_dotted_code(name) and not whole)
         or (hints(name, "lat latitud latitude lon lng") and any(text.count(".") > 1 for text in found.numbers))
         or (whole and any(re.fullmatch(SHORTENED, text) for text in exponents))
         or all(re.fullmatch(r"(9+[.]){3}9+", text) for text in found.numbers)

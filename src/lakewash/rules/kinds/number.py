@@ -8,7 +8,15 @@ from lakewash.rules import number_forms as forms
 from lakewash.rules.hints import names_postcode
 from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
 from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
-from lakewash.rules.number_codes import DIALLED, GRADE, LEADING_ZERO, LETTER_E, SHORTENED
+from lakewash.rules.number_codes import (
+    DIALLED,
+    GRADE,
+    LEADING_ZERO,
+    LETTER_E,
+    SHORTENED,
+    names_dotted_code,
+    names_quantity,
+)
 from lakewash.rules.number_forms import ANY_MARK, ANY_UNIT, APOSTROPHES, OTHER_MARK
 from lakewash.rules.number_verdict import FRACTION, FROM_ONE, FROM_TEN, ONE, ZERO_FRACTION, decide
 
@@ -109,8 +117,10 @@ def _any(rows: Expr) -> Expr:
     return ex.gt(ex.count(rows), 0)
 
 
-def code_misfits(text: Expr, value: Expr, settings: Settings) -> list[Misfit]:
+def code_misfits(name: str, text: Expr, value: Expr, settings: Settings) -> list[Misfit]:
     """Values for which a proposal would have kept the column as text: see `number_codes.may_be_codes`."""
+    if names_quantity(name):
+        return []
     cause = "numbers written as codes are; make the type text, or if they are amounts add measure: true"
     rest = _rest(text, value.type, settings.decimal)
     misfits = [Misfit(ex.matches(rest, LETTER_E), cause)]
@@ -118,8 +128,9 @@ def code_misfits(text: Expr, value: Expr, settings: Settings) -> list[Misfit]:
         return misfits
     if value.type == ex.INTEGER:
         small = ex.lt(ex.maximum(value), 100) & ex.gt(ex.minimum(value), -100)
+        dotted = r"|[0-9]+[.]0+" if names_dotted_code(name) else ""
         return [
-            Misfit(ex.matches(rest, ex.called("long code", f"{LETTER_E}|{SHORTENED}")), cause),
+            Misfit(ex.matches(rest, f"{LETTER_E}|{SHORTENED}{dotted}"), cause),
             Misfit(ex.matches(rest, GRADE), cause, likely=small),
             Misfit(ex.matches(rest, DIALLED), cause, likely=ex.ge(ex.minimum(value), 0)),
         ]
