@@ -10,7 +10,7 @@ from pathlib import Path
 from deltalake import DeltaTable
 from tools import Done, lakewash, read_table, write
 
-from lakewash.storage.record import last_record
+from lakewash.runtime.state import last_record
 
 PLAN = """
     version: 1

@@ -1,4 +1,4 @@
-"""The files of a source, listed without being read."""
+"""The files of a build's source, listed without being read."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from tempfile import mkdtemp
 
 from deltalake import DeltaTable
 
+from lakewash.storage.factory import SourcePlace
 from lakewash.storage.sources import reading
 from lakewash.storage.sources.delta import fingerprint_of_table, is_delta, open_table
 from lakewash.storage.sources.fingerprints import fingerprint_of, stamp_of
@@ -16,47 +17,49 @@ from lakewash.storage.sources.locating import Files, is_url, locate
 
 @dataclass(frozen=True)
 class Bronze:
-    """A Delta table counts as one file."""
+    """The source of a silver table. A Delta table counts as one file."""
 
-    location: str
-    stamps: dict[str, str]
+    place: SourcePlace
+    file_signatures: dict[str, str]
+    """For each file, a cheap text that changes whenever its content does, or is empty if there is none."""
     fingerprint: Callable[[str], str]
-    part: Callable[[Sequence[str]], object]
-    """A location that has only those files."""
-    paths: list[Path]
-    is_table: bool = False
+    """Gives a digest of a file's content, for which the file must be read."""
+    subset: Callable[[Sequence[str]], object]
+    """Gives a location that has only those files."""
 
 
 def list_bronze(location: str, scratch: Path) -> Bronze:
+    """List the source at a path, glob or URL. Files on OneLake are downloaded into `scratch` when they are needed."""
     if is_url(location):
         return _on_onelake(location, scratch)
+    path = Path(location)
     with reading(location):
-        if is_delta(path := Path(location)):
+        if is_delta(path):
             return _table(location, path.resolve().name, open_table(path), [path.resolve()])
         files = locate(path)
-        stamps = {name: stamp_of(file) for name, file in files.paths.items()}
-    return _files(location, stamps, files.only, [*files.paths.values()])
+        signatures = {name: stamp_of(file) for name, file in files.paths.items()}
+    return _files(SourcePlace(location, list(files.paths.values())), signatures, files.only)
 
 
 def _on_onelake(url: str, scratch: Path) -> Bronze:
-    from lakewash.storage.onelake.source import Remote
-    from lakewash.storage.onelake.tables import using
+    from lakewash.storage.onelake.source import RemoteSource
+    from lakewash.storage.onelake.tables import reporting_table_errors
 
-    remote = Remote(url, Path(mkdtemp(dir=scratch)))
+    remote = RemoteSource(url, Path(mkdtemp(dir=scratch)))
     if remote.files:
-        return _files(url, remote.stamps(), remote.fetched, [])
-    with using(remote.address):
+        return _files(SourcePlace(url, []), remote.file_signatures(), remote.download)
+    with reporting_table_errors(remote.address):
         return _table(url, remote.address.name, remote.lake.table(remote.address), [])
 
 
-def _files(location: str, stamps: dict[str, str], part: Callable[[Sequence[str]], Files], paths: list[Path]) -> Bronze:
+def _files(place: SourcePlace, signatures: dict[str, str], subset: Callable[[Sequence[str]], Files]) -> Bronze:
     def fingerprint(name: str) -> str:
         with reading(name):
-            return fingerprint_of(part([name]).paths[name])
+            return fingerprint_of(subset([name]).paths[name])
 
-    return Bronze(location, stamps, cache(fingerprint), part, paths)
+    return Bronze(place, signatures, cache(fingerprint), subset)
 
 
 def _table(location: str, name: str, table: DeltaTable, paths: list[Path]) -> Bronze:
     fingerprint = fingerprint_of_table(table)
-    return Bronze(location, {name: ""}, lambda _: fingerprint, lambda _: location, paths, is_table=True)
+    return Bronze(SourcePlace(location, paths, [fingerprint]), {name: ""}, lambda _: fingerprint, lambda _: location)

@@ -14,7 +14,7 @@ from lakewash.plan.base import Section
 from lakewash.plan.explain import explain
 from lakewash.plan.fields import LocaleName, Names, OutputName, Scalar, TableName, nearest
 from lakewash.rules.names import column_name
-from lakewash.storage.lakehouse import OUTPUTS
+from lakewash.runtime.tables import OUTPUTS
 from lakewash.storage.sources.locating import is_url
 
 MOST_YEARS = 300

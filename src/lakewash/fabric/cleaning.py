@@ -17,9 +17,9 @@ from lakewash.fabric.visiting import Visits
 from lakewash.fabric.watching import Interrupted
 from lakewash.findings import Finding
 from lakewash.rules.names import table_name
+from lakewash.runtime.records import run_id
 from lakewash.storage.onelake.address import Address
 from lakewash.storage.onelake.client import OneLake
-from lakewash.storage.record import run_id
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Dimensions and facts. A notebook embeds these modules, so they need only the standard library."""
+"""Dimensions and facts."""

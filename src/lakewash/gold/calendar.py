@@ -4,7 +4,7 @@ import datetime as dt
 
 from lakewash.gold.members import unknown_member
 from lakewash.gold.tables import Built, Gold
-from lakewash.storage.store import Layout
+from lakewash.runtime.tables import Layout
 
 MONTH_NAMES = {
     "en": "January February March April May June July August September October November December",

@@ -10,7 +10,7 @@ from lakewash.findings import Finding
 from lakewash.gold.members import UNKNOWN_KEY, Members, listed, matching, members_of, unknown_member
 from lakewash.gold.tables import Built, Gold, Input, counted
 from lakewash.rules.names import column_name
-from lakewash.storage.store import Layout
+from lakewash.runtime.tables import Layout
 
 MOST_EXAMPLES = 5
 

@@ -10,8 +10,8 @@ from lakewash.findings import Finding
 from lakewash.gold.lookups import Lookup
 from lakewash.gold.members import UNKNOWN_KEY, complete, listed
 from lakewash.gold.tables import Built, Gold, Input, counted
-from lakewash.storage.record import Record
-from lakewash.storage.store import Layout
+from lakewash.runtime.state import Record
+from lakewash.runtime.tables import Layout
 
 MOST_REPLACED = 300
 """With more partitions to replace than this, the table is written whole."""

@@ -8,7 +8,7 @@ from lakewash.gold.calendar import calendar
 from lakewash.gold.dimension import dimension
 from lakewash.gold.fact import fact
 from lakewash.gold.tables import Built, Gold, Input
-from lakewash.storage.store import Tables
+from lakewash.runtime.tables import Tables
 
 
 @dataclass

@@ -11,8 +11,9 @@ from lakewash.errors import DataError, StorageError, UsageError
 from lakewash.findings import Finding
 from lakewash.reserved import SOURCE_FILE
 from lakewash.rules.names import column_name
-from lakewash.storage.record import Record, lingering, run_id, widest
-from lakewash.storage.store import Layout, Tables
+from lakewash.runtime.records import run_id
+from lakewash.runtime.state import Record, lingering, widest
+from lakewash.runtime.tables import Layout, Tables
 
 
 @dataclass
@@ -128,7 +129,7 @@ class Gold:
         with self.tables.locked():
             if self.tables.state("") != self.state:
                 raise StorageError(f"Another run changed {self.tables.where('')} meanwhile. Build again.")
-            with self.tables.afresh([""]) if self.purge else nullcontext(self.tables) as tables:
+            with self.tables.recreate([""]) if self.purge else nullcontext(self.tables) as tables:
                 tables.write("", rows, record, layout)
         findings = [one for one in findings if one.count]
         return Built(

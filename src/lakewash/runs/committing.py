@@ -1,7 +1,4 @@
-"""Commit a run: the side tables first and `_cleaned` last, so that its commit can name their versions.
-
-The notebooks do the same, so this needs only the standard library.
-"""
+"""Commit a load's three tables. clean.ipynb embeds this, so it needs only the standard library."""
 
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
@@ -10,40 +7,38 @@ from typing import Any
 
 from lakewash.reserved import ROW
 from lakewash.runs.guards import Existing
-from lakewash.storage.lakehouse import OUTPUTS
-from lakewash.storage.record import Record, exposed_by, widest
-from lakewash.storage.store import Layout, overtaken
+from lakewash.runtime.state import Record, exposed_by, widest
+from lakewash.runtime.tables import OUTPUTS, Layout, overtaken
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """The run that this one appends to. `label` gives its cleaned rows a `_row`, where the key stands in for that."""
+    """The run that a load appends to. `label` gives its cleaned rows a `_row`, where the key stands in for that."""
 
     record: Record
     label: Callable[[Any], Any]
 
 
 def commit(
-    existing: Existing, frames: Mapping[str, Any], record: Record, earlier: Loaded | None, purge: bool
+    existing: Existing, frames: Mapping[str, Any], record: Record, previous: Loaded | None, purge: bool
 ) -> dict[str, Any]:
-    """Returns the rows that it wrote."""
+    """Commit the side tables, and then `_cleaned` with a record that names their versions. Returns the rows written."""
     exposed = widest({} if purge else exposed_by(existing.states.values()), record.exposed)
     written: dict[str, Any] = {}
     versions: dict[str, int] = {}
     with existing.store.locked():
         if existing.store.states() != existing.states:
             raise overtaken(existing.store.where("cleaned"))
-        with existing.store.afresh(OUTPUTS) if purge else nullcontext(existing.store) as store:
+        with existing.store.recreate(OUTPUTS) if purge else nullcontext(existing.store) as store:
             for output in OUTPUTS:
-                told = Record(record.run, exposed=exposed)
+                table_record = Record(record.run, exposed=exposed)
                 if output == "cleaned":
-                    told = replace(record, exposed=exposed, versions=versions).after(
-                        earlier.record if earlier else None
-                    )
-                if earlier and output in existing.states:
-                    written[output] = _append(existing, output, frames[output], told, earlier)
+                    table_record = replace(record, exposed=exposed, versions=versions)
+                    table_record = table_record.after(previous.record if previous else None)
+                if previous and output in existing.states:
+                    written[output] = _append(existing, output, frames[output], table_record, previous)
                 else:
-                    written[output] = store.write(output, frames[output], told, Layout(), staged=True)
+                    written[output] = store.write(output, frames[output], table_record, Layout(), staged=True)
                 if output != "cleaned":
                     state = store.state(output) if output in existing.states else None
                     if state and state.record and state.record.run != record.run:
@@ -52,14 +47,15 @@ def commit(
     return written
 
 
-def _append(existing: Existing, output: str, rows: Any, record: Record, earlier: Loaded) -> Any:
-    """A table is rewritten only if its columns change, or if it holds the rows of a run that never finished."""
+def _append(existing: Existing, output: str, rows: Any, record: Record, previous: Loaded) -> Any:
+    """Add rows to a table. It is rewritten if its columns change, or if it holds rows of a run that never finished."""
     store, state = existing.store, existing.states[output]
-    finished = state.record is not None and state.record.run == earlier.record.run
-    before = store.rows(output, state.version if finished else earlier.record.versions[output])
+    finished = state.record is not None and state.record.run == previous.record.run
+    before = store.rows(output, state.version if finished else previous.record.versions[output])
     if finished and store.sql.types(before) == store.sql.types(rows):
         return store.write(output, rows, record, Layout(append=True), staged=True)
     if output == "cleaned" and ROW in store.sql.types(rows):
-        before = earlier.label(before)
-    store.write(output, store.sql.union(before, rows := store.sql.kept(rows)), record, Layout())
+        before = previous.label(before)
+    rows = store.sql.kept(rows)
+    store.write(output, store.sql.union(before, rows), record, Layout())
     return rows

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from lakewash.engines.relations import INTEGERS
 from lakewash.errors import DataError, NeedsAllFiles, UsageError
 from lakewash.reserved import ROW, SOURCE_FILE
-from lakewash.storage.record import Record, State, exposed_by, lingering
-from lakewash.storage.store import Tables
+from lakewash.runtime.state import Record, State, exposed_by, lingering
+from lakewash.runtime.tables import Tables
 
 Mode = Literal["overwrite", "append"]
 

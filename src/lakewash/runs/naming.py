@@ -1,4 +1,4 @@
-"""Find a lakehouse's tables by name."""
+"""Find a lakehouse's tables by name, for the commands that query, list and restore them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,68 +6,81 @@ from pathlib import Path, PurePosixPath
 
 from lakewash.errors import UsageError
 from lakewash.plan.fields import nearest
-from lakewash.storage.delta import DeltaStore
-from lakewash.storage.lakehouse import DEFAULT_SCHEMA, OUTPUTS, Target, home_of
+from lakewash.runtime.tables import OUTPUTS
+from lakewash.storage.delta import DeltaRsWriter
+from lakewash.storage.factory import DEFAULT_LAKEHOUSE, Destination, open_store
+from lakewash.storage.lakehouse import DEFAULT_SCHEMA, home_of
 from lakewash.storage.sources.delta import is_delta
 from lakewash.storage.sources.locating import is_url
+from lakewash.storage.store import Store
+
+_NO_SCRATCH = Path()
+"""Reading and restoring write no data files, so they never use a writer's scratch folder."""
 
 
 @dataclass(frozen=True)
 class Lakehouse:
-    """For reading and restoring, which need no scratch folder."""
+    """The tables in a folder or at a OneLake URL."""
 
     location: str
 
     @cached_property
-    def _store(self) -> DeltaStore:
-        if not is_url(self.location):
-            return DeltaStore(Target(Path(self.location).expanduser(), None, ""), Path())
-        from lakewash.storage.onelake.address import Address
-        from lakewash.storage.onelake.client import OneLake
-        from lakewash.storage.onelake.store import store_in
+    def tables(self) -> dict[str, PurePosixPath]:
+        """Each table's folder under `Tables`, by its `name` or `schema.name` in lower case."""
+        folders: list[PurePosixPath] = []
+        for folder in map(PurePosixPath, self._folders_in(PurePosixPath())):
+            inside = self._folders_in(folder)
+            if "_delta_log" in inside:
+                folders.append(folder)
+            else:
+                folders += [folder / name for name in inside]
+        if not folders:
+            raise UsageError(f"{self.location} has no tables. Name the lakehouse with --lakehouse.")
+        return {".".join(folder.parts).lower(): folder for folder in folders}
 
-        return store_in(OneLake(), Address.parse(self.location).checked(), None, "", Path())
+    def folder_of(self, name: str) -> PurePosixPath | None:
+        """The folder of the table of that name. The default schema can be left out."""
+        return self.tables.get(name.lower()) or self.tables.get(f"{DEFAULT_SCHEMA}.{name.lower()}")
+
+    def table(self, name: str) -> tuple[Store[DeltaRsWriter], str]:
+        """A table's store and output. `NAME` stands for `NAME_cleaned` if there is no table of that very name."""
+        folder = self.folder_of(name) or self.folder_of(f"{name}_cleaned")
+        if not folder:
+            raise UsageError(f"{self.location} has no table {name}. {nearest(name, [*self.tables])}")
+        stem, output = _stem_and_output(folder.name)
+        target = replace(self._store.target, schema=folder.parent.name or None, name=stem)
+        return replace(self._store, target=target, writer=self._store.writer.relocated(target)), output
 
     @cached_property
-    def tables(self) -> dict[str, PurePosixPath]:
-        """Each by `name` or `schema.name` in lower case, with its folder under `Tables`."""
-        found: dict[str, PurePosixPath] = {}
-        for folder in map(PurePosixPath, self._store.folders(Path("Tables"))):
-            inside = self._store.folders("Tables" / Path(folder))
-            found |= {
-                ".".join(one.parts).lower(): one
-                for one in ([folder] if "_delta_log" in inside else map(folder.joinpath, inside))
-            }
-        if not found:
-            raise UsageError(f"{self.location} has no tables. Name the lakehouse with --lakehouse.")
-        return found
+    def _store(self) -> Store[DeltaRsWriter]:
+        return open_store(Destination(self.location, name="", outputs=()), _NO_SCRATCH)
 
-    def table(self, name: str) -> tuple[DeltaStore, str]:
-        """Its store and output. `NAME` stands for `NAME_cleaned` if there is no table of that very name."""
-        spellings = (
-            f"{schema}{name.lower()}{suffix}" for suffix in ("", "_cleaned") for schema in ("", f"{DEFAULT_SCHEMA}.")
-        )
-        if not (folder := next((self.tables[one] for one in spellings if one in self.tables), None)):
-            raise UsageError(f"{self.location} has no table {name}. {nearest(name, [*self.tables])}")
-        stem, output = _split(folder.name)
-        target = replace(self._store.target, schema=folder.parent.name or None, name=stem)
-        return replace(self._store, target=target), output
+    def _folders_in(self, folder: PurePosixPath) -> list[str]:
+        entries = self._store.files.entries(self._store.target.lakehouse / "Tables" / folder)
+        return sorted(name for name, is_folder in entries.items() if is_folder)
 
 
-def find_table(table: str, lakehouse: str | None) -> tuple[DeltaStore, str]:
-    """`table` is a name in the lakehouse, or a path or URL. A name means the cleaned table, where there is one."""
-    url, _, inside = table.rstrip("/").rpartition("/Tables/")
+def find_table(table: str, lakehouse: str | None) -> tuple[Store[DeltaRsWriter], str]:
+    """The store and output of a table that is given by its name in the lakehouse, its path or its URL.
+
+    A name means the cleaned table, where there is one.
+    """
     if is_url(table):
+        url, _, inside = table.rstrip("/").rpartition("/Tables/")
         return Lakehouse(url).table(inside.replace("/", "."))
-    if is_delta(path := Path(table).expanduser().resolve()):
-        stem, output = _split(path.name)
+    path = Path(table).expanduser().resolve()
+    if is_delta(path):
+        stem, output = _stem_and_output(path.name)
         home, schema = home_of(path)
-        return DeltaStore(Target(home or path.parent, schema, stem, path.with_name(stem)), Path()), output
-    found = Lakehouse(lakehouse or "lakehouse")
-    cleaned = any(f"{schema}{table.lower()}_cleaned" in found.tables for schema in ("", f"{DEFAULT_SCHEMA}."))
-    return found.table(f"{table}_cleaned" if cleaned else table)
+        destination = Destination(
+            str(home or path.parent), stem, schema, schema_exists=bool(schema), path=str(path.with_name(stem))
+        )
+        return open_store(destination, _NO_SCRATCH), output
+    found = Lakehouse(lakehouse or DEFAULT_LAKEHOUSE)
+    cleaned = f"{table}_cleaned"
+    return found.table(cleaned if found.folder_of(cleaned) else table)
 
 
-def _split(name: str) -> tuple[str, str]:
+def _stem_and_output(name: str) -> tuple[str, str]:
     stem, _, output = name.rpartition("_")
     return (stem, output) if stem and output in OUTPUTS else (name, "")

@@ -32,7 +32,7 @@ def query(sql: str, lakehouse: str | None) -> pl.DataFrame:
         if isinstance(table.this, exp.Identifier) and (table.db or table.name.lower() not in defined):
             start, end = table.parts[0].meta["start"], table.this.meta["end"] + 1
             store, output = home.table(".".join(part.name for part in table.parts))
-            delta = store.version(output, versions.pop(end, None))
+            delta = store.writer.table(output, versions.pop(end, None))
             engine.register(f"t{i}", delta)
             names += [*(field.name for field in delta.schema().fields), table.name]
             edits[start] = end, f"t{i}" + f" AS {_quoted(table.name)}" * (not table.alias)

@@ -1,34 +1,189 @@
-"""Choose the store for a table."""
+"""The one place that chooses a store's file system and Delta writer, and refuses a store that overlaps a source.
 
+| Engine | Lakehouse                     | File system                   | Delta writer         |
+|--------|-------------------------------|-------------------------------|----------------------|
+| Polars | A folder                      | Local                         | `DeltaRsWriter`      |
+| Polars | A OneLake URL                 | OneLake                       | `DeltaRsWriter`      |
+| Spark  | A folder                      | Local                         | `SparkPathWriter`    |
+| Spark  | `catalog` or `catalog:SCHEMA` | Local, for the runs' files    | `SparkCatalogWriter` |
+
+OneLake's and Spark's modules need extras, so they are imported only when they are chosen.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlparse
 
-from lakewash.storage.delta import DeltaStore
-from lakewash.storage.lakehouse import CATALOG, OUTPUTS, target_for
+from lakewash.errors import UsageError
+from lakewash.runtime.tables import OUTPUTS
+from lakewash.storage.delta import DeltaRsWriter
+from lakewash.storage.file_system import LocalFileSystem
+from lakewash.storage.lakehouse import CATALOG, DEFAULT_SCHEMA, Target, home_of
 from lakewash.storage.sources import Source
+from lakewash.storage.sources.delta import is_delta
 from lakewash.storage.sources.locating import is_url
 from lakewash.storage.store import Store
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+DEFAULT_LAKEHOUSE = "lakehouse"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a name's tables are to go, as a user gave it."""
+
+    lakehouse: str
+    """A folder, a OneLake URL, `catalog` or `catalog:SCHEMA`."""
+    name: str
+    schema: str | None = None
+    """The schema to use if the lakehouse has schemas. By default it is `dbo`."""
+    schema_exists: bool = False
+    """Whether `schema` is known to be in this lakehouse, which then has schemas even if it has no `dbo`."""
+    path: str | None = None
+    """A folder or URL that stands in for `Tables/NAME`."""
+    outputs: Sequence[str] = OUTPUTS
+    """The outputs that will be written."""
+
+
+@dataclass(frozen=True)
+class SourcePlace:
+    """Where a source is, so that no store writes over it."""
+
+    location: str
+    paths: Sequence[Path]
+    """Its local files, or its table's folder."""
+    table_fingerprints: Sequence[str] = ()
+    """`ID@VERSION`, if it is a Delta table."""
+
+
+def open_store(
+    destination: Destination, engine: "Path | SparkSession", sources: Sequence[SourcePlace] = ()
+) -> Store[Any]:
+    """The store for a destination. `engine` is the folder where Polars stages its rows, or else Spark's session."""
+    if isinstance(engine, Path):
+        if is_url(destination.path or destination.lakehouse):
+            return _onelake_store(destination, engine, sources)
+        target, files = _local_target(destination, sources), LocalFileSystem()
+        return Store(target, files, DeltaRsWriter(target, files, engine))
+    if is_catalog(destination.lakehouse) and not destination.path:
+        return _catalog_store(destination, engine, sources)
+
+    from lakewash.storage.spark_delta import SparkPathWriter
+
+    target = _local_target(destination, sources)
+    return Store(target, LocalFileSystem(), SparkPathWriter(engine, target))
+
 
 def store_for_source(
     source: Source, out: str | None, name: str, engine: "Path | SparkSession", catalog_table: str | None = None
 ) -> Store[Any]:
-    """The store that a source is cleaned into. `engine` is the folder where Polars stages rows, or Spark's session."""
-    if isinstance(engine, Path):
-        if is_url(out or source.identity):
-            from lakewash.storage.onelake.store import onelake_store
+    """The store that a source is cleaned into: in `out`, or beside a source that is in a lakehouse or the catalog.
 
-            store = onelake_store(source, out, name, engine)
-            if store:
-                return store
-        return DeltaStore(target_for(source.paths, out, name), engine)
-    from lakewash.storage.spark_store import SparkStore, catalog_store
+    `catalog_table` is the source's name in Spark's catalog, if it has one.
+    """
+    if catalog_table and is_catalog(out or CATALOG):
+        destination = Destination(out or CATALOG, name, catalog_table.rpartition(".")[0] or None)
+    elif isinstance(engine, Path) and is_url(source.identity):
+        destination = _beside_onelake_source(source, out, name)
+    else:
+        destination = _beside_local_source(source, out, name, on_spark=not isinstance(engine, Path))
+    fingerprints = list(source.parts.values()) if source.version is not None else []
+    return open_store(destination, engine, [SourcePlace(source.identity, source.paths, fingerprints)])
 
-    kind, _, schema = (out or (CATALOG if catalog_table else "")).partition(":")
-    if kind != CATALOG:
-        return SparkStore(engine, name, target_for(source.paths, out, name))
-    source_schema = (catalog_table or "").rpartition(".")[0]
-    return catalog_store(engine, schema or source_schema or None, name, OUTPUTS, source.paths)
+
+def is_catalog(lakehouse: str) -> bool:
+    return lakehouse.partition(":")[0] == CATALOG
+
+
+def _beside_local_source(source: Source, out: str | None, name: str, on_spark: bool) -> Destination:
+    if out and (is_url(out) or (on_spark and is_catalog(out))):
+        return Destination(out, name)
+    home, schema = home_of(source.paths[0]) if source.paths else (None, None)
+    lakehouse = out or str(home or DEFAULT_LAKEHOUSE)
+    at_home = Path(lakehouse).expanduser().resolve() == home
+    return Destination(lakehouse, name, schema, schema_exists=bool(schema) and at_home)
+
+
+def _beside_onelake_source(source: Source, out: str | None, name: str) -> Destination:
+    from lakewash.storage.onelake.address import Address
+
+    address = Address.parse(source.identity)
+    section, *inside = address.parts
+    if section != "Tables" or (out and not is_url(out)):
+        return Destination(out or DEFAULT_LAKEHOUSE, name)
+    is_table_in_schema = source.version is not None and len(inside) == 2
+    return Destination(out or str(address.lakehouse), name, address.parent.name if is_table_in_schema else None)
+
+
+def _local_target(destination: Destination, sources: Sequence[SourcePlace]) -> Target:
+    if destination.path and is_url(destination.path) != is_url(destination.lakehouse):
+        raise UsageError(f"The path of {destination.name} and its lakehouse must both be local, or both be on OneLake.")
+    if is_url(destination.lakehouse):
+        raise UsageError("Only Polars writes to URLs. Use --engine polars, or `lakewash fabric clean`.")
+    lakehouse = Path(destination.lakehouse).expanduser()
+    if lakehouse.exists() and not lakehouse.is_dir():
+        raise UsageError(f"{lakehouse} is a file. --out takes the folder of a lakehouse.")
+    default_schema = lakehouse / "Tables" / DEFAULT_SCHEMA
+    has_schemas = destination.schema_exists or (default_schema.is_dir() and not is_delta(default_schema))
+    path = Path(destination.path) if destination.path else None
+    target = Target(lakehouse, _schema(destination, has_schemas), destination.name, path)
+    source_paths = [path for source in sources for path in source.paths]
+    for folder in _written_folders(target, destination):
+        written = folder.resolve()
+        if any(path.is_relative_to(written) or written.is_relative_to(path) for path in source_paths):
+            raise _overlapping(written)
+    return target
+
+
+def _onelake_store(destination: Destination, scratch: Path, sources: Sequence[SourcePlace]) -> Store[DeltaRsWriter]:
+    from lakewash.storage.onelake.address import Address
+    from lakewash.storage.onelake.file_system import OneLakeFileSystem
+
+    address = Address.parse(destination.path or destination.lakehouse).checked()
+    files = OneLakeFileSystem(address.lakehouse if destination.path else address)
+    path = Path(*address.parts) if address.parts else None
+    target = Target(Path(), _schema(destination, files.has_schemas()), destination.name, path)
+    source_addresses = [Address.parse(source.location) for source in sources if is_url(source.location)]
+    for folder in _written_folders(target, destination):
+        if any(source.may_overlap(files.home / folder) for source in source_addresses):
+            raise _overlapping(files.where(folder))
+    # A shortcut or a mount gives a table a second path, so a source table is also known by its id.
+    source_ids = {fingerprint.partition("@")[0] for source in sources for fingerprint in source.table_fingerprints}
+    if source_ids:
+        for folder in map(target.table, destination.outputs):
+            with files.reporting_errors(folder):
+                table = files.open_table(folder)
+                if table and str(table.metadata().id) in source_ids:
+                    raise _overlapping(files.where(folder))
+    return Store(target, files, DeltaRsWriter(target, files, scratch))
+
+
+def _catalog_store(destination: Destination, spark: "SparkSession", sources: Sequence[SourcePlace]) -> Store[Any]:
+    from lakewash.runtime.delta import files_root
+    from lakewash.storage.spark_delta import SparkCatalogWriter
+
+    schema = destination.lakehouse.partition(":")[2] or destination.schema
+    writer = SparkCatalogWriter(spark, f"{schema}.{destination.name}" if schema else destination.name)
+    source_paths = [Path(urlparse(str(path)).path) for source in sources for path in source.paths]
+    for table in map(writer.table, destination.outputs):
+        if table.exists():
+            location, _ = table.identity()
+            if any(path.is_relative_to(urlparse(location).path) for path in source_paths):
+                raise _overlapping(table.name)
+    return Store(Target(files_root().parent, schema, destination.name), LocalFileSystem(), writer)
+
+
+def _schema(destination: Destination, has_schemas: bool) -> str | None:
+    return (destination.schema or DEFAULT_SCHEMA) if has_schemas else None
+
+
+def _written_folders(target: Target, destination: Destination) -> list[Path]:
+    return [target.runs, *map(target.table, destination.outputs)]
+
+
+def _overlapping(target: object) -> UsageError:
+    return UsageError(f"The target {target} is the source, or overlaps it. Choose another --table or --out.")

@@ -1,26 +1,26 @@
-"""Delta tables through Spark, for the engine and the notebooks. Needs only pyspark and the standard library."""
+"""Delta tables through the Spark engine: one table, and the writers for a folder and for the catalog."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import Self
 
-from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
 
 from lakewash.engines.spark_kit import settings
-from lakewash.engines.spark_relations import having
+from lakewash.engines.spark_relations import SparkRelations, having
 from lakewash.expr.leaves import quoted
-from lakewash.rules.names import column_name, unused
-from lakewash.storage.record import Record, State, last_record
-from lakewash.storage.store import PLAIN_FOLDERS, Layout
+from lakewash.runtime.catalog import CatalogTables, frame_writer, table_state
+from lakewash.runtime.delta import commit_settings, conformed, files_root, read_table, table_identity, table_sql
+from lakewash.runtime.state import Record, State
+from lakewash.runtime.tables import Layout
+from lakewash.storage.lakehouse import RANDOM_FOLDERS, Target, needs_random_folders
+
+__all__ = ["SparkCatalogWriter", "SparkDelta", "SparkPathWriter", "conformed", "files_root"]
 
 
 @dataclass(frozen=True)
 class SparkDelta:
-    """A table of the catalog or, `by_path`, of a folder."""
+    """One table. `name` is its name in the catalog or, `by_path`, its local folder."""
 
     spark: SparkSession
     name: str
@@ -28,86 +28,88 @@ class SparkDelta:
 
     @property
     def sql(self) -> str:
-        return f"delta.{quoted(self.name)}" if self.by_path else ".".join(map(quoted, self.name.split(".")))
+        """The table as SQL names it."""
+        return f"delta.{quoted(self.name)}" if self.by_path else table_sql(self.name)
 
     def exists(self) -> bool:
-        if "://" in self.name:
-            return self._history() is not None
         if self.by_path:
             return any(Path(self.name, "_delta_log").glob("*.json"))
         return self.spark.catalog.tableExists(self.sql)
 
     def state(self) -> State | None:
-        """None if there is no such table. One that is not Delta is taken for another program's."""
-        if not self.exists():
-            return None
-        history = self._history()
-        return State(history[0]["version"], last_record(history)) if history else State(-1, None)
-
-    def _history(self) -> list[dict[str, Any]] | None:
-        try:
-            commits = self.spark.sql(f"DESCRIBE HISTORY {self.sql} LIMIT 20")
-        except AnalysisException:
-            return None
-        return [commit.asDict() for commit in commits.select("version", "operation", "userMetadata").collect()]
+        """The table's last version and record, or None if there is no such table."""
+        return table_state(self.spark, self.sql) if self.exists() else None
 
     def identity(self) -> tuple[str, str]:
-        """Where the table is, and its id."""
-        detail = self.spark.sql(f"DESCRIBE DETAIL {self.sql}").select("location", "id").collect()[0]
-        return unquote(detail["location"]).removeprefix("file:"), detail["id"]
+        """The table's location and its id."""
+        return table_identity(self.spark, self.sql)
 
     def read(self, version: int | None = None) -> DataFrame:
-        reader = self.spark.read if version is None or version < 0 else self.spark.read.option("versionAsOf", version)
-        return conformed(reader.format("delta").load(self.name) if self.by_path else reader.table(self.sql))
+        """The rows of that version, or else of whichever is the latest when they are used."""
+        version = -1 if version is None else version
+        if not self.by_path:
+            return read_table(self.spark, self.sql, version)
+        reader = self.spark.read.option("versionAsOf", version) if version >= 0 else self.spark.read
+        return conformed(reader.format("delta").load(self.name))
 
     def write(self, rows: DataFrame, record: Record, layout: Layout) -> None:
-        by = [*map(quoted, layout.partition_by)]
-        rows = rows.repartition(*by) if by else rows
-        writer = rows.write.format("delta").mode("append" if layout.append else "overwrite")
+        """Commit the rows, with one file for each partition."""
+        types, quoted_columns = dict(rows.dtypes), [quoted(name) for name in layout.partition_by]
+        if layout.partition_by:
+            writer = frame_writer(rows.repartition(*quoted_columns), layout)
+            writer = writer.partitionBy(*(layout.partition_by if self.by_path else quoted_columns))
+        else:
+            writer = frame_writer(rows, layout)
         if layout.replaced is not None:
-            writer = writer.option("replaceWhere", having(dict(rows.dtypes), layout.partition_by, layout.replaced))
-        elif not layout.append:
-            writer = writer.option("overwriteSchema", "true")
-        writer = writer.partitionBy(*(layout.partition_by if self.by_path else by)) if by else writer
-        commit = {
-            "spark.databricks.delta.commitInfo.userMetadata": record.to_json(),
-            "spark.databricks.delta.properties.defaults.enableDeletionVectors": "false",
-            "spark.databricks.delta.skipRecordingEmptyCommits": "false",
-            "spark.sql.sources.partitionOverwriteMode": "STATIC",
-        }
-        if layout.needs_plain_folders(dict(rows.dtypes)):
-            commit[f"spark.databricks.delta.properties.defaults.{PLAIN_FOLDERS}"] = "true"
-        with settings(self.spark, commit):
+            writer = writer.option("replaceWhere", having(types, layout.partition_by, layout.replaced))
+        wanted = commit_settings(record.to_json())
+        if needs_random_folders(layout.partition_by, types):
+            wanted[f"spark.databricks.delta.properties.defaults.{RANDOM_FOLDERS}"] = "true"
+        with settings(self.spark, wanted):
             if self.by_path:
                 writer.save(self.name)
             else:
                 writer.saveAsTable(self.sql)
 
 
-def conformed(rows: DataFrame) -> DataFrame:
-    """With only the types that all of Fabric can read. A time without a zone keeps its clock reading, as UTC."""
-    changed = {one.name: _conformed(one.dataType) for one in rows.schema if _conformed(one.dataType) != one.dataType}
-    return rows.withColumns({name: F.col(quoted(name)).cast(to) for name, to in changed.items()}) if changed else rows
+@dataclass(frozen=True)
+class SparkPathWriter:
+    """The Delta writer that has Spark read and write the tables of a local folder."""
+
+    spark: SparkSession
+    target: Target
+
+    @property
+    def sql(self) -> SparkRelations:
+        return SparkRelations(self.spark)
+
+    def relocated(self, target: Target) -> Self:
+        return replace(self, target=target)
+
+    def where(self, output: str) -> str:
+        return str(self.target.table(output))
+
+    def state(self, output: str) -> State | None:
+        return self._table(output).state()
+
+    def rows(self, output: str, version: int | None = None) -> DataFrame:
+        state = self.state(output) if version is None else None
+        return self._table(output).read(state.version if state else version)
+
+    def write(self, output: str, rows: DataFrame, record: Record, layout: Layout, staged: bool = False) -> DataFrame:
+        self._table(output).write(rows, record, layout)
+        return rows
+
+    def _table(self, output: str) -> SparkDelta:
+        return SparkDelta(self.spark, str(self.target.table(output).resolve()), by_path=True)
 
 
-def _conformed(of: T.DataType) -> T.DataType:
-    if isinstance(of, T.StructType):
-        fields: list[T.StructField] = []
-        for one in of.fields:
-            name = unused(column_name(one.name), [field.name for field in fields])
-            fields.append(T.StructField(name, _conformed(one.dataType), one.nullable, one.metadata))
-        return T.StructType(fields)
-    if isinstance(of, T.ArrayType):
-        return T.ArrayType(_conformed(of.elementType), of.containsNull)
-    if isinstance(of, T.MapType):
-        return T.MapType(_conformed(of.keyType), _conformed(of.valueType), of.valueContainsNull)
-    if isinstance(of, T.TimestampNTZType):
-        return T.TimestampType()
-    plain = isinstance(of, T.NumericType | T.BooleanType | T.BinaryType | T.DateType | T.TimestampType)
-    return of if plain else T.StringType()
+class SparkCatalogWriter(CatalogTables):
+    """The Delta writer for Spark's catalog, with the partitions that a build needs and a notebook does not."""
 
+    def table(self, output: str) -> SparkDelta:
+        return SparkDelta(self.spark, self.where(output))
 
-def files_root() -> Path:
-    """The `Files` of the default lakehouse on Fabric, and elsewhere a folder of that name."""
-    mounted = Path("/lakehouse/default")
-    return (mounted if mounted.is_dir() else Path()) / "Files"
+    def write(self, output: str, rows: DataFrame, record: Record, layout: Layout, staged: bool = False) -> DataFrame:
+        self.table(output).write(rows, record, layout)
+        return rows

@@ -57,6 +57,13 @@ class Address:
             )
         return self
 
+    def may_overlap(self, other: Self) -> bool:
+        """Whether either may be inside the other. A lakehouse given by name may be the one that is given by id."""
+        comparable = is_guid(self.item) == is_guid(other.item)
+        if comparable and str(self.lakehouse).lower() != str(other.lakehouse).lower():
+            return False
+        return all(mine == theirs for mine, theirs in zip(self.parts, other.parts, strict=False))
+
     def __truediv__(self, path: str | PurePath) -> Self:
         return replace(self, parts=self.parts + segments(path if isinstance(path, str) else path.as_posix()))
 

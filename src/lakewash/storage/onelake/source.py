@@ -19,15 +19,15 @@ from lakewash.storage.temporary import temporary_folder
 @contextmanager
 def open_onelake(url: str, read: Read) -> Iterator[Source]:
     with temporary_folder() as temporary:
-        remote = Remote(url, temporary)
+        remote = RemoteSource(url, temporary)
         if remote.files is None:
             yield read_table(remote.lake, remote.address, Scratch(remote.root))
             return
-        with open_source(remote.fetched(remote.files.paths), read) as source:
+        with open_source(remote.download(remote.files.paths), read) as source:
             yield replace(source, paths=[])
 
 
-class Remote:
+class RemoteSource:
     """The `files` that a URL stands for, or None for a Delta table. Each is empty until it has been `fetched`."""
 
     def __init__(self, url: str, root: Path) -> None:
@@ -41,7 +41,7 @@ class Remote:
                 _outline(self.lake, address, self.root, is_folder)
                 self.files = replace(locate(self.root.joinpath(*address.parts)), identity=str(address))
 
-    def fetched(self, names: Collection[str]) -> Files:
+    def download(self, names: Collection[str]) -> Files:
         assert self.files
         for name in (name for name in names if name not in self._fetched):
             with reading(str(self.address)), self.files.paths[name].open("wb") as copy:
@@ -49,7 +49,7 @@ class Remote:
             self._fetched.add(name)
         return self.files.only(names)
 
-    def stamps(self) -> dict[str, str]:
+    def file_signatures(self) -> dict[str, str]:
         """Each file's ETag."""
         places = {name: self._address(path) for name, path in (self.files.paths if self.files else {}).items()}
         listed = {folder: self.lake.listing(folder) or {} for folder in {place.parent for place in places.values()}}

@@ -21,7 +21,7 @@ SPREAD = 20
 
 
 @contextmanager
-def using(table: object) -> Iterator[None]:
+def reporting_table_errors(table: object) -> Iterator[None]:
     try:
         yield
     except DeltaProtocolError as error:
@@ -32,7 +32,7 @@ def using(table: object) -> Iterator[None]:
 
 
 def read_table(lake: OneLake, folder: Address, scratch: Scratch) -> Source:
-    with using(folder):
+    with reporting_table_errors(folder):
         delta = lake.table(folder)
         table = conform(scratch.land(query(delta)))
     parts = {folder.name: fingerprint_of_table(delta)}
@@ -47,7 +47,7 @@ class Sample:
 
 def sample(lake: OneLake, folder: Address, size: int) -> Sample:
     """The whole table if it has at most `size` rows, and otherwise up to that many, at even steps."""
-    with using(folder):
+    with reporting_table_errors(folder):
         delta, most = lake.table(folder), size * SPREAD
         counts = files_of(delta)["num_records"]
         # Without statistics the size is unknown, so the first rows have to do.

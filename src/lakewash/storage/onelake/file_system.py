@@ -1,0 +1,85 @@
+"""The file system of a lakehouse on OneLake."""
+
+import io
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+from deltalake import DeltaTable
+from deltalake.exceptions import TableNotFoundError
+
+from lakewash.engines.staging import scan
+from lakewash.errors import UsageError
+from lakewash.storage.lakehouse import DEFAULT_SCHEMA
+from lakewash.storage.onelake.address import HOST, Address
+from lakewash.storage.onelake.client import OneLake
+from lakewash.storage.onelake.tables import reporting_table_errors
+
+
+@dataclass(frozen=True)
+class OneLakeFileSystem:
+    """The `FileSystem` of one lakehouse. Paths are relative to `home`, which is that lakehouse."""
+
+    home: Address
+    lake: OneLake = field(default_factory=OneLake)
+
+    def has_schemas(self) -> bool:
+        """Whether tables belong in `Tables/SCHEMA`. It is an error if `home` is not a lakehouse."""
+        tables = None if self.home.parts else self.lake.entries(self.home / "Tables")
+        if tables is None:
+            raise UsageError(
+                f"{self.home} is not a lakehouse that you can see. --out takes abfss://WORKSPACE@{HOST}/LAKEHOUSE."
+            )
+        return DEFAULT_SCHEMA in tables and not self.lake.has_log(self.home / "Tables" / DEFAULT_SCHEMA)
+
+    def where(self, path: Path) -> str:
+        return str(self.home / path)
+
+    def reporting_errors(self, path: Path) -> AbstractContextManager[None]:
+        return reporting_table_errors(self.home / path)
+
+    def entries(self, folder: Path) -> dict[str, bool]:
+        return self.lake.entries(self.home / folder) or {}
+
+    def read_text(self, path: Path) -> str | None:
+        content = self.lake.read(self.home / path)
+        return None if content is None else content.decode()
+
+    def write_text(self, path: Path, text: str) -> None:
+        self.lake.upload(io.BytesIO(text.encode()), self.home / path)
+
+    def move(self, old: Path, new: Path) -> None:
+        self.lake.move(self.home / old, self.home / new)
+
+    def remove(self, folder: Path) -> None:
+        self.lake.remove(self.home / folder)
+
+    def lock(self, folder: Path) -> AbstractContextManager[object]:
+        """OneLake has no lock. Of two runs that commit on the same version, the second is refused."""
+        return nullcontext()
+
+    def table_location(self, folder: Path) -> tuple[str, dict[str, str] | None]:
+        return self.lake.table_uri(self.home / folder), self.lake.storage_options()
+
+    def open_table(self, folder: Path) -> DeltaTable | None:
+        if not self.lake.has_log(self.home / folder):
+            return None
+        try:
+            return self.lake.table(self.home / folder)
+        except TableNotFoundError:
+            return None
+
+    def scan_table(self, folder: Path, table: DeltaTable) -> pl.LazyFrame | None:
+        return None
+
+    def put_data_file(self, file: Path, path: Path) -> pl.LazyFrame:
+        with file.open("rb") as content:
+            self.lake.upload(content, self.home / path)
+
+        def fetch() -> pl.DataFrame:
+            copy = io.BytesIO()
+            self.lake.download(self.home / path, copy)
+            return pl.read_parquet(copy.getvalue())
+
+        return pl.defer(fetch, schema=scan(file).collect_schema())
