@@ -91,11 +91,11 @@ def test_an_installed_wheel_makes_the_same_wheel_and_gets_each_token_from_the_no
     helpers.install(here / wheel.name, here / "packages", None)
     script = """
 import pathlib, lakewash
-from lakewash.fabric.notebook_build import ask_notebook_for_token, signing_in
+from lakewash.fabric.notebook_build import ask_notebook_for_token, credentials
 from lakewash.notebooks.wheel import make_wheel
 pathlib.Path("again.whl").write_bytes(make_wheel().content)
-signing_in.use_storage_tokens(ask_notebook_for_token)
-credential = signing_in.credential(signing_in.ONELAKE)
+credentials.use_storage_tokens(ask_notebook_for_token)
+credential = credentials.credential(credentials.ONELAKE)
 print(lakewash.__file__, credential.get_token().token, credential.get_token().token)
 """
     tokens = iter(["first", "second"])

@@ -18,7 +18,7 @@ from fabric.standin.rest import Rest
 from fabric.standin.server import Server
 from fabric.standin.spec import Spec
 
-from lakewash.storage.onelake import clock, signing_in
+from lakewash.storage.onelake import clock, credentials
 
 FABRIC_TOKEN, ONELAKE_TOKEN = "secret-for-fabric", "secret-for-onelake"
 
@@ -26,7 +26,7 @@ FABRIC_TOKEN, ONELAKE_TOKEN = "secret-for-fabric", "secret-for-onelake"
 @pytest.fixture(autouse=True)
 def elsewhere(monkeypatch):
     """A server that nothing may call. It is each endpoint until a test sets up the real stand-in."""
-    monkeypatch.setattr(signing_in, "_default_chain", lambda: pytest.fail("The default credential chain was used."))
+    monkeypatch.setattr(credentials, "_default_chain", lambda: pytest.fail("The default credential chain was used."))
     with closing(Server("none")) as server:
         for name, token in {"FABRIC": FABRIC_TOKEN, "ONELAKE": ONELAKE_TOKEN}.items():
             monkeypatch.setenv(f"LAKEWASH_{name}_URL", server.origin)

@@ -13,8 +13,8 @@ from fabric.standin.server import REQUEST_ID, Answer, Request, error, throttled
 from tools import lakewash
 
 from lakewash.fabric.rest import Fabric
-from lakewash.storage.onelake import service, signing_in
-from lakewash.storage.onelake.endpoints import FABRIC, ONELAKE
+from lakewash.storage.onelake import credentials, service
+from lakewash.storage.onelake.credentials import FABRIC, ONELAKE
 
 
 def test_lists_follow_paging_but_never_to_another_host(fabric):
@@ -159,13 +159,13 @@ def test_a_fabric_notebook_lends_its_token_and_elsewhere_the_default_chain_is_ch
     for name in ("FABRIC", "ONELAKE"):
         monkeypatch.setenv(f"LAKEWASH_{name}_URL", "https://127.0.0.1")
         monkeypatch.delenv(f"LAKEWASH_{name}_TOKEN")
-    monkeypatch.setattr(signing_in, "_default_chain", lambda: "the chain")
-    assert signing_in.credential(ONELAKE) == "the chain"
+    monkeypatch.setattr(credentials, "_default_chain", lambda: "the chain")
+    assert credentials.credential(ONELAKE) == "the chain"
     monkeypatch.setitem(
         sys.modules, "notebookutils", SimpleNamespace(credentials=SimpleNamespace(getToken="for {}".format))
     )
-    assert signing_in.credential(ONELAKE).get_token(ONELAKE.scope).token == "for storage"
-    assert signing_in.credential(FABRIC) == "the chain"
+    assert credentials.credential(ONELAKE).get_token(ONELAKE.scope).token == "for storage"
+    assert credentials.credential(FABRIC) == "the chain"
 
 
 def python(code):

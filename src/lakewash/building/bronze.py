@@ -42,8 +42,8 @@ def list_bronze(location: str, scratch: Path) -> Bronze:
 
 
 def _on_onelake(url: str, scratch: Path) -> Bronze:
+    from lakewash.storage.onelake.file_system import reporting_table_errors
     from lakewash.storage.onelake.source import RemoteSource
-    from lakewash.storage.onelake.tables import reporting_table_errors
 
     remote = RemoteSource(url, Path(mkdtemp(dir=scratch)))
     if remote.files:

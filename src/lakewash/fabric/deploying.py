@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from lakewash.errors import UsageError
 from lakewash.fabric.definition import DESCRIPTION, MARK, definition
 from lakewash.fabric.finding import Lakehouse
-from lakewash.fabric.rest import Deadline, Fabric, Json
+from lakewash.fabric.rest import Fabric, Json
 from lakewash.storage.onelake.address import is_guid
-from lakewash.storage.onelake.failures import ServiceError
+from lakewash.storage.onelake.clock import Deadline
+from lakewash.storage.onelake.service import ServiceError
 
 Tell = Callable[[str], None]
 RESERVED_SECONDS = 360

@@ -6,10 +6,11 @@ from urllib.parse import urlsplit
 
 from lakewash.errors import StorageError, UsageError
 from lakewash.fabric.parameters import Value, typed
-from lakewash.fabric.rest import POLL_SECONDS, Deadline, Fabric, Json
+from lakewash.fabric.rest import POLL_SECONDS, Fabric, Json
 from lakewash.storage.onelake import clock
 from lakewash.storage.onelake.address import is_guid
-from lakewash.storage.onelake.failures import ServiceError, described
+from lakewash.storage.onelake.clock import Deadline
+from lakewash.storage.onelake.service import ServiceError, described
 
 APPEARING_SECONDS = 60
 CANCELLING_SECONDS = 180

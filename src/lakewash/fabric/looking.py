@@ -9,7 +9,7 @@ from lakewash.rules.names import table_name
 from lakewash.runs.opening import Engine, opened
 from lakewash.runs.planning import Options, proposal, with_options
 from lakewash.storage.onelake.client import OneLake
-from lakewash.storage.onelake.tables import sample
+from lakewash.storage.onelake.source import sample
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from lakewash.errors import LakewashError, StorageError, UsageError
 from lakewash.notebooks.runtime.build import MOUNT, TOKEN_REQUEST
 from lakewash.plan import document
 from lakewash.storage.lakehouse import DEFAULT_SCHEMA
-from lakewash.storage.onelake import signing_in
+from lakewash.storage.onelake import credentials
 from lakewash.storage.onelake.address import Address
 from lakewash.storage.onelake.client import OneLake
 from lakewash.storage.sources.locating import is_url
@@ -132,7 +132,7 @@ def ask_notebook_for_token() -> str:
 
 
 def main(scratch: Path) -> None:
-    signing_in.use_storage_tokens(ask_notebook_for_token)
+    credentials.use_storage_tokens(ask_notebook_for_token)
     request = Request(**json.loads((scratch / "request.json").read_text()))
     (scratch / "result.json").write_text(json.dumps(build(request, scratch)))
 

@@ -4,26 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from lakewash.errors import StorageError
-from lakewash.storage.onelake import clock
 from lakewash.storage.onelake.address import is_guid
-from lakewash.storage.onelake.endpoints import FABRIC
-from lakewash.storage.onelake.failures import ServiceError, failure
-from lakewash.storage.onelake.service import Reply, Service
+from lakewash.storage.onelake.clock import Deadline
+from lakewash.storage.onelake.credentials import FABRIC
+from lakewash.storage.onelake.service import Reply, Service, ServiceError, failure
 
 Json = dict[str, Any]
 OPERATION_SECONDS = 900
 POLL_SECONDS = 10
-
-
-class Deadline:
-    def __init__(self, seconds: float) -> None:
-        self._end = clock.now() + seconds
-
-    def wait(self, seconds: float) -> bool:
-        """False, once the time is up, if that wait would run past it."""
-        left = max(self._end - clock.now(), 0)
-        clock.sleep(min(seconds, left))
-        return seconds <= left
 
 
 class Fabric(Service):

@@ -10,7 +10,7 @@ from lakewash.fabric.jobs import Job, Jobs
 from lakewash.fabric.parameters import Value
 from lakewash.fabric.rest import Fabric, Json
 from lakewash.fabric.watching import Interrupted, stop, watch
-from lakewash.storage.onelake.failures import ServiceError
+from lakewash.storage.onelake.service import ServiceError
 
 
 @dataclass

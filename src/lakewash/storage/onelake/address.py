@@ -7,7 +7,7 @@ from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from lakewash.errors import UsageError
-from lakewash.storage.onelake.endpoints import ONELAKE
+from lakewash.storage.onelake.credentials import ONELAKE
 
 HOST = "onelake.dfs.fabric.microsoft.com"
 FORM = f"abfss://WORKSPACE@{HOST}/LAKEHOUSE/Tables/NAME"

@@ -8,9 +8,8 @@ from urllib.parse import quote
 
 from lakewash.errors import StorageError
 from lakewash.storage.onelake.address import HOST, Address
-from lakewash.storage.onelake.endpoints import ONELAKE
-from lakewash.storage.onelake.failures import ServiceError
-from lakewash.storage.onelake.service import Reply, Service
+from lakewash.storage.onelake.credentials import ONELAKE
+from lakewash.storage.onelake.service import Reply, Service, ServiceError
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable

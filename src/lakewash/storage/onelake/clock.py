@@ -12,3 +12,14 @@ def now() -> float:
 
 def sleep(seconds: float) -> None:
     time.sleep(seconds)
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self._end = now() + seconds
+
+    def wait(self, seconds: float) -> bool:
+        """False, once the time is up, if that wait would run past it."""
+        left = max(self._end - now(), 0)
+        sleep(min(seconds, left))
+        return seconds <= left

@@ -1,20 +1,31 @@
 """The file system of a lakehouse on OneLake."""
 
 import io
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 from deltalake import DeltaTable
-from deltalake.exceptions import TableNotFoundError
+from deltalake.exceptions import DeltaError, DeltaProtocolError, TableNotFoundError
 
 from lakewash.engines.staging import scan
-from lakewash.errors import UsageError
+from lakewash.errors import StorageError, UsageError
 from lakewash.storage.lakehouse import DEFAULT_SCHEMA
 from lakewash.storage.onelake.address import HOST, Address
 from lakewash.storage.onelake.client import OneLake
-from lakewash.storage.onelake.tables import reporting_table_errors
+
+
+@contextmanager
+def reporting_table_errors(table: object) -> Iterator[None]:
+    try:
+        yield
+    except DeltaProtocolError as error:
+        raise UsageError(f"Cannot use {table}: it has a Delta feature that only Spark supports. {error}") from error
+    except (OSError, DeltaError, pl.exceptions.PolarsError) as error:
+        cause = " ".join(str(error).split())  # A chain of errors, of which the last says most.
+        raise StorageError(f"Cannot use {table}: {cause if len(cause) < 400 else '…' + cause[-400:]}") from error
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,21 @@
-"""A source on OneLake. Files are downloaded, and then read as local ones are."""
+"""A source on OneLake: files, which are downloaded and read as local ones are, or a Delta table, whole or sampled."""
 
+import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import polars as pl
 
 from lakewash.errors import UsageError
 from lakewash.plan.read import Read
 from lakewash.storage.onelake.address import FORM, Address
 from lakewash.storage.onelake.client import OneLake
-from lakewash.storage.onelake.tables import read_table
+from lakewash.storage.onelake.file_system import reporting_table_errors
 from lakewash.storage.sources import Source, open_source, reading
+from lakewash.storage.sources.conform import conform
+from lakewash.storage.sources.delta import files_of, fingerprint_of_table, query
 from lakewash.storage.sources.locating import WILDCARD, Files, locate
 from lakewash.storage.sources.scratch import Scratch
 from lakewash.storage.temporary import temporary_folder
@@ -88,3 +93,32 @@ def _place(root: Path, address: Address, is_folder: bool) -> Path:
     if not is_folder:
         path.touch()
     return path
+
+
+SPREAD = 20
+"""A sample is spread over this many times its own rows, which bounds the download from a table of any size."""
+
+
+def read_table(lake: OneLake, folder: Address, scratch: Scratch) -> Source:
+    with reporting_table_errors(folder):
+        delta = lake.table(folder)
+        table = conform(scratch.land(query(delta)))
+    parts = {folder.name: fingerprint_of_table(delta)}
+    return Source(table.rows, table.read, table.findings, folder.name, str(folder), parts, delta.version(), [])
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: pl.DataFrame
+    whole: bool
+
+
+def sample(lake: OneLake, folder: Address, size: int) -> Sample:
+    """The whole table if it has at most `size` rows, and otherwise up to that many, at even steps."""
+    with reporting_table_errors(folder):
+        delta, most = lake.table(folder), size * SPREAD
+        counts = files_of(delta)["num_records"]
+        # Without statistics the size is unknown, so the first rows have to do.
+        step = 1 if counts.has_nulls() else math.ceil(min(int(counts.sum()), most) / max(size, 1)) or 1
+        rows = query(delta, limit=(size + 1) * step).gather_every(step).collect()
+        return Sample(rows.head(size), whole=step == 1 and rows.height <= size)

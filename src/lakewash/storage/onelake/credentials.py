@@ -1,4 +1,4 @@
-"""Whose tokens are used: a fixed one, the Fabric notebook's, or those of azure-identity's default chain."""
+"""The two endpoints that tokens are sent to, and where those tokens come from."""
 
 import importlib
 import logging
@@ -10,11 +10,47 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
+from urllib.parse import urlsplit
 
 from azure.core.credentials import AccessToken, TokenCredential
 
 from lakewash.errors import UsageError
-from lakewash.storage.onelake.endpoints import ONELAKE, Endpoint
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    name: str
+    default: str
+    scope: str
+
+    def variable(self, what: str) -> str:
+        return f"LAKEWASH_{self.name.upper()}_{what}"
+
+    @property
+    def url(self) -> str:
+        url = (os.environ.get(self.variable("URL")) or self.default).rstrip("/")
+        if not _is_safe(url):
+            raise UsageError(f"{self.variable('URL')} must be an https URL such as {self.default}.")
+        return url
+
+    @property
+    def is_plain_http(self) -> bool:
+        return urlsplit(self.url).scheme == "http"
+
+
+def _is_safe(url: str) -> bool:
+    """Plain HTTP is for a stand-in on this machine."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")
+    return bool(parts.hostname) and (parts.scheme == "https" or local) and not set(url) & set("@?#\\")
+
+
+FABRIC = Endpoint("Fabric", "https://api.fabric.microsoft.com/v1", "https://api.fabric.microsoft.com/.default")
+ONELAKE = Endpoint("OneLake", "https://onelake.dfs.fabric.microsoft.com", "https://storage.azure.com/.default")
+
 
 ASSUMED_LIFE = 600
 _storage_tokens: Callable[[], str] | None = None
