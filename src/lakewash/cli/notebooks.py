@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from lakewash.cli.options import Key, Locale, Out, PlanFile, Replace, Source, TableName
+from lakewash.cli.options import Encoding, Key, Locale, Out, PlanFile, Replace, Source, TableName
 from lakewash.cli.output import say
 from lakewash.errors import UsageError
 
@@ -22,6 +22,7 @@ def notebooks(
     templates: Annotated[bool, Option("--templates", help="Write the nine steps with their placeholders.")] = False,
     key: Key = "",
     locale: Locale = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write notebooks for Fabric that clean a table or run a build."""
     from lakewash.notebooks import generate, generate_build, save, step_templates
@@ -33,11 +34,14 @@ def notebooks(
     if templates:
         made = step_templates()
     elif source and Path(source).suffix.lower() in (".yaml", ".yml"):
-        if plan or table or key or locale:
-            raise UsageError("A build file names its own plans, tables, keys and locale. Leave those options out.")
+        if plan or table or key or locale or encoding:
+            raise UsageError(
+                "A build file names its own plans, tables, keys, locale and encodings. Leave those options out."
+            )
         made = generate_build(source, lakehouse=lakehouse, bind=bind)
     else:
-        used, types, name = plan_for_notebooks(source, given_plan(plan), Options.of(None, key, locale, None), table)
+        options = Options.of(None, key, locale, None, encoding=encoding)
+        used, types, name = plan_for_notebooks(source, given_plan(plan), options, table)
         made = generate(used, table=name, types=types, lakehouse=lakehouse, bind=bind)
         if source and not Path(source, "_delta_log").is_dir() and "://" not in source:
             say(
@@ -54,7 +58,9 @@ def validate(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
 
     results = check_folder(folder)
     for file, problems in results.items():
-        print(f"{'FAIL' if problems else 'ok':4} {file}", *("     " + repr(one)[1:-1] for one in problems), sep="\n")
+        print(f"{'FAIL' if problems else 'ok':4} {file}")
+        for problem in problems:
+            print("     " + repr(problem)[1:-1])  # Control characters are shown escaped.
     raise Exit(int(any(results.values())))
 
 
@@ -63,7 +69,7 @@ def land(source: Source, out: Out = None, table: TableName = None, replace: Repl
     from lakewash.runs.landing import land
 
     place, rows, findings = land(source, out, table, replace)
-    for one in findings:
-        say(f"{one.message} ({one.count:,})")
+    for finding in findings:
+        say(f"{finding.message} ({finding.count:,})")
     say(f"Landed {rows:,} rows.")
     print(place)

@@ -24,6 +24,8 @@ from lakewash.storage.onelake.client import OneLake
 
 @dataclass(frozen=True)
 class Task:
+    """One notebook to run, with its parameters and the file where it will save its summary."""
+
     name: str
     notebook: Json
     parameters: Mapping[str, Value]
@@ -31,50 +33,55 @@ class Task:
 
 
 def tasks(table: Table, look: Look, *, steps: bool, replace: bool, purge: bool, restart: bool) -> list[Task]:
-    """Every notebook is made and validated before any is deployed."""
+    """The notebooks that clean a table, in order. All are made and validated before any is deployed."""
     made = notebooks.generate(look.plan, table=str(table), types=look.types, lakehouse=table.lakehouse.name)
-    chosen = {step: notebook for step, notebook in made.items() if (step != "clean") == steps}
+    if steps:
+        chosen = {step: notebook for step, notebook in made.items() if step != "clean"}
+    else:
+        chosen = {"clean": made["clean"]}
     if not chosen:
         raise UsageError("The step notebooks cannot mask or drop a column, as this plan does. Leave out --steps.")
     run, planned = run_id(), []
-    folder = table.runs((table.name if steps else look.plan.table or table.name).lower())
+    output_name = table.name if steps else look.plan.table or table.name
+    folder = table.runs(output_name.lower())
     switches = {"APPLY_FIX": True, "REPLACE": replace, "PURGE": purge, "RESTART": restart}
     for step, node in chosen.items():
         notebook = validated(notebooks.to_json(node), f"The notebook {step}")
-        on = {name: True for name in _declared(notebook) if switches.get(name)}
-        switches["RESTART"] &= "RESTART" not in on  # Only the first fix begins again; the others build on it.
-        own = f"{run}-{step}" if steps else run
+        switched_on = {name: True for name in _parameter_names(notebook) if switches.get(name)}
+        if "RESTART" in switched_on:  # Only the first fix begins again; the others build on it.
+            switches["RESTART"] = False
+        step_run = f"{run}-{step}" if steps else run
         name = f"lakewash_{table_name(table.name)[:40]}_{step}_{run.replace('-', '_')}"
-        planned.append(Task(name, notebook, {**on, "RUN_ID": own}, folder / own / "summary.json"))
+        planned.append(Task(name, notebook, {**switched_on, "RUN_ID": step_run}, folder / step_run / "summary.json"))
     return planned
 
 
-def _declared(notebook: Json) -> list[str]:
+def _parameter_names(notebook: Json) -> list[str]:
     cells = ("".join(cell["source"]) for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", []))
     return re.findall(r"(?m)^(\w+) = ", "\n".join(cells))
 
 
 def perform(visits: Visits, lake: OneLake, planned: list[Task]) -> Iterator[Json]:
-    """Each notebook's summary, up to the first failure. An error ends by saying what is left in the workspace."""
+    """Run the notebooks and yield their summaries, up to the first failure. An error says which are left deployed."""
     try:
         for task in planned:
             job, exit_value = visits.run(task.name, task.notebook, task.parameters)
-            yield _outcome(job, _summary(exit_value) or _saved(lake, task, visits), task)
+            yield _outcome(job, _parse_summary(exit_value) or _saved_summary(lake, task, visits), task)
     except (LakewashError, KeyboardInterrupt) as error:
         cause = error if isinstance(error, LakewashError) else Interrupted("Interrupted.")
         cause.args = (f"{cause}\n{visits.what_is_left()}",)
         raise cause from None
 
 
-def _saved(lake: OneLake, task: Task, visits: Visits) -> Json:
+def _saved_summary(lake: OneLake, task: Task, visits: Visits) -> Json:
     try:
-        return _summary(lake.read(task.summary_file))
+        return _parse_summary(lake.read(task.summary_file))
     except StorageError as error:
         visits.tell(f"Cannot read the notebook's summary. {error}")
         return {}
 
 
-def _summary(text: str | bytes | None) -> Json:
+def _parse_summary(text: str | bytes | None) -> Json:
     try:
         found = json.loads(text or "")
     except ValueError:
@@ -83,15 +90,15 @@ def _summary(text: str | bytes | None) -> Json:
 
 
 def _outcome(job: Job, summary: Json, task: Task) -> Json:
-    """Fabric can lose an error's message, so the notebook's own comes first."""
+    """The summary of a job that succeeded, or else its error. Fabric can lose one, so the notebook's comes first."""
     if summary.get("status") in ("stopped", "failed"):
-        message = re.sub(r"(REPLACE|PURGE|RESTART) = True", lambda it: f"--{it[1].lower()}", summary["message"])
+        message = re.sub(r"(REPLACE|PURGE|RESTART) = True", lambda found: f"--{found[1].lower()}", summary["message"])
         if summary["status"] == "failed":
             raise StorageError(f"The {summary['notebook']} notebook failed: {message}\n{job}")
         error = DataError(f"The {summary['notebook']} notebook stopped, and wrote nothing: {message}")
         error.findings = [
-            Finding(one["column"], one["rule"], one["count"], one["message"], one["level"])
-            for one in summary["findings"]
+            Finding(found["column"], found["rule"], found["count"], found["message"], found["level"])
+            for found in summary["findings"]
         ]
         raise error
     if job.failed:

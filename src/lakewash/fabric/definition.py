@@ -1,4 +1,4 @@
-"""A notebook as Fabric takes it."""
+"""A notebook's definition: the form in which Fabric takes it."""
 
 import base64
 import json
@@ -23,6 +23,7 @@ _PYSPARK = {
 
 
 def read_notebook(file: Path) -> Json:
+    """Read and validate an .ipynb file."""
     try:
         return validated(file.read_text(encoding="utf-8-sig"), str(file))
     except (OSError, UnicodeError) as error:
@@ -30,6 +31,7 @@ def read_notebook(file: Path) -> Json:
 
 
 def validated(text: str, name: str) -> Json:
+    """The notebook in that text, if it is sound and within Fabric's limits. `name` is for the error."""
     wrong = problems(text)
     notebook: Json = {"cells": []} if wrong else json.loads(text)
     if len(text.encode()) > MOST_BYTES:
@@ -42,6 +44,7 @@ def validated(text: str, name: str) -> Json:
 
 
 def definition(notebook: Json, name: str, lakehouse: Lakehouse) -> Json:
+    """The definition that deploys a notebook under that name, with that default lakehouse."""
     platform = {
         "$schema": _PLATFORM,
         "metadata": {"type": "Notebook", "displayName": name, "description": DESCRIPTION},
@@ -52,6 +55,7 @@ def definition(notebook: Json, name: str, lakehouse: Lakehouse) -> Json:
 
 
 def _bound(notebook: Json, lakehouse: Lakehouse) -> Json:
+    """The notebook with the PySpark kernel and that default lakehouse. Its other metadata is kept."""
     binding = {
         "default_lakehouse": lakehouse.id,
         "default_lakehouse_name": lakehouse.name,
@@ -64,8 +68,11 @@ def _bound(notebook: Json, lakehouse: Lakehouse) -> Json:
 
 
 def _merged(old: object, new: Json) -> Json:
-    kept = old if isinstance(old, dict) else {}
-    return kept | {key: _merged(kept.get(key), one) if isinstance(one, dict) else one for key, one in new.items()}
+    """`new` laid over `old`, at every depth."""
+    merged = dict(old) if isinstance(old, dict) else {}
+    for key, value in new.items():
+        merged[key] = _merged(merged.get(key), value) if isinstance(value, dict) else value
+    return merged
 
 
 def _part(path: str, content: Json) -> Json:

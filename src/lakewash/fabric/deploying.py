@@ -12,34 +12,41 @@ from lakewash.storage.onelake.clock import Deadline
 from lakewash.storage.onelake.service import ServiceError
 
 Tell = Callable[[str], None]
+"""A function that shows the user a line of progress."""
 RESERVED_SECONDS = 360
 AGAIN_SECONDS = 20
-DOUBTS = 2
+RETRIES_IN_DOUBT = 2
+"""How often to try again after a request that may or may not have been carried out."""
 
 
 @dataclass(frozen=True)
 class Deployed:
+    """A deployed notebook, and whether it was created or updated."""
+
     id: str
     name: str
     created: bool
 
 
-def existing(fabric: Fabric, workspace: str, name: str) -> Json | None:
-    """Fabric may take names that differ only in case for the same."""
+def find_notebook(fabric: Fabric, workspace: str, name: str) -> Json | None:
+    """The notebook with that name or id, if any. Fabric may take names that differ only in case for the same."""
     notebooks = [*fabric.each(f"workspaces/{workspace}/notebooks")]
-    exact = (one for one in notebooks if name in (one["displayName"], one["id"]))
-    return next(exact, None) or next((one for one in notebooks if one["displayName"].lower() == name.lower()), None)
+    exact = (item for item in notebooks if name in (item["displayName"], item["id"]))
+    any_case = (item for item in notebooks if item["displayName"].lower() == name.lower())
+    return next(exact, None) or next(any_case, None)
 
 
 def deploy(
     fabric: Fabric, lakehouse: Lakehouse, name: str, notebook: Json, tell: Tell, replace: bool = False
 ) -> Deployed:
-    """Each attempt looks first, so one that succeeded unheard is found and never doubled."""
+    """Create or update a notebook. Each attempt looks first, so one whose answer was lost is never doubled."""
     if not name.strip() or name != name.strip() or not name.isprintable():
         raise UsageError("A notebook's name cannot be empty, start or end with a space, or hold control characters.")
-    deadline, doubts, was_absent = Deadline(RESERVED_SECONDS), 0, False
+    deadline = Deadline(RESERVED_SECONDS)
+    doubts = 0
+    was_absent = False
     while True:
-        found = existing(fabric, lakehouse.workspace, name)
+        found = find_notebook(fabric, lakehouse.workspace, name)
         was_absent = was_absent or found is None
         try:
             if found is None:
@@ -47,12 +54,13 @@ def deploy(
             _update(fabric, lakehouse, found, notebook, replace)
             return Deployed(found["id"], found["displayName"], created=was_absent)
         except ServiceError as error:
-            doubts += error.in_doubt
+            if error.in_doubt:
+                doubts += 1
             if error.code == "ItemDisplayNameNotAvailableYet":
                 tell(f"Fabric still reserves the name {name} for a deleted notebook. Waiting.")
             elif doubts and error.code == "ItemDisplayNameAlreadyInUse":
                 tell(f"An earlier try is still creating {name}. Waiting.")
-            elif not error.in_doubt or doubts > DOUBTS:
+            elif not error.in_doubt or doubts > RETRIES_IN_DOUBT:
                 raise
             if not deadline.wait(error.retry_after or AGAIN_SECONDS):
                 raise
@@ -80,7 +88,7 @@ def _update(fabric: Fabric, lakehouse: Lakehouse, item: Json, notebook: Json, re
 
 
 def delete(fabric: Fabric, workspace: str, notebook: str) -> None:
-    """The notebook is known to exist, so if it is not found, an earlier try whose answer was lost deleted it."""
+    """Delete a notebook that is known to exist. If it is not found, a try whose answer was lost has deleted it."""
     try:
         fabric.call("DELETE", f"workspaces/{workspace}/notebooks/{notebook}")
     except ServiceError as error:

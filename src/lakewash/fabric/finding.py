@@ -1,4 +1,4 @@
-"""Find things by their id or their display name."""
+"""Find workspaces, lakehouses and notebooks by their id or their display name."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from lakewash.storage.onelake.address import Address, is_guid
 
 @dataclass(frozen=True)
 class Lakehouse:
+    """A lakehouse in Fabric. `default_schema` is None if it has no schemas."""
+
     workspace: str
     id: str
     name: str
@@ -27,21 +29,23 @@ class Lakehouse:
 
 
 def named(kind: str, name: str, among: Iterable[Json], key: str = "displayName") -> Json:
-    """The exact name wins over one that differs in case."""
-    items = [one for one in among if one.get(key)]
-    found = [one for one in items if one[key] == name] or [one for one in items if one[key].lower() == name.lower()]
+    """The only item whose `key` is that name. The exact name wins over one that differs in case."""
+    items = [item for item in among if item.get(key)]
+    exact = [item for item in items if item[key] == name]
+    found = exact or [item for item in items if item[key].lower() == name.lower()]
     if len(found) > 1:
-        choices = ", ".join(str(one.get("id", one[key])) for one in found)
+        choices = ", ".join(str(item.get("id", item[key])) for item in found)
         raise UsageError(f"More than one {kind} is called {name}. Give one of these: {choices}.")
     if found:
         return found[0]
-    names = [one[key] for one in items]
+    names = [item[key] for item in items]
     close = get_close_matches(name, names, 1)
     hint = f"Did you mean {close[0]}?" if close else f"You can see {', '.join(names[:20]) or 'none'}."
     raise UsageError(f"There is no {kind} called {name}. {hint}")
 
 
 def id_of(fabric: Fabric, kind: str, given: str, path: str) -> str:
+    """The id that was given, or that of the item with the given name in the list at `path`."""
     return given.lower() if is_guid(given) else str(named(kind, given, fabric.each(path))["id"])
 
 
@@ -54,7 +58,7 @@ def notebook_id(fabric: Fabric, workspace: str, given: str) -> str:
 
 
 def lakehouse(fabric: Fabric, workspace: str, given: str) -> Lakehouse:
-    """`workspace` may be a name too."""
+    """Find a lakehouse. Both it and its workspace can be given by name or by id."""
     workspace = workspace_id(fabric, workspace)
     path = f"workspaces/{workspace}/lakehouses"
     return Lakehouse.of(workspace, fabric.get(f"{path}/{id_of(fabric, 'lakehouse', given, path)}"))

@@ -19,10 +19,10 @@ import lakewash as lw
 from lakewash.errors import LakewashError, StorageError, UsageError
 from lakewash.notebooks.runtime.build import MOUNT, TOKEN_REQUEST
 from lakewash.plan import document
-from lakewash.storage.lakehouse import DEFAULT_SCHEMA
+from lakewash.storage.lakehouse import DEFAULT_SCHEMA, has_default_schema
 from lakewash.storage.onelake import credentials
 from lakewash.storage.onelake.address import Address
-from lakewash.storage.onelake.client import OneLake
+from lakewash.storage.onelake.file_system import OneLakeFileSystem
 from lakewash.storage.sources.locating import is_url
 
 _TABLE_PATH = re.compile(r"(?:^|/)Tables/(?P<table>\w+(?:/\w+)?)/?$")
@@ -118,10 +118,8 @@ def _absolute(path: str, request: Request) -> str:
 
 def _has_schemas(lakehouse: str) -> bool:
     if is_url(lakehouse):
-        entries = OneLake().entries(Address.parse(lakehouse) / "Tables" / DEFAULT_SCHEMA)
-        return entries is not None and "_delta_log" not in entries
-    folder = Path(lakehouse, "Tables", DEFAULT_SCHEMA)
-    return folder.is_dir() and not (folder / "_delta_log").is_dir()
+        return OneLakeFileSystem(Address.parse(lakehouse)).has_schemas()
+    return has_default_schema(Path(lakehouse))
 
 
 def ask_notebook_for_token() -> str:

@@ -16,17 +16,19 @@ _READERS: dict[str, Callable[[str], Value]] = {
 
 
 def parsed(texts: Iterable[str]) -> dict[str, Value]:
-    """Each is `NAME=VALUE` or `NAME:TYPE=VALUE`."""
+    """Read parameters that are each written `NAME=VALUE` or `NAME:TYPE=VALUE`."""
     values: dict[str, Value] = {}
     for text in texts:
-        if not (found := re.fullmatch(r"(?s)([A-Za-z_][A-Za-z0-9_]*)(?::(string|int|float|bool))?=(.*)", text)):
+        found = re.fullmatch(r"(?s)([A-Za-z_][A-Za-z0-9_]*)(?::(string|int|float|bool))?=(.*)", text)
+        if not found:
             raise UsageError("--param takes NAME=VALUE, or NAME:TYPE=VALUE with string, int, float or bool.")
-        name, kind, value = found.groups()
+        name, kind, written = found.groups()
         if name in values:
             raise UsageError(f"The parameter {name} is given twice.")
-        if (read := _read(kind, value) if kind else _inferred(value)) is None:
+        value = _read(kind, written) if kind else _inferred(written)
+        if value is None:
             raise UsageError(f"The parameter {name} is not a valid {kind}.")
-        values[name] = read
+        values[name] = value
     return values
 
 
@@ -39,12 +41,16 @@ def _read(kind: str, text: str) -> Value | None:
 
 
 def _inferred(text: str) -> Value:
-    """Text stays text unless it reads back the same, so `007` and `1.10` lose nothing."""
-    readings = (_read(kind, text) for kind in ("bool", "int", "float"))
-    return next((one for one in readings if one is not None and str(one).lower() == text.lower()), text)
+    """A boolean or a number if it reads back as the same text, and else the text. So `007` and `1.10` lose nothing."""
+    for kind in ("bool", "int", "float"):
+        value = _read(kind, text)
+        if value is not None and str(value).lower() == text.lower():
+            return value
+    return text
 
 
 def typed(values: Mapping[str, Value]) -> dict[str, dict[str, Value]]:
+    """The parameters as a job's request has them."""
     return {
         name: {"value": value, "type": "string" if isinstance(value, str) else type(value).__name__}
         for name, value in values.items()

@@ -1,4 +1,4 @@
-"""What every REST call shares: paging, long-running operations and bounded waits."""
+"""The client for Fabric's REST API."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,6 +15,8 @@ POLL_SECONDS = 10
 
 
 class Fabric(Service):
+    """A signed-in client that follows paged lists and long-running operations."""
+
     def __init__(self) -> None:
         super().__init__(FABRIC)
 
@@ -24,19 +26,22 @@ class Fabric(Service):
     def each(self, path: str) -> Iterator[Json]:
         """The entries of every page."""
         page, followed = self.get(path), set()
-        yield from page.get("value", [])
-        while link := page.get("continuationUri"):
+        while True:
+            yield from page.get("value", [])
+            link = page.get("continuationUri")
+            if not link:
+                return
             if link in followed:
                 raise StorageError(f"Fabric's list of {path} never ends. Try again later.")
             followed.add(link)
             page = self.follow(link).body
-            yield from page.get("value", [])
 
     def finish(self, reply: Reply, *, result: bool = False) -> Json:
         """Wait for what a 202 began. Its `Location` is on another host, so the operation is found by its id."""
         if reply.response.status_code != 202:
             return reply.body
-        if not is_guid(operation := reply.header("x-ms-operation-id")):
+        operation = reply.header("x-ms-operation-id")
+        if not is_guid(operation):
             raise ServiceError("Fabric accepted the request, but did not say how to follow it. Try again.")
         deadline = Deadline(OPERATION_SECONDS)
         while deadline.wait(reply.pause(POLL_SECONDS)):

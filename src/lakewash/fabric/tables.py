@@ -11,6 +11,8 @@ from lakewash.storage.onelake.client import OneLake
 
 @dataclass(frozen=True)
 class Table:
+    """A table of a lakehouse in Fabric."""
+
     lakehouse: Lakehouse
     schema: str | None
     name: str
@@ -23,28 +25,31 @@ class Table:
         return self.lakehouse.address / "Tables" / (self.schema or "") / self.name
 
     def runs(self, output_name: str) -> Address:
+        """The folder where the runs that write tables of that name keep their files."""
         return self.lakehouse.address / Target(Path(), self.schema, output_name).runs
 
 
 def tables(lake: OneLake, lakehouse: Lakehouse) -> list[Table]:
+    """All the tables of a lakehouse, in order of name."""
+
     def folders(folder: Address) -> list[str]:
         return sorted(name for name, is_folder in (lake.entries(folder) or {}).items() if is_folder)
 
     root = lakehouse.address / "Tables"
     if not lakehouse.default_schema:
         return [Table(lakehouse, None, name) for name in folders(root)]
-    return [
-        Table(lakehouse, schema, name)
-        for schema in folders(root)
-        if "_delta_log" not in (names := folders(root / schema))  # A table outside any schema has no name in Spark.
-        for name in names
-    ]
+    found = []
+    for schema in folders(root):
+        names = folders(root / schema)
+        if "_delta_log" not in names:  # A table outside any schema has no name in Spark.
+            found += [Table(lakehouse, schema, name) for name in names]
+    return found
 
 
 def table(lake: OneLake, lakehouse: Lakehouse, given: str) -> Table:
-    """A bare name is in the default schema."""
+    """Find a table by `NAME` or `SCHEMA.NAME`. A bare name is in the default schema."""
     if lakehouse.default_schema and "." not in given:
         given = f"{lakehouse.default_schema}.{given}"
-    choices = ({"name": str(one), "table": one} for one in tables(lake, lakehouse))
+    choices = ({"name": str(candidate), "table": candidate} for candidate in tables(lake, lakehouse))
     found: Table = named(f"table in {lakehouse.name}", given, choices, "name")["table"]
     return found

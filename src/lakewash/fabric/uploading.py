@@ -13,24 +13,29 @@ from lakewash.storage.onelake.client import OneLake
 def destinations(
     lake: OneLake, lakehouse: Address, paths: Sequence[Path], to: str, replace: bool
 ) -> dict[Address, Path]:
-    """Every clash is found before anything is sent."""
+    """The local file for each address in the folder `to`. Every clash is found before anything is sent."""
     parts = segments(to)
-    folder = lakehouse / "Files" / "/".join(parts[parts[:1] == ("Files",) :])
+    if parts[:1] == ("Files",):
+        parts = parts[1:]
+    folder = lakehouse / "Files" / "/".join(parts)
     found: dict[Address, Path] = {}
     for path in paths:
         for name, file in _files(path).items():
             if found.setdefault(folder / name, file) != file:
                 raise UsageError(f"Both {found[folder / name]} and {file} would become {name}. Upload them apart.")
-    there = {parent: lake.entries(parent) or {} for parent in dict.fromkeys(one.parent for one in found)}
-    for one in found:
-        if (is_folder := there[one.parent].get(one.name)) or (is_folder is not None and not replace):
+    parents = dict.fromkeys(address.parent for address in found)
+    entries = {parent: lake.entries(parent) or {} for parent in parents}
+    for address in found:
+        exists = address.name in entries[address.parent]
+        is_folder = entries[address.parent].get(address.name)
+        if is_folder or (exists and not replace):
             advice = "is a folder. Choose another --to" if is_folder else "exists. Use --replace to overwrite it"
-            raise UsageError(f"{'/'.join(one.parts)} {advice}. Nothing was uploaded.")
+            raise UsageError(f"{'/'.join(address.parts)} {advice}. Nothing was uploaded.")
     return found
 
 
 def _files(path: Path) -> dict[Path, Path]:
-    """A folder keeps its name and shape, without its hidden files."""
+    """The files at a path, by the names they get. A folder keeps its name and shape, without its hidden files."""
     if path.is_file():
         return {Path(path.name): path}
     inside = (file.relative_to(path) for file in sorted(path.rglob("*")) if file.is_file())
@@ -41,16 +46,16 @@ def _files(path: Path) -> dict[Path, Path]:
 
 
 def upload(lake: OneLake, file: Path, to: Address, replacing: bool) -> None:
-    """A replacement takes its name only when it is whole, so a failure spares the file that is there."""
-    first = to.parent / f".{uuid.uuid4().hex}.partial" if replacing else to
+    """Upload one file. A replacement takes its name only when it is whole, so a failure spares the old file."""
+    written = to.parent / f".{uuid.uuid4().hex}.partial" if replacing else to
     try:
         with file.open("rb") as content:
-            lake.upload(content, first)
+            lake.upload(content, written)
         if replacing:
-            lake.move(first, to)
+            lake.move(written, to)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
     except (StorageError, KeyboardInterrupt):
         with suppress(StorageError):
-            lake.remove(first)
+            lake.remove(written)
         raise

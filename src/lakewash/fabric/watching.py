@@ -17,7 +17,7 @@ class Interrupted(LakewashError):
 
 
 def watch(jobs: Jobs, job: Job, minutes: float, tell: Callable[[str], None]) -> Job:
-    """Tells each change of status, and that the job is still going once a minute."""
+    """Wait for a job to end, for up to `minutes`. The user is told its status when that changes, and once a minute."""
     start = told_at = clock.now()
     told = ""
 
@@ -25,16 +25,18 @@ def watch(jobs: Jobs, job: Job, minutes: float, tell: Callable[[str], None]) -> 
         nonlocal told, told_at
         if job.status != told or clock.now() - told_at >= REMINDER_SECONDS:
             told, told_at = job.status, clock.now()
-            tell("  {}:{:02} {}".format(*divmod(int(told_at - start), 60), told))
+            elapsed = int(told_at - start)
+            tell(f"  {elapsed // 60}:{elapsed % 60:02} {told}")
 
     return jobs.wait(job, minutes * 60, report)
 
 
 def stop(jobs: Jobs, job: Job, tell: Callable[[str], None]) -> tuple[bool, str]:
-    """Cancel a job. Gives whether it is known to have ended, and what to say of it."""
+    """Cancel a job. Returns whether it is known to have ended, and what to say of it."""
     tell(f"Cancelling job {job.id}. Press Ctrl-C to stop waiting.")
     try:
-        if not (job := jobs.cancel(job)).active:
+        job = jobs.cancel(job)
+        if not job.active:
             return True, str(job)
     except StorageError as error:
         tell(str(error))

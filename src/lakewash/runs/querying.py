@@ -10,14 +10,16 @@ from sqlglot.errors import SqlglotError
 
 from lakewash.errors import UsageError
 from lakewash.runs.naming import Lakehouse
+from lakewash.storage.factory import DEFAULT_LAKEHOUSE
 
 _VERSION = re.compile(r"(?i)\s+(?:FOR\s+)?VERSION\s+AS\s+OF\s+([0-9]+)\b")
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`(?:[^`]|``)*`|--[^\n]*|/\*.*?\*/""", re.S)
 
 
 def query(sql: str, lakehouse: str | None) -> pl.DataFrame:
-    """The text goes to the engine as it was written, except for the names of tables and the case of columns."""
-    home, (plain, versions) = Lakehouse(lakehouse or "lakehouse"), _without_versions(sql)
+    """Run one SELECT. The engine gets the text as written, except for the names of tables and the case of columns."""
+    home = Lakehouse(lakehouse or DEFAULT_LAKEHOUSE)
+    plain, versions = _without_versions(sql)
     tree = _parsed(plain)
     engine = QueryBuilder(
         {
@@ -25,54 +27,66 @@ def query(sql: str, lakehouse: str | None) -> pl.DataFrame:
             "datafusion.sql_parser.parse_float_as_decimal": "true",
         }
     )
-    aliases = [one.alias for one in tree.find_all(exp.Alias, exp.CTE, exp.Subquery, exp.Table) if one.alias]
+    aliases = [node.alias for node in tree.find_all(exp.Alias, exp.CTE, exp.Subquery, exp.Table) if node.alias]
     names: list[str] = []
-    defined, edits = {one.alias.lower() for one in tree.find_all(exp.CTE)}, {}
+    cte_names = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
+
+    def is_stored_table(node: object) -> bool:
+        return isinstance(node, exp.Table) and bool(node.db or node.name.lower() not in cte_names)
+
+    edits: dict[int, tuple[int, str]] = {}  # For the start of each stretch of text, its end and its replacement.
     for i, table in enumerate(tree.find_all(exp.Table)):
-        if isinstance(table.this, exp.Identifier) and (table.db or table.name.lower() not in defined):
+        if isinstance(table.this, exp.Identifier) and is_stored_table(table):
             start, end = table.parts[0].meta["start"], table.this.meta["end"] + 1
             store, output = home.table(".".join(part.name for part in table.parts))
             delta = store.writer.table(output, versions.pop(end, None))
             engine.register(f"t{i}", delta)
             names += [*(field.name for field in delta.schema().fields), table.name]
-            edits[start] = end, f"t{i}" + f" AS {_quoted(table.name)}" * (not table.alias)
+            edits[start] = end, f"t{i}" if table.alias else f"t{i} AS {_quoted(table.name)}"
     if versions:
         raise UsageError("VERSION AS OF goes right after the name of a table.")
     spellings = {name.lower(): name for name in reversed(names + aliases)}
-    for one in tree.find_all(exp.Identifier):
-        taken = isinstance(one.parent, exp.Table) and (one.parent.db or one.parent.name.lower() not in defined)
-        if not taken and one.name not in names and "start" in one.meta and one.name.lower() in spellings:
-            edits[one.meta["start"]] = one.meta["end"] + 1, _quoted(spellings[one.name.lower()])
+    for identifier in tree.find_all(exp.Identifier):
+        needs_respelling = identifier.name not in names and identifier.name.lower() in spellings
+        if needs_respelling and "start" in identifier.meta and not is_stored_table(identifier.parent):
+            edits[identifier.meta["start"]] = identifier.meta["end"] + 1, _quoted(spellings[identifier.name.lower()])
     for start, (end, text) in sorted(edits.items(), reverse=True):
         plain = plain[:start] + text + plain[end:]
     try:
         rows = pl.DataFrame(engine.execute(plain).read_all())
     except Exception as error:  # The engine raises plain exceptions once it has begun to stream.
         raise UsageError(f"The query failed: {_cause(error)}") from None
-    asked = [one.alias for one in tree.selects if one.alias and one.alias not in rows.columns]
+    asked = [column.alias for column in tree.selects if column.alias and column.alias not in rows.columns]
     return rows.rename({spellings[alias.lower()]: alias for alias in asked}, strict=False)
 
 
 def _without_versions(sql: str) -> tuple[str, dict[int, int]]:
     """The text with each `VERSION AS OF` blanked, and the version that stood at each position."""
     code = _TOKEN.sub(lambda quoted: "_" * len(quoted[0]), sql)
-    found = [*_VERSION.finditer(code)]
-    for one in found:
-        sql = sql[: one.start()] + " " * len(one[0]) + sql[one.end() :]
-    return sql, {one.start(): int(one[1]) for one in found}
+    versions = {}
+    for clause in _VERSION.finditer(code):
+        sql = sql[: clause.start()] + " " * len(clause[0]) + sql[clause.end() :]
+        versions[clause.start()] = int(clause[1])
+    return sql, versions
 
 
 def _parsed(sql: str) -> exp.Query:
-    """Backticks become double quotes, of the same length, only so that positions can be found."""
-    standard = _TOKEN.sub(lambda one: '"' + one[0][1:-1].replace('"', "_") + '"' if one[0][0] == "`" else one[0], sql)
+    """The syntax tree of one SELECT, with the position of each name in the text."""
+    standard = _TOKEN.sub(_without_backticks, sql)
     try:
-        statements = [one for one in sqlglot.parse(standard, dialect="postgres") if one]
+        statements = [statement for statement in sqlglot.parse(standard, dialect="postgres") if statement]
     except SqlglotError as error:
         raise UsageError(f"This is not valid SQL: {str(error).splitlines()[0]}") from None
     tree = statements[0] if len(statements) == 1 else None
     if not isinstance(tree, exp.Query) or tree.find(exp.Into, exp.DML):
         raise UsageError("lakewash sql runs one SELECT, and changes nothing.")
     return tree
+
+
+def _without_backticks(token: re.Match[str]) -> str:
+    """A name in backticks as one of the same length in double quotes. Any other token stays as it is."""
+    text = token.group()
+    return '"' + text[1:-1].replace('"', "_") + '"' if text.startswith("`") else text
 
 
 def _quoted(name: str) -> str:

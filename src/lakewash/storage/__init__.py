@@ -1,1 +1,1 @@
-"""Files, Delta tables and the lakehouse layout."""
+"""Where tables and files are kept: the store, its file systems and Delta writers, and the readers of sources."""

@@ -20,9 +20,8 @@ from lakewash.errors import UsageError
 from lakewash.runtime.tables import OUTPUTS
 from lakewash.storage.delta import DeltaRsWriter
 from lakewash.storage.file_system import LocalFileSystem
-from lakewash.storage.lakehouse import CATALOG, DEFAULT_SCHEMA, Target, home_of
+from lakewash.storage.lakehouse import CATALOG, DEFAULT_SCHEMA, Target, has_default_schema, home_of
 from lakewash.storage.sources import Source
-from lakewash.storage.sources.delta import is_delta
 from lakewash.storage.sources.locating import is_url
 from lakewash.storage.store import Store
 
@@ -127,8 +126,7 @@ def _local_target(destination: Destination, sources: Sequence[SourcePlace]) -> T
     lakehouse = Path(destination.lakehouse).expanduser()
     if lakehouse.exists() and not lakehouse.is_dir():
         raise UsageError(f"{lakehouse} is a file. --out takes the folder of a lakehouse.")
-    default_schema = lakehouse / "Tables" / DEFAULT_SCHEMA
-    has_schemas = destination.schema_exists or (default_schema.is_dir() and not is_delta(default_schema))
+    has_schemas = destination.schema_exists or has_default_schema(lakehouse)
     path = Path(destination.path) if destination.path else None
     target = Target(lakehouse, _schema(destination, has_schemas), destination.name, path)
     source_paths = [path for source in sources for path in source.paths]

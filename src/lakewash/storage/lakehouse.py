@@ -7,7 +7,16 @@ from pathlib import Path
 from lakewash.runtime.tables import OUTPUTS
 from lakewash.storage.sources.delta import is_delta
 
-__all__ = ["CATALOG", "DEFAULT_SCHEMA", "OUTPUTS", "RANDOM_FOLDERS", "Target", "home_of", "needs_random_folders"]
+__all__ = [
+    "CATALOG",
+    "DEFAULT_SCHEMA",
+    "OUTPUTS",
+    "RANDOM_FOLDERS",
+    "Target",
+    "has_default_schema",
+    "home_of",
+    "needs_random_folders",
+]
 
 DEFAULT_SCHEMA = "dbo"
 CATALOG = "catalog"
@@ -35,6 +44,12 @@ class Target:
         """The folder that has a folder for each run. Tables of one name in two schemas keep their runs apart."""
         qualified = self.name if self.schema in (None, DEFAULT_SCHEMA) else f"{self.schema}.{self.name}"
         return self.lakehouse / "Files" / "lakewash" / qualified
+
+
+def has_default_schema(lakehouse: Path) -> bool:
+    """Whether a local lakehouse has the schema `dbo`, so that its tables belong in schemas."""
+    folder = lakehouse / "Tables" / DEFAULT_SCHEMA
+    return folder.is_dir() and not is_delta(folder)
 
 
 def home_of(path: Path) -> tuple[Path | None, str | None]:

@@ -8,12 +8,15 @@ from tempfile import TemporaryDirectory, gettempdir
 
 from filelock import FileLock
 
-_PREFIX, _LOCK, _CLAIMED = "lakewash-", ".lock", ".claimed"
+_PREFIX = "lakewash-"
+_LOCK = ".lock"
+_CLAIMED = ".claimed"
+"""A file that is made once the lock is held, so that no other run deletes a folder that is just being set up."""
 
 
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
-    """It is locked for as long as it is in use, and the system lifts the lock of a process that dies."""
+    """A folder that lasts as long as the block. It is locked meanwhile, until the block ends or the process dies."""
     _delete_abandoned()
     with (
         TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name,

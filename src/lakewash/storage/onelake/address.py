@@ -19,7 +19,12 @@ def is_guid(text: str) -> bool:
     return bool(re.fullmatch(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text))
 
 
+def _lower_if_guid(text: str) -> str:
+    return text.lower() if is_guid(text) else text
+
+
 def segments(path: str) -> tuple[str, ...]:
+    """The names in a path. One that could lead out of its folder is refused."""
     parts = tuple(filter(None, path.split("/")))
     if any(part in (".", "..") or "\\" in part or not part.isprintable() for part in parts):
         raise UsageError(f"The path {path} cannot have `.`, `..`, backslashes or control characters in it.")
@@ -28,28 +33,34 @@ def segments(path: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Address:
+    """A lakehouse (`item`) in a workspace, and the `parts` of a path inside it."""
+
     workspace: str
     item: str
     parts: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, url: str) -> Self:
-        """From either form that Fabric's portal copies. Only the `https` one is percent-encoded."""
-        if not (found := _ABFSS.fullmatch(url) or _HTTPS.fullmatch(url)) or "onelake" not in found["host"].lower():
+        """Read a URL in either form that Fabric's portal copies. Only the `https` form is percent-encoded."""
+        found = _ABFSS.fullmatch(url) or _HTTPS.fullmatch(url)
+        if not found or "onelake" not in found["host"].lower():
             raise UsageError(f"Only OneLake URLs can be used: {FORM}. Reach other storage through a shortcut.")
         if found["host"].lower().replace(".blob.", ".dfs.") not in (HOST, urlsplit(ONELAKE.url).hostname):
             raise UsageError(f"Tokens go only to {ONELAKE.url}. For a regional host, set {ONELAKE.variable('URL')}.")
-        decoded = unquote if found.re is _HTTPS else str
-        workspace, *rest = segments(decoded(f"{found['workspace']}/{found['rest']}"))
-        if not rest:
+        path = f"{found['workspace']}/{found['rest']}"
+        names = segments(unquote(path) if found.re is _HTTPS else path)
+        if len(names) < 2:
             raise UsageError(f"The URL names no lakehouse. Its form is {FORM}.")
-        workspace, item = (one.lower() if is_guid(one) else one for one in (workspace, rest[0]))
-        return cls(workspace, item, tuple(rest[1:]))
+        workspace, item, *parts = names
+        return cls(_lower_if_guid(workspace), _lower_if_guid(item), tuple(parts))
 
     def checked(self) -> Self:
-        """OneLake takes two ids, or two names."""
-        named = re.fullmatch(r"[\w.-]+", self.workspace, re.ASCII) and "." in self.item
-        if not (is_guid(self.item) if is_guid(self.workspace) else named):
+        """This address, if OneLake takes it: the workspace and the lakehouse must both be ids, or both be names."""
+        if is_guid(self.workspace):
+            valid = is_guid(self.item)
+        else:
+            valid = bool(re.fullmatch(r"[\w.-]+", self.workspace, re.ASCII)) and "." in self.item
+        if not valid:
             raise UsageError(
                 "A OneLake URL takes the ids of both the workspace and the lakehouse, or both their names, as in "
                 f"abfss://Sales@{HOST}/Bronze.Lakehouse. A name with spaces or accents does not work; "

@@ -20,6 +20,7 @@ _VERSION = {"x-ms-version": "2021-06-08"}
 
 @contextmanager
 def _unless_missing() -> Iterator[None]:
+    """Leave the block quietly if OneLake answers that there is no such path."""
     try:
         yield
     except ServiceError as error:
@@ -28,46 +29,54 @@ def _unless_missing() -> Iterator[None]:
 
 
 class OneLake:
+    """A signed-in client for OneLake."""
+
     def __init__(self) -> None:
         self._service = Service(ONELAKE)
 
     def entries(self, folder: Address) -> dict[str, bool] | None:
         """Whether each name in a folder is a folder itself. None if there is no such folder."""
         listed = self.listing(folder)
-        return listed and {name: str(one.get("isDirectory")).lower() == "true" for name, one in listed.items()}
+        if listed is None:
+            return None
+        return {name: str(entry.get("isDirectory")).lower() == "true" for name, entry in listed.items()}
 
     def listing(self, folder: Address) -> dict[str, Any] | None:
-        """What the service says of each name in a folder."""
+        """What the service says of each name in a folder. None if there is no such folder."""
         query = {"resource": "filesystem", "recursive": "false", "directory": folder.inside}
         found: dict[str, Any] = {}
         seen: set[str] = set()
         with _unless_missing():
             while True:
                 reply = self._service.call("GET", folder.workspace, query, headers=_VERSION)
-                for one in reply.body.get("paths", []):
-                    found[one["name"].rpartition("/")[2]] = one
-                if not (more := reply.header("x-ms-continuation")):
+                for entry in reply.body.get("paths", []):
+                    found[entry["name"].rpartition("/")[2]] = entry
+                continuation = reply.header("x-ms-continuation")
+                if not continuation:
                     return found
-                if more in seen:
+                if continuation in seen:
                     raise StorageError(f"OneLake's listing of {folder} never ends. Try again later.")
-                seen.add(more)
-                query["continuation"] = more
+                seen.add(continuation)
+                query["continuation"] = continuation
         return None
 
     def has_log(self, folder: Address) -> bool:
+        """Whether a folder has a Delta log."""
         return self.entries(folder / "_delta_log") is not None
 
     def read(self, file: Address) -> bytes | None:
+        """The content of a small file, or None if there is no such file."""
         with _unless_missing():
             return self._call("GET", file).response.content
         return None
 
     def download(self, file: Address, to: IO[bytes]) -> None:
-        """In ranges, so that a dropped connection repeats little, and all of one version of the file."""
-        same: dict[str, str] = {}
+        """Copy one version of a file into a stream. It comes in ranges, so a dropped connection repeats little."""
+        same_version: dict[str, str] = {}
         while True:
+            next_range = {"Range": f"bytes={to.tell()}-{to.tell() + CHUNK - 1}"}
             try:
-                reply = self._call("GET", file, headers={"Range": f"bytes={to.tell()}-{to.tell() + CHUNK - 1}"} | same)
+                reply = self._call("GET", file, headers=next_range | same_version)
             except ServiceError as error:
                 if error.http == 416:  # The file is empty.
                     return
@@ -75,9 +84,10 @@ class OneLake:
                     raise StorageError(f"{file} changed while it was being read. Try again.") from None
                 raise
             to.write(reply.response.content)
-            if to.tell() >= int(reply.header("Content-Range").rpartition("/")[2] or 0):
+            size = int(reply.header("Content-Range").rpartition("/")[2] or 0)
+            if to.tell() >= size:
                 return
-            same = {"If-Match": reply.header("ETag")}
+            same_version = {"If-Match": reply.header("ETag")}
 
     def upload(self, content: IO[bytes], file: Address) -> None:
         self._call("PUT", file, {"resource": "file"})
@@ -104,7 +114,7 @@ class OneLake:
         return f"abfss://{folder.workspace}@{HOST}/{quote(folder.inside)}"
 
     def storage_options(self) -> dict[str, str]:
-        """delta-rs speaks the Blob protocol, and cannot renew its token, so each operation takes new options."""
+        """The options for delta-rs, which speaks the Blob protocol. It cannot renew a token, so ask for each use."""
         return {
             "bearer_token": self._service.token(),
             "use_fabric_endpoint": "true",

@@ -1,4 +1,4 @@
-"""Every wait goes through here."""
+"""The clock and the deadlines that every wait for Fabric and OneLake goes through."""
 
 import time
 
@@ -15,11 +15,13 @@ def sleep(seconds: float) -> None:
 
 
 class Deadline:
+    """A time limit, counted from now."""
+
     def __init__(self, seconds: float) -> None:
         self._end = now() + seconds
 
     def wait(self, seconds: float) -> bool:
-        """False, once the time is up, if that wait would run past it."""
+        """Wait that long and return True, or else wait until the time is up and return False."""
         left = max(self._end - now(), 0)
         sleep(min(seconds, left))
         return seconds <= left

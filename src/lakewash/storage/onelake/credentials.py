@@ -19,11 +19,14 @@ from lakewash.errors import UsageError
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A service that lakewash calls: its `default` URL, and the `scope` of its tokens. They go nowhere else."""
+
     name: str
     default: str
     scope: str
 
     def variable(self, what: str) -> str:
+        """The name of the environment variable that sets its `URL` or its `TOKEN`."""
         return f"LAKEWASH_{self.name.upper()}_{what}"
 
     @property
@@ -39,7 +42,7 @@ class Endpoint:
 
 
 def _is_safe(url: str) -> bool:
-    """Plain HTTP is for a stand-in on this machine."""
+    """Whether a token may be sent to a URL. Plain HTTP is only for a stand-in on this machine."""
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -57,8 +60,8 @@ _storage_tokens: Callable[[], str] | None = None
 
 
 @dataclass(frozen=True)
-class Supplied:
-    """A token of unknown age, which is therefore asked for again every few minutes."""
+class SuppliedToken:
+    """A credential whose tokens come from a function. Their age is unknown, so it is asked every few minutes."""
 
     token: Callable[[], str] = field(repr=False)
 
@@ -73,22 +76,25 @@ def use_storage_tokens(get_token: Callable[[], str]) -> None:
 
 
 def credential(endpoint: Endpoint) -> TokenCredential:
+    """The credential for an endpoint: a fixed token, the Fabric notebook's, or azure-identity's default chain."""
     variable = endpoint.variable("TOKEN")
-    if token := os.environ.get(variable, "").strip():
+    token = os.environ.get(variable, "").strip()
+    if token:
         if not re.fullmatch(r"[!-~]+", token):
             raise UsageError(f"{variable} must hold the token alone, with no spaces or line breaks.")
-        return Supplied(lambda: token)
+        return SuppliedToken(lambda: token)
     if endpoint.is_plain_http:
         raise UsageError(f"Your sign-in is never sent over plain HTTP. Set {variable} for {endpoint.url}.")
     if endpoint == ONELAKE and _storage_tokens:
-        return Supplied(_storage_tokens)
-    if endpoint == ONELAKE and (notebook := _notebook_credentials()):
-        return Supplied(lambda: notebook.getToken("storage"))
+        return SuppliedToken(_storage_tokens)
+    notebook = _notebook_credentials() if endpoint == ONELAKE else None
+    if notebook:
+        return SuppliedToken(lambda: notebook.getToken("storage"))
     return _default_chain()
 
 
 def _notebook_credentials() -> Any:
-    """Outside Fabric, a package of this name is only a stub for editors, whose tokens are empty."""
+    """The credentials of the Fabric notebook that this runs in, if any. Elsewhere, a stub gives empty tokens."""
     try:
         credentials = importlib.import_module("notebookutils").credentials
     except ImportError:

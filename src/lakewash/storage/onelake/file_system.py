@@ -19,13 +19,16 @@ from lakewash.storage.onelake.client import OneLake
 
 @contextmanager
 def reporting_table_errors(table: object) -> Iterator[None]:
+    """Turn a failure of delta-rs or Polars in the block into an error that names the table."""
     try:
         yield
     except DeltaProtocolError as error:
         raise UsageError(f"Cannot use {table}: it has a Delta feature that only Spark supports. {error}") from error
     except (OSError, DeltaError, pl.exceptions.PolarsError) as error:
         cause = " ".join(str(error).split())  # A chain of errors, of which the last says most.
-        raise StorageError(f"Cannot use {table}: {cause if len(cause) < 400 else '…' + cause[-400:]}") from error
+        if len(cause) >= 400:
+            cause = "…" + cause[-400:]
+        raise StorageError(f"Cannot use {table}: {cause}") from error
 
 
 @dataclass(frozen=True)

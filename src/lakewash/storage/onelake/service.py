@@ -17,7 +17,7 @@ from lakewash.errors import StorageError
 from lakewash.storage.onelake import clock
 from lakewash.storage.onelake.credentials import Endpoint, credential
 
-_BY_CODE = {
+_ADVICE_BY_CODE = {
     "ItemDisplayNameAlreadyInUse": "Choose another name.",
     "ItemDisplayNameNotAvailableYet": "Fabric still reserves the name of a deleted item. Wait, or choose another name.",
     "WorkspaceItemsLimitExceeded": "Delete items from the workspace. Those in its recycle bin count too.",
@@ -25,7 +25,7 @@ _BY_CODE = {
     "TooManyRequestsForJobs": "Wait for other jobs to end, then try again.",
     "CorruptedPayload": "Check that the notebook opens in Fabric or Jupyter.",
 }
-_BY_STATUS = {
+_ADVICE_BY_STATUS = {
     401: "Sign in again with `az login`, to the tenant that has the workspace.",
     403: "Ask for the Contributor role in the workspace. A service principal also needs the tenant's API access.",
     404: "Check the names and ids with `lakewash fabric workspaces`, `lakehouses` and `list`.",
@@ -33,11 +33,11 @@ _BY_STATUS = {
     429: "Too many calls were made with this identity. Try again in a few minutes.",
     430: "The Spark capacity is full. Wait for other jobs to end, or use a larger capacity.",
 }
-_OTHERWISE = "Try again later. If it persists, give the request id to Microsoft's support."
+_OTHER_ADVICE = "Try again later. If it persists, give the request id to Microsoft's support."
 
 
 class ServiceError(StorageError):
-    """`http` is None when no answer came."""
+    """A failed call. `code` is the service's error code, and `http` its status, or None if no answer came."""
 
     def __init__(self, message: str, code: str = "", http: int | None = None) -> None:
         super().__init__(message)
@@ -50,17 +50,22 @@ class ServiceError(StorageError):
         return self.http is None or self.http == 408 or self.http >= 500
 
 
-def described(error: Mapping[str, Any]) -> str:
-    """An error body in one line."""
-    parts = [error, *(error.get("moreDetails") or [])]
-    told = " ".join(": ".join(str(one[key]) for key in ("errorCode", "message") if one.get(key)) for one in parts)
-    return told + (f" (request id {error['requestId']})" if error.get("requestId") else "")
+def describe_error(error: Mapping[str, Any]) -> str:
+    """An error body in one line, with its code and its request id."""
+    details = [error, *(error.get("moreDetails") or [])]
+    line = " ".join(
+        ": ".join(str(detail[key]) for key in ("errorCode", "message") if detail.get(key)) for detail in details
+    )
+    if error.get("requestId"):
+        line += f" (request id {error['requestId']})"
+    return line
 
 
 def failure(what: str, error: Mapping[str, Any], http: int) -> ServiceError:
+    """The error for `what` went wrong, with the service's reason and what to try."""
     code = str(error.get("errorCode") or "")
-    advice = _BY_CODE.get(code) or _BY_STATUS.get(http, _OTHERWISE)
-    return ServiceError(f"{what}: {described(error) or 'no reason was given.'}\n{advice}", code, http)
+    advice = _ADVICE_BY_CODE.get(code) or _ADVICE_BY_STATUS.get(http, _OTHER_ADVICE)
+    return ServiceError(f"{what}: {describe_error(error) or 'no reason was given.'}\n{advice}", code, http)
 
 
 RETRIES = 8
@@ -69,6 +74,7 @@ FRESH_SECONDS = 1200
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that an answer asks to be waited, if it does."""
     try:
         return RetryPolicy().parse_retry_after(headers["Retry-After"])
     except (KeyError, TypeError, ValueError):
@@ -76,12 +82,12 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 class _Retries(RetryPolicy[HttpRequest, Any]):
-    """The library's own policy repeats a POST after a server error, which could start a job twice."""
+    """When to repeat a call. The library's policy repeats a POST after a server error, and could start two jobs."""
 
     def is_retry(self, settings: dict[str, Any], response: PipelineResponse[Any, Any]) -> bool:
         status, headers = response.http_response.status_code, response.http_response.headers
-        passing = status in (408, 500, 502, 503, 504) and response.http_request.method in settings["methods"]
-        return (status == 429 or passing) and (retry_after(headers) or 0) <= clock.LONGEST_WAIT
+        transient = status in (408, 500, 502, 503, 504) and response.http_request.method in settings["methods"]
+        return (status == 429 or transient) and (retry_after(headers) or 0) <= clock.LONGEST_WAIT
 
     def sleep(
         self, settings: dict[str, Any], transport: Any, response: PipelineResponse[HttpRequest, Any] | None = None
@@ -92,11 +98,13 @@ class _Retries(RetryPolicy[HttpRequest, Any]):
 
 @dataclass(frozen=True)
 class Reply:
+    """A service's answer."""
+
     response: HttpResponse
 
     @property
     def body(self) -> dict[str, Any]:
-        """Empty unless it is a JSON object: a 202 may hold `null`, and a gateway's error a web page."""
+        """The JSON object in it, or else an empty one: a 202 may hold `null`, and a gateway's error a web page."""
         try:
             found = self.response.json()
         except ValueError:
@@ -113,11 +121,11 @@ class Reply:
 
 
 class Service:
-    """Redirects are never followed, and nothing is logged."""
+    """A signed-in client for one endpoint. Redirects are never followed, and nothing is logged."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint, self.url, self.credential = endpoint, endpoint.url, credential(endpoint)
-        self._lent = AccessToken("", 0)
+        self._token = AccessToken("", 0)
         policies: list[Any] = [
             UserAgentPolicy("lakewash"),
             _Retries(retry_total=RETRIES, retry_status=RETRIES, retry_backoff_max=30),
@@ -140,9 +148,17 @@ class Service:
         repeatable: bool | None = None,
         **request: Any,
     ) -> Reply:
-        """Unless it is `repeatable`, as by default all but a POST are, a call is repeated only after throttling."""
-        url = f"{self.url}/{quote(path)}" + (f"?{urlencode(query, quote_via=quote)}" if query else "")
-        return self._send(HttpRequest(method, url, **request), method != "POST" if repeatable is None else repeatable)
+        """Make a call, and raise `ServiceError` unless it succeeds.
+
+        Any call is repeated after throttling. One that is `repeatable`, as by default all but a POST are, is also
+        repeated after a transient failure.
+        """
+        url = f"{self.url}/{quote(path)}"
+        if query:
+            url += f"?{urlencode(query, quote_via=quote)}"
+        if repeatable is None:
+            repeatable = method != "POST"
+        return self._send(HttpRequest(method, url, **request), repeatable)
 
     def follow(self, link: str) -> Reply:
         """Get a link that the service gave. Its path and query are kept as they are, but never its host."""
@@ -151,16 +167,17 @@ class Service:
         return self._send(HttpRequest("GET", url), repeatable=True)
 
     def token(self) -> str:
-        """For a library that cannot renew it, so it is reused only while it has long to live."""
-        if self._lent.expires_on < time.time() + FRESH_SECONDS:
+        """A token for a library that cannot renew it. It is reused only while it has long to live."""
+        if self._token.expires_on < time.time() + FRESH_SECONDS:
             try:
-                self._lent = self.credential.get_token(self.endpoint.scope)
+                self._token = self.credential.get_token(self.endpoint.scope)
             except ClientAuthenticationError as error:
                 raise self._not_signed_in(error) from None
-        return self._lent.token
+        return self._token.token
 
     def _send(self, request: HttpRequest, repeatable: bool) -> Reply:
-        name, methods = self.endpoint.name, [request.method] * repeatable
+        name = self.endpoint.name
+        methods = [request.method] if repeatable else []
         try:
             reply = Reply(self._client.send_request(request, enforce_https=False, retry_on_methods=methods))
         except ClientAuthenticationError as error:
@@ -169,7 +186,8 @@ class Service:
             raise ServiceError(
                 f"No answer from {name} at {self.url}: {error.message}\nCheck the network or proxy, and try again."
             ) from None
-        if (status := reply.response.status_code) >= 300:
+        status = reply.response.status_code
+        if status >= 300:
             refusal = failure(f"{name} answered {status}", _error_in(reply), status)
             refusal.retry_after = retry_after(reply.response.headers)
             raise refusal
@@ -181,8 +199,9 @@ class Service:
 
 
 def _error_in(reply: Reply) -> dict[str, Any]:
-    """Fabric's errors are flat. OneLake's are nested, and both repeat the code in a header."""
-    nested = error if isinstance(error := reply.body.get("error"), dict) else {}
+    """A reply's error, in Fabric's flat form. OneLake's are nested, and both repeat the code in a header."""
+    error = reply.body.get("error")
+    nested = error if isinstance(error, dict) else {}
     return {
         "errorCode": nested.get("code")
         or reply.header("x-ms-public-api-error-code")

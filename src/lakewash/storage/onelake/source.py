@@ -23,6 +23,7 @@ from lakewash.storage.temporary import temporary_folder
 
 @contextmanager
 def open_onelake(url: str, read: Read) -> Iterator[Source]:
+    """Open the table or the files at a URL. Their local copies last as long as the block."""
     with temporary_folder() as temporary:
         remote = RemoteSource(url, temporary)
         if remote.files is None:
@@ -33,30 +34,38 @@ def open_onelake(url: str, read: Read) -> Iterator[Source]:
 
 
 class RemoteSource:
-    """The `files` that a URL stands for, or None for a Delta table. Each is empty until it has been `fetched`."""
+    """What a URL stands for. `files` is None for a Delta table; otherwise each is empty until it is downloaded."""
 
     def __init__(self, url: str, root: Path) -> None:
-        self.address = address = Address.parse(url).checked()
+        address = Address.parse(url).checked()
         if not address.parts:
             raise UsageError(f"{address} is a whole lakehouse. Name a table or file in it: {FORM}.")
-        self.lake, self.root, self.files, self._fetched = OneLake(), root.resolve(), None, set[str]()
+        self.address = address
+        self.lake = OneLake()
+        self.root = root.resolve()
+        self.files: Files | None = None
+        self._downloaded: set[str] = set()
         is_folder = (self.lake.entries(address.parent) or {}).get(address.name)
         if not (is_folder and self.lake.has_log(address)):
             with reading(str(address)):
-                _outline(self.lake, address, self.root, is_folder)
+                _copy_names(self.lake, address, self.root, is_folder)
                 self.files = replace(locate(self.root.joinpath(*address.parts)), identity=str(address))
 
     def download(self, names: Collection[str]) -> Files:
+        """Download those of the files that are not here yet, and return all those named."""
         assert self.files
-        for name in (name for name in names if name not in self._fetched):
+        for name in names:
+            if name in self._downloaded:
+                continue
             with reading(str(self.address)), self.files.paths[name].open("wb") as copy:
                 self.lake.download(self._address(self.files.paths[name]), copy)
-            self._fetched.add(name)
+            self._downloaded.add(name)
         return self.files.only(names)
 
     def file_signatures(self) -> dict[str, str]:
         """Each file's ETag."""
-        places = {name: self._address(path) for name, path in (self.files.paths if self.files else {}).items()}
+        assert self.files
+        places = {name: self._address(path) for name, path in self.files.paths.items()}
         listed = {folder: self.lake.listing(folder) or {} for folder in {place.parent for place in places.values()}}
         return {name: listed[place.parent].get(place.name, {}).get("etag", "") for name, place in places.items()}
 
@@ -64,13 +73,13 @@ class RemoteSource:
         return self.address.lakehouse / copy.relative_to(self.root)
 
 
-def _outline(lake: OneLake, address: Address, root: Path, is_folder: bool | None) -> None:
+def _copy_names(lake: OneLake, address: Address, root: Path, is_folder: bool | None) -> None:
     """Copy the names alone, as empty files, so that the local rules can say which of them make the source."""
 
     def copy(folder: Address, pattern: tuple[str, ...]) -> None:
-        for name, nested in (lake.entries(folder) or {}).items():
-            path = _place(root, folder / name, nested)
-            if not nested or name == "_delta_log":
+        for name, is_subfolder in (lake.entries(folder) or {}).items():
+            path = _make_placeholder(root, folder / name, is_subfolder)
+            if not is_subfolder or name == "_delta_log":
                 continue
             if pattern[:1] == ("**",) or (not pattern and "=" in name):
                 copy(folder / name, pattern)
@@ -78,19 +87,24 @@ def _outline(lake: OneLake, address: Address, root: Path, is_folder: bool | None
                 copy(folder / name, pattern[1:])
 
     if is_folder is not None:
-        _place(root, address, is_folder)
+        _make_placeholder(root, address, is_folder)
         if is_folder:
             copy(address, ())
-    elif wild := [i for i, part in enumerate(address.parts) if WILDCARD.search(part)]:
-        copy(replace(address, parts=address.parts[: wild[0]]), address.parts[wild[0] :])
+        return
+    first_wildcard = next((i for i, part in enumerate(address.parts) if WILDCARD.search(part)), None)
+    if first_wildcard is not None:
+        copy(replace(address, parts=address.parts[:first_wildcard]), address.parts[first_wildcard:])
 
 
-def _place(root: Path, address: Address, is_folder: bool) -> Path:
+def _make_placeholder(root: Path, address: Address, is_folder: bool) -> Path:
+    """Make the empty local file or folder that stands for an address."""
     path = root.joinpath(*address.parts)
     if not path.is_relative_to(root):  # On Windows, a name such as `C:` would start another path.
         raise UsageError(f"the name {address.name} cannot be used on this system.")
-    (path if is_folder else path.parent).mkdir(parents=True, exist_ok=True)
-    if not is_folder:
+    if is_folder:
+        path.mkdir(parents=True, exist_ok=True)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
     return path
 
@@ -100,6 +114,7 @@ SPREAD = 20
 
 
 def read_table(lake: OneLake, folder: Address, scratch: Scratch) -> Source:
+    """Copy the latest version of a Delta table into the scratch folder, as a source."""
     with reporting_table_errors(folder):
         delta = lake.table(folder)
         table = conform(scratch.land(query(delta)))
@@ -108,17 +123,21 @@ def read_table(lake: OneLake, folder: Address, scratch: Scratch) -> Source:
 
 
 @dataclass(frozen=True)
-class Sample:
+class TableSample:
+    """Some rows of a table, and whether they are all of it."""
+
     rows: pl.DataFrame
     whole: bool
 
 
-def sample(lake: OneLake, folder: Address, size: int) -> Sample:
+def sample_table(lake: OneLake, folder: Address, size: int) -> TableSample:
     """The whole table if it has at most `size` rows, and otherwise up to that many, at even steps."""
     with reporting_table_errors(folder):
-        delta, most = lake.table(folder), size * SPREAD
+        delta = lake.table(folder)
         counts = files_of(delta)["num_records"]
-        # Without statistics the size is unknown, so the first rows have to do.
-        step = 1 if counts.has_nulls() else math.ceil(min(int(counts.sum()), most) / max(size, 1)) or 1
+        step = 1  # Without statistics the size is unknown, so the first rows have to do.
+        if not counts.has_nulls():
+            rows_spanned = min(int(counts.sum()), size * SPREAD)
+            step = max(math.ceil(rows_spanned / max(size, 1)), 1)
         rows = query(delta, limit=(size + 1) * step).gather_every(step).collect()
-        return Sample(rows.head(size), whole=step == 1 and rows.height <= size)
+        return TableSample(rows.head(size), whole=step == 1 and rows.height <= size)
