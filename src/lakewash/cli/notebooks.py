@@ -64,11 +64,13 @@ def validate(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     raise Exit(int(any(results.values())))
 
 
-def land(source: Source, out: Out = None, table: TableName = None, replace: Replace = False) -> None:
+def land(
+    source: Source, out: Out = None, table: TableName = None, replace: Replace = False, encoding: Encoding = None
+) -> None:
     """Copy a file into a Delta table with every value as written, for a notebook to read."""
     from lakewash.runs.landing import land
 
-    place, rows, findings = land(source, out, table, replace)
+    place, rows, findings = land(source, out, table, replace, encoding)
     for finding in findings:
         say(f"{finding.message} ({finding.count:,})")
     say(f"Landed {rows:,} rows.")
