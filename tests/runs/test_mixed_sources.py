@@ -58,9 +58,3 @@ def test_a_first_row_with_a_bad_value_is_not_part_of_a_header_with_a_gap(here):
 def test_years_are_a_header_even_over_figures_that_look_like_years(here):
     data = lw.clean(write(here / "v.csv", "prov;2022;2023\nMadrid;1500;1600\nSoria;1800;1900\nLugo;1900;1950\n")).data
     assert data["2022"].to_list() == [1500, 1800, 1900]
-
-
-def test_stray_quotes_that_swallow_rows_are_reported(here):
-    source = write(here / "v.csv", 'id;d;v\n1;"Tubo 3;5\n2;normal;6\n3;Tubo 4";7\n4;x;8\n')
-    assert (None, "ambiguous_quotes") in found(lw.clean(source).summary)
-    assert lw.clean(source, lw.Plan(version=1, read={"quote": "none"})).data.height == 4

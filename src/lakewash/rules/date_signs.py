@@ -13,9 +13,9 @@ from lakewash.rules.date_forms import COMPACT, SERIAL
 from lakewash.rules.hints import hints
 
 VOCABULARY = "date fecha time data datetime timestamp fec dob nacimiento nascimento birthday vencimiento caducidad"
-_TO_TWELVE = "(?:0?[1-9]|1[0-2])"
+_EITHER_ORDER = "(?:(?:0?[1-9]|1[0-2])[/.-]){2}[0-9]{4}"
 _SHORT_YEAR = "[0-9]{1,2}[ /.-](?:[0-9]{1,2}|[A-Za-z]{3})[ /.-][0-9]{2}(?: |$)"
-IN_DOUBT = f"{_TO_TWELVE}[/.-]{_TO_TWELVE}[/.-][0-9]{{4}}|{_SHORT_YEAR}"
+IN_DOUBT = f"{_EITHER_ORDER}|{_SHORT_YEAR}"
 """Dates that read in either order, or have a two-digit year. Their shapes keep the digits of the year."""
 
 _EVENTS = (
@@ -111,13 +111,17 @@ def _months_covered(dates: list[tuple[int, int, int]]) -> int:
 def may_be_year_first(shapes: Counter[str]) -> bool:
     """Whether dates such as 24-01-15 lie closer together, and in recent years, if the year comes first."""
     dates = _written_dates(shapes, 2)
-    if not dates or not all(date.middle and 1 <= date.last <= 31 for date in dates):
+    if not dates or not all(1 <= date.middle <= 12 and 1 <= date.last <= 31 for date in dates):
         return False
     firsts, lasts = [date.first for date in dates], [date.last for date in dates]
-    recent = 12 < max(firsts) <= dt.date.today().year % 100 + 1
-    # A year seldom comes first with slashes or points, and 15/01/22 to 15/12/24 is an ordinary monthly series.
-    margin = 0 if any(re.match("[0-9]{2}-", shape) for shape in shapes) else 3
-    return recent and max(lasts) - min(lasts) > max(firsts) - min(firsts) + margin
+    if max(firsts) > dt.date.today().year % 100 + 1:
+        return False
+    years_closer = (max(lasts) - min(lasts)) - (max(firsts) - min(firsts))
+    dashed = any(re.match("[0-9]{2}-", shape) for shape in shapes)
+    # Monthly series such as 01-01-22 to 01-12-24 are ordinary, and a year seldom comes first without dashes.
+    if max(firsts) <= 12:
+        return dashed and years_closer > 10
+    return years_closer > (0 if dashed else 3)
 
 
 def fitting_latest_year(shapes: Counter[str], usual: int) -> int | None:

@@ -24,6 +24,7 @@ PLACEHOLDERS = [
     dt.date(9999, 12, 31),
 ]
 _ANY_DATE = ex.called("any date", forms.ANY_DATE)
+_SERIAL = ex.called("excel serial", forms.SERIAL)
 _EXCEL_EPOCH = -25_569  # 1899-12-30, in days from 1970
 _ZONE_TOKEN = "[XZ]"
 _HOUR = 3600 * ex.SECOND
@@ -64,36 +65,40 @@ def from_fields(fields: Expr, tokens: str, latest: Expr) -> Expr:
         in_window = ex.to_text(ex.subtract(latest, ex.modulo(ex.subtract(latest, ex.whole(year)), 100)))
         month = ex.coalesce(ex.lookup(month, forms.MONTHS), month) if "MMM" in tokens else month
         day = ex.concat(ex.when(ex.eq(ex.length(year), 2), in_window, year), "-", month, "-", rest)
-        date = ex.convert(day, ex.DATE)
+        date = ex.convert(day.named("iso_date"), ex.DATE)
     else:
         date = ex.when(ex.ge(day, "0001"), ex.unchecked(day, ex.DATE))
     if not timed:
         return date
     clock, half, zone = (ex.piece(fields, "|", position, 4) for position in (1, 2, 3))
     clock, half, zone = clock.named("clock"), half.named("am_pm"), zone.named("zone")
-    to_microseconds = ex.substitute(clock, "[.,]([0-9]{1,6})[0-9]*", ".$1")
-    micros = ex.clock_micros(ex.coalesce(to_microseconds, "0:00:00")).named("time_of_day")
+    to_microseconds = ex.substitute(clock, ex.called("microseconds", "[.,]([0-9]{1,6})[0-9]*"), ".$1")
+    micros = ex.clock_micros(ex.coalesce(to_microseconds, "0:00:00").named("clock_to_microseconds")).named(
+        "time_of_day"
+    )
     if "a" in tokens:
-        morning = ex.when(ex.lt(micros, 13 * _HOUR), ex.modulo(micros, 12 * _HOUR))
-        afternoon = ex.when(ex.ge(micros, _HOUR), ex.add(ex.modulo(micros, 12 * _HOUR), 12 * _HOUR))
+        in_half_day = ex.modulo(micros, 12 * _HOUR).named("time_in_half_day")
+        morning = ex.when(ex.lt(micros, 13 * _HOUR), in_half_day)
+        afternoon = ex.when(ex.ge(micros, _HOUR), ex.add(in_half_day, 12 * _HOUR))
         micros = ex.case([(ex.eq(half, "a"), morning), (ex.eq(half, "p"), afternoon)], micros)
     if re.search(_ZONE_TOKEN, tokens):
         micros = ex.subtract(micros, _offset(zone))
-    return ex.from_micros(ex.add(ex.epoch_micros(date), micros))
+    return ex.from_micros(ex.add(ex.epoch_micros(date), micros).named("epoch_micros"))
 
 
 def _offset(zone: Expr) -> Expr:
     digits = ex.concat(ex.replace(zone, ":", ""), "00").named("zone_digits")
-    size = ex.clock_micros(ex.concat(ex.substring(digits, 1, 2), ":", ex.substring(digits, 3, 2), ":00"))
-    size = size.named("zone_offset")
+    clock = ex.concat(ex.substring(digits, 1, 2), ":", ex.substring(digits, 3, 2), ":00").named("zone_clock")
+    size = ex.clock_micros(clock).named("zone_offset")
     return ex.case([(ex.contains(zone, "^[+]"), size), (ex.contains(zone, "^-"), ex.subtract(0, size))], 0)
 
 
 def serial(text: Expr) -> Expr:
     """Excel's count of days, to the nearest second."""
-    days = ex.convert(ex.when(ex.matches(text, forms.SERIAL), ex.replace(text, ",", ".")), ex.DOUBLE)
-    seconds = ex.convert(ex.round_to(ex.multiply(days.named("excel_days"), 86_400), 0), ex.INTEGER)
-    return ex.from_micros(ex.add(ex.multiply(seconds, ex.SECOND), _EXCEL_EPOCH * ex.DAY))
+    number = ex.when(ex.matches(text, _SERIAL), ex.replace(text, ",", ".")).named("excel_text")
+    days = ex.convert(number, ex.DOUBLE).named("excel_days")
+    seconds = ex.convert(ex.round_to(ex.multiply(days, 86_400), 0), ex.INTEGER)
+    return ex.from_micros(ex.add(ex.multiply(seconds, ex.SECOND), _EXCEL_EPOCH * ex.DAY).named("excel_micros"))
 
 
 def read(text: Expr, settings: Settings) -> Reading:
@@ -105,7 +110,7 @@ def read(text: Expr, settings: Settings) -> Reading:
     listed = "|".join(forms.compile_format(one)[0] for one in formats if one != EXCEL) or forms.SERIAL
     misfits = [
         Misfit(
-            (ex.matches(unread, _ANY_DATE) | ex.matches(unread, forms.SERIAL))
+            (ex.matches(unread, _ANY_DATE) | ex.matches(unread, _SERIAL))
             & ~ex.matches(unread, ex.called("listed formats", listed)),
             "dates in a format that the plan does not list",
         )
@@ -140,7 +145,7 @@ def read(text: Expr, settings: Settings) -> Reading:
         notes.append(Remark("two_digit_year", ex.matches(ex.lower(text), "|".join(short)), message, "warning"))
     rewrites = []
     if EXCEL in formats:
-        rewrites.append(Remark("excel_serial", ex.matches(text, forms.SERIAL), "Excel day numbers read as dates"))
+        rewrites.append(Remark("excel_serial", ex.matches(text, _SERIAL), "Excel day numbers read as dates"))
     if any("ss" in one for one in formats):
         finer = is_finer(text)
         rewrites.append(
@@ -153,7 +158,7 @@ def read(text: Expr, settings: Settings) -> Reading:
 
 
 def is_finer(text: Expr) -> Expr:
-    return ex.contains(text, ":[0-9]{2}[.,][0-9]{6}0*[1-9]")
+    return ex.contains(text, ex.called("finer than microseconds", ":[0-9]{2}[.,][0-9]{6}0*[1-9]"))
 
 
 def remarks(value: Expr) -> list[Remark]:
@@ -181,8 +186,8 @@ def evidence(text: Expr) -> Expr:
     dated = ex.called("date in doubt", f"^({IN_DOUBT})")
     with_year = ex.concat(ex.extract(text, dated, 1), shape(ex.substring(ex.substitute(text, dated, ""), 0, 60)))
     branches = [
-        (ex.contains(text, "^[0-9]{8}"), keeping(8)),
-        (ex.contains(text, "^[0-9]{4}[/.-]"), year_first),
+        (ex.contains(text, ex.called("eight digits", "^[0-9]{8}")), keeping(8)),
+        (ex.contains(text, ex.called("year first", "^[0-9]{4}[/.-]")), year_first),
         (ex.contains(text, dated), with_year),
     ]
     return ex.lower(ex.case(branches, keeping(5)))
@@ -191,7 +196,7 @@ def evidence(text: Expr) -> Expr:
 def ambiguities(text: Expr) -> Sequence[Remark]:
     """The questions for a column that stays text."""
     not_dates = ~ex.matches(ex.lower(text), _ANY_DATE)
-    has_other_values = ex.gt(ex.count(not_dates & ~ex.matches(text, forms.SERIAL)), 0)
+    has_other_values = ex.gt(ex.count(not_dates & ~ex.matches(text, _SERIAL)), 0)
     return [
         Remark(
             "ambiguous_order",

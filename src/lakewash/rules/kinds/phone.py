@@ -27,14 +27,15 @@ def _dialled(text: Expr) -> Expr:
         [
             (ex.matches(text, _at_home(HOME)), text),
             (ex.matches(text, r"\+?[1-9][0-9 ]*"), ex.replace(text, " ", "")),
-            (ex.matches(text, r"(?:\+[0-9]{4})?[0-9]*\.[0-9]+"), text),
+            (ex.matches(text, ex.called("decimal number", r"(?:\+[0-9]{4})?[0-9]*\.[0-9]+")), text),
         ],
         bare,
     ).named("dialled")
 
 
 def _international(number: Expr) -> Expr:
-    elsewhere = ex.matches(number, r"\+[1-9][0-9]{6,14}") & ~ex.contains(number, rf"^\+(?:{_KNOWN})")
+    prefixed = ex.matches(number, ex.called("any international", r"\+[1-9][0-9]{6,14}"))
+    elsewhere = prefixed & ~ex.contains(number, rf"^\+(?:{_KNOWN})")
     return ex.matches(number, ex.called("known international", rf"\+(?:{_INTERNATIONAL})")) | elsewhere
 
 

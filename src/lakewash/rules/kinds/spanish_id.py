@@ -37,9 +37,8 @@ def check(code: Expr) -> Expr:
 def _company(code: Expr) -> Expr:
     """A Luhn digit, written as itself or as a letter."""
     code = ex.when(ex.matches(code, ex.called("cif", "[ABCDEFGHJNPQRSUVW][0-9]{7}[0-9A-J]")), code).named("company")
-    doubled = weighted_sum(
-        ex.translate(code, dict(zip("0123456789", "0246813579", strict=True))), [0, 1, 0, 1, 0, 1, 0, 1]
-    )
+    doubled_digits = ex.translate(code, dict(zip("0123456789", "0246813579", strict=True))).named("doubled_digits")
+    doubled = weighted_sum(doubled_digits, [0, 1, 0, 1, 0, 1, 0, 1])
     control = ex.modulo(ex.subtract(0, ex.add(doubled, weighted_sum(code, [0, 0, 1, 0, 1, 0, 1]))), 10)
     written = ex.translate(ex.substring(code, 8), dict(zip(COMPANY_LETTERS, "0123456789", strict=True)))
     return ex.when(
