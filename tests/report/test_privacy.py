@@ -334,7 +334,8 @@ def test_a_page_is_unmasked_only_when_asked_and_says_so(here, command):
         if command == "clean":
             file = lakewash("clean", EXAMPLES / "clientes.csv", "--json", *options).json["report"]
         else:
-            assert lakewash("profile", EXAMPLES / "clientes.csv", "--html", file := "p.html", *options).code == 0
+            file = "p.html"
+            assert lakewash("profile", EXAMPLES / "clientes.csv", "--html", file, *options).code == 0
         page = Path(file).read_text(encoding="utf-8")
         assert ("@example" in page, "shown in full" in page) == (bare, bare)
         assert str(EXAMPLES) not in page

@@ -185,7 +185,12 @@ def test_an_edit_from_a_page_that_is_behind_is_refused(review):
         (["1.234", "2.500"], "decimal", ["Decimal comma: 1.234,5"], ["1234.00", "2500.00"]),
         (["1.234", "2.500"], "decimal", ["Decimal point: 1,234.5"], ["1.234", "2.500"]),
         (["01/02/2024", "03/04/2024"], "date", ["Month first: 12/31"], ["2024-01-02", "2024-03-04"]),
-        (["5.000 €", "7 $"], "integer", ["Read only €", "Decimal comma: 1.234,5"], ["5000", None]),
+        (
+            ["5.000 €", "7 $"],
+            "integer",
+            ["Read the numbers, and keep the text too", "Decimal comma: 1.234,5"],
+            ["5000", "7"],
+        ),
     ],
 )
 def test_a_type_that_the_values_do_not_settle_asks_first(review, values, family, choices, expected):

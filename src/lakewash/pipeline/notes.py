@@ -68,7 +68,7 @@ def _with_changes(told: Note, lane: Lane, remark: Remark, among: Expr, personal:
 def column_notes(plan: Plan, lane: Lane, considered: Expr, kept: Expr, personal: bool, strict: bool) -> Iterator[Note]:
     example = example_of(lane, personal)
     for misfit in lane.misfits:
-        watched = (strict or plan.stop_if.drift) and lane.spec.on_invalid is None
+        watched = plan.stop_if.drift or (strict and not misfit.unreadable)
         if (stops := misfit.certain | (misfit.likely if watched else ex.FALSE)) is not ex.FALSE:
             yield note(lane.name, Remark("drift", misfit.rows, misfit.cause, "stop", stops), example=example)
         if plan.warn_if.drift and not watched:

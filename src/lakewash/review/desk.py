@@ -89,7 +89,7 @@ class Desk:
             except UnsettledError as open_:
                 assert isinstance(edit, Retype)
                 lane = next(lane for lane in now.program.lanes if lane.source == edit.column)
-                choices = answers(open_.what, lane, edit.type, self.subject.tallies, edit.answer)
+                choices = answers(open_.what, lane, edit.type, edit.answer)
                 raise QuestionError(str(open_), choices) from None
             before, after = now.plan.to_dict(), draft.plan.to_dict()
             if fixed := next((key for key in _FIXED if before.get(key) != after.get(key)), None):
@@ -189,7 +189,7 @@ class Desk:
                 | {
                     "id": name,
                     "has_rows": name in found.behind,
-                    "choices": offered(remedies(one, found, self.subject.tallies)),
+                    "choices": offered(remedies(one, found)),
                 }
                 for name, one in found.findings.items()
             ],

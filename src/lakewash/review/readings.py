@@ -14,7 +14,7 @@ from lakewash.rules.kind import Kind
 from lakewash.rules.kinds import date, number
 from lakewash.rules.verdicts import MOST_SHAPES
 
-_OF_A_TYPE = ("ambiguous", "decimal", "unit", "formats", "assumed", "latest_year", "country")
+_OF_A_TYPE = ("ambiguous", "could_be", "measure", "decimal", "unit", "formats", "assumed", "latest_year", "country")
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Answer:
     """What the user says where the values do not."""
 
     decimal: str | None = None
-    unit: str | None = None
+    remove_units: bool = False
     order: str | None = None
 
 
@@ -37,14 +37,16 @@ class UnsettledError(Exception):
 def read_as(table: Table[Any], lane: Lane, family: str, answer: Answer) -> dict[str, Any]:
     """A setting that is None is to be removed. `decimal` takes the size that holds every value."""
     settings: dict[str, Any] = dict.fromkeys(_OF_A_TYPE) | {"type": family}
+    if lane.spec.ambiguous in ("number", "date") and family != "text":  # Or its words would stop the run as drift.
+        settings["on_invalid"] = lane.spec.on_invalid or "clear"
     if family in number.KIND.types:
-        return settings | _number(numbers_in(table, lane), lane, family, answer)
+        return settings | _number(_numbers_in(table, lane), lane, family, answer)
     if family in date.KIND.types and not lane.original.type.temporal:
         settings |= _date(date_forms.weigh_dates(_shapes(table, lane, date.KIND)), lane, family, answer)
     return settings | {"outliers": None}
 
 
-def numbers_in(table: Table[Any], lane: Lane) -> number_forms.NumberEvidence:
+def _numbers_in(table: Table[Any], lane: Lane) -> number_forms.NumberEvidence:
     return number_forms.weigh_numbers(_shapes(table, lane, number.KIND))
 
 
@@ -56,21 +58,25 @@ def _shapes(table: Table[Any], lane: Lane, kind: Kind) -> Counter[str]:
 def _number(found: number_forms.NumberEvidence, lane: Lane, family: str, answer: Answer) -> dict[str, Any]:
     written = lane.original.type == ex.TEXT
     units = number_forms.units_of(found.numbers)
-    unit = answer.unit or lane.spec.unit
-    if not unit and len(units) > 1:
-        raise UnsettledError("unit", f"The values of {lane.name} have different units. Which is to be read?")
+    if len(units) > 1 and not (answer.remove_units or lane.spec.unit):
+        raise UnsettledError("unit", f"The values of {lane.name} have different units, which a number cannot hold.")
     mark = answer.decimal or lane.spec.decimal or number_forms.settle_mark(found, None) if written else "."
     if mark is None:
         raise UnsettledError("decimal", f"Values of {lane.name} such as 1.234 can be read in two ways. Which is meant?")
     if family == "decimal":
         fitting = number_forms.number_type(found.numbers or ["9"], mark)
         family = fitting if fitting != "integer" else "integer" if lane.spec.ambiguous else "decimal(18,2)"
-    return {
+    settings: dict[str, Any] = {
         "type": family,
         "decimal": mark if written and (found.marks or found.twofold) else None,
-        "unit": unit or min(units, default=None),
+        "unit": lane.spec.unit or min(units, default=None),
+        "measure": lane.spec.ambiguous == "code" or lane.spec.measure or None,
         "assumed": (lane.spec.assumed and not answer.decimal) or None,
     }
+    if answer.remove_units:
+        earlier = [step.model_dump(by_alias=True, exclude_defaults=True) for step in lane.spec.replace]
+        settings |= {"unit": None, "replace": [*earlier, {"regex": number.UNIT_CHARACTERS}], "keep_original": True}
+    return settings
 
 
 def _date(found: date_forms.DateEvidence, lane: Lane, family: str, answer: Answer) -> dict[str, Any]:

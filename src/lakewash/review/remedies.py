@@ -3,27 +3,26 @@
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
-from lakewash.engines.table import Table
 from lakewash.findings import Finding
 from lakewash.pipeline.lane import Lane
 from lakewash.review.checking import Check
 from lakewash.review.edits import Edit, Retype, Set
-from lakewash.review.readings import Answer, numbers_in
-from lakewash.rules.number_forms import units_of
+from lakewash.review.readings import Answer
+from lakewash.rules.blanks import ABBREVIATED_MARKERS
 
 Remedies = dict[str, Edit]
-_WAYS: dict[str, dict[str, dict[str, str]]] = {
+_WAYS: dict[str, dict[str, dict[str, Any]]] = {
     "decimal": {"Decimal comma: 1.234,5": {"decimal": ","}, "Decimal point: 1,234.5": {"decimal": "."}},
     "order": {"Day first: 31/12": {"order": "day"}, "Month first: 12/31": {"order": "month"}},
     "number": {"Read as numbers": {}},
+    "code": {"Read as numbers": {}},
+    "unit": {"Read the numbers, and keep the text too": {"remove_units": True}},
     "date": {"Read as dates": {}},
 }
 _ASSUMED = {"ambiguous_order_assumed": "order", "assumed_decimal": "decimal"}
 
 
-def remedies(finding: Finding, check: Check, table: Table[Any]) -> Remedies:
+def remedies(finding: Finding, check: Check) -> Remedies:
     rule, lane = finding.rule, next((lane for lane in check.program.lanes if lane.name == finding.column), None)
     if rule.startswith("stop_if_"):
         return {"Remove this limit": Set("set", ("stop_if",), {rule.removeprefix("stop_if_"): None})}
@@ -33,11 +32,15 @@ def remedies(finding: Finding, check: Check, table: Table[Any]) -> Remedies:
         return {}
     at = ("columns", lane.source)
     if rule in _ASSUMED:
-        return answers(_ASSUMED[rule], lane, str(lane.spec.type).partition("(")[0], table)
+        return answers(_ASSUMED[rule], lane, str(lane.spec.type).partition("(")[0])
+    keep = {"Keep as text": Set("set", at, {"ambiguous": None, "could_be": None})}
+    if rule == "ambiguous_marker":
+        markers = [*dict.fromkeys([*lane.spec.missing, *ABBREVIATED_MARKERS])]
+        return {"Clear them": Set("set", at, {"missing": [*markers], "ambiguous": None})} | keep
     if rule.startswith("ambiguous_") and (what := lane.spec.ambiguous):
         family = "date" if what in ("order", "date") else "decimal"
-        return answers(what, lane, family, table) | {"Keep as text": Set("set", at, {"ambiguous": None})}
-    if rule == "drift" and finding.level == "stop" and lane.spec.on_invalid is None and _all_unreadable(check, lane):
+        return answers(what, lane, family) | keep
+    if rule == "drift" and finding.level == "stop" and _is_about_unreadable(finding, lane):
         return {
             "Clear these values": Set("set", at, {"on_invalid": "clear"}),
             "Reject their rows": Set("set", at, {"on_invalid": "reject"}),
@@ -45,21 +48,14 @@ def remedies(finding: Finding, check: Check, table: Table[Any]) -> Remedies:
     return {}
 
 
-def _all_unreadable(check: Check, lane: Lane) -> bool:
-    """`on_invalid` lifts the stop on all of a column's drift, even on values that are read with a loss: 08001."""
-
-    def rows(rule: str) -> list[pl.Series]:
-        names = (name for name, one in check.findings.items() if (one.column, one.rule) == (lane.name, rule))
-        return [check.behind[name] for name in names if name in check.behind]
-
-    return any(all(unread.filter(drift).all() for drift in rows("drift")) for unread in rows("unreadable"))
+def _is_about_unreadable(finding: Finding, lane: Lane) -> bool:
+    """`on_invalid` lifts only the stop for values that no setting would read."""
+    return any(misfit.unreadable and misfit.cause == finding.message for misfit in lane.misfits)
 
 
-def answers(what: str, lane: Lane, family: str, table: Table[Any], given: Answer | None = None) -> Remedies:
+def answers(what: str, lane: Lane, family: str, given: Answer | None = None) -> Remedies:
     """The ways to read a column whose values leave `what` open, after the answers already `given`."""
-    ways = _WAYS.get(what) or {
-        f"Read only {unit}": {"unit": unit} for unit in sorted(units_of(numbers_in(table, lane).numbers))
-    }
     return {
-        label: Retype("type", lane.source, family, replace(given or Answer(), **way)) for label, way in ways.items()
+        label: Retype("type", lane.source, family, replace(given or Answer(), **way))
+        for label, way in _WAYS[what].items()
     }
