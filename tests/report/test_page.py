@@ -45,7 +45,7 @@ def test_the_report_of_a_run(here, page):
 def test_what_needs_a_decision_comes_first(here, page):
     frame = texts(importe=["1.234", "2.345", "1.234"], email=["a@b.es", "mal", "a@b.es"])
     visit(page, lw.clean(frame, out="lh").summary["report"])
-    assert page.locator("h2").all_inner_texts()[:3] == ["Cleaned: 1\xa0decision to make, 2\xa0warnings", "Needs a decision", "Warnings"]  # fmt: skip
+    assert page.locator("h2").all_inner_texts()[:3] == ["Cleaned: 2\xa0decisions to make, 1\xa0warning", "Needs a decision", "Warnings"]  # fmt: skip
     assert '{type: "decimal(18,3)", decimal: ","}' in page.locator(".findings li").first.inner_text()
 
 

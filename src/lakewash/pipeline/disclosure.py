@@ -39,6 +39,7 @@ _OF_MANY_ROWS = ("mean", "std", "low", "high")
 """The statistics that are no row's own value, as a minimum, a median or a mode is."""
 _QUOTED = re.compile(r"(?<!\w)'(.*?)'(?!\w)", re.DOTALL)
 _FIELD = re.compile(r"[^;|\t]+")
+_QUOTE_TITLES = ("other_sheets", "keys_skipped")
 _MOST_INSPECTED = 60
 
 
@@ -137,8 +138,8 @@ class Disclosure:
 
     def name(self, column: str) -> str:
         """The name of a column, a file or a sheet."""
-        if column in self.stand_ins:
-            return self.stand_ins[column]
+        if column.strip() in self.stand_ins:
+            return self.stand_ins[column.strip()]
         if self.unmask or column in self.columns or not personal.looks_personal(column):
             return column
         return shape(column)
@@ -186,7 +187,7 @@ class Disclosure:
     def _example_rule(self, finding: Finding) -> Callable[[str], str] | None:
         """How to give the finding's examples, or None if it can have none."""
         if finding.rule in QUOTE_NO_VALUES:
-            return lambda name: self.name(name.strip()) if name.strip() in self.stand_ins else self.name(name)
+            return self._title if finding.rule in _QUOTE_TITLES else self.name
         column = finding.column
         if column is None and self.key and finding.rule.startswith("duplicate"):
             column = self.key[0]
@@ -198,12 +199,17 @@ class Disclosure:
             return None  # A line of the file can hold any column's value.
         return lambda line: self._line(line, is_row=finding.rule == "malformed_row")
 
+    def _title(self, title: str) -> str:
+        """A workbook may have a sheet for each person, and a JSON object a key."""
+        could_be_person = personal.could_be_full_name(title.replace("_", "")) and not subjects.is_known_heading(title)
+        return shape(title) if could_be_person and not self.unmask else self.name(title)
+
     def _line(self, line: str, is_row: bool) -> str:
         """A broken row is shown if every whole one would be. A title or a note could say anything."""
         if self.unmask:
             return line
         rules = self.columns.values()
-        of_things = any(rule.subject is Subject.THINGS for rule in rules) and all(
+        of_things = any(map(subjects.names_topic, self.columns)) and all(
             rule.subject is Subject.THINGS or rule.all_shared for rule in rules
         )
         fields = re.split(r"[;,|\t]", line)
@@ -325,7 +331,7 @@ def _subjects(signs: Mapping[str, Subject | None]) -> dict[str, Subject]:
     found = {name: sign for name, sign in signs.items() if sign}
     entries = [name for name in signs if subjects.names_catalogue_entry(name, signs)]
     found |= {name: Subject.IDENTITY for name in signs if name not in entries and subjects.names_identity(name)} | found
-    about_things = not found and any(map(subjects.names_thing, signs))
+    about_things = not found and any(map(subjects.names_topic, signs))
     for name in signs.keys() - found.keys():
         if subjects.names_thing(name) or (about_things and (name in entries or subjects.names_detail(name))):
             found[name] = Subject.THINGS

@@ -30,6 +30,8 @@ _CONTACT = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_CAPITALISED_PAIR = re.compile(r"(?<!San )(?<!Santa )(?<!Sao )\b([A-Z][a-z]+) (?=[A-Z][a-z])")
+"""Gives the first word. After San or Santa, a first name is a place's."""
 _PLACEHOLDER = re.compile(
     r"-?0*(?:[.,]0+)?|-1|-?9{3,6}"
     r"|(?:(?:0001|1900|1970)[-/]0?1[-/]0?1|0?1[-/]0?1[-/](?:0001|1900|1970)|1899[-/]12[-/]3[01]|3[01][-/]12[-/]1899"
@@ -88,7 +90,10 @@ def looks_personal(text: str) -> bool:
     found = letters(text)
     if len(found) > 1 and found[0] in _GIVEN_NAMES and could_be_full_name(text):
         return True
-    return bool(_GIVEN_NAMES.intersection(found) and _SURNAMES.intersection(found))
+    if not _GIVEN_NAMES.intersection(found):
+        return False
+    capitalised_pairs = _CAPITALISED_PAIR.findall(plain(text))
+    return bool(_GIVEN_NAMES.intersection(map(str.lower, capitalised_pairs)) or _SURNAMES.intersection(found))
 
 
 def has_common_name(text: str) -> bool:

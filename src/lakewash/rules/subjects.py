@@ -14,15 +14,22 @@ def vocabulary(text: str) -> frozenset[str]:
 
 
 _PRODUCTS = vocabulary("product products producto productos produto produtos articulo articulos artigo item items")
-_THINGS = _PRODUCTS | vocabulary(
+_GOODS = vocabulary(
     "sku ean upc gtin isbn barcode barras price prices precio precios preco pvp msrp stock existencias estoque "
-    "inventory inventario brand marca warehouse almacen armazem quantity qty cantidad quantidade currency moneda "
-    "moeda divisa voltage voltaje kwh humidity humedad umidade rainfall precipitacion sensor"
+    "inventory inventario"
+)
+"""What a catalogue has, and a bank statement or a list of people does not."""
+_TOPICS = _PRODUCTS | _GOODS | vocabulary("brand marca warehouse almacen armazem sensor")
+"""A table with one of these is about things, unless it has a personal column."""
+_THINGS = _TOPICS | vocabulary(
+    "quantity qty cantidad quantidade currency moneda moeda divisa voltage voltaje kwh humidity humedad umidade "
+    "rainfall precipitacion"
 )
 """Things, in any table."""
+_DESCRIPTIONS = vocabulary("description descripcion descricao desc")
 _DETAILS = vocabulary(
     "category categoria subcategory subcategoria family familia type tipo class clase line linea range gama model "
-    "modelo description descripcion descricao desc unit units unidad unidades unidade uom unitario measure medida "
+    "modelo unit units unidad unidades unidade uom unitario measure medida "
     "color colour cor size talla tamano tamanho material weight peso volume volumen width ancho largura height alto "
     "altura length largo comprimento depth temperature temperatura cost coste costo custo amount importe valor value "
     "total subtotal discount descuento desconto tax vat iva margin margen margem rating valoracion id code codigo cod "
@@ -84,7 +91,7 @@ def names_group(name: str) -> bool:
 
 def names_thing(name: str) -> bool:
     """`sku`, `precio unitario` and `product_name`, but not `product_owner`."""
-    return _is_made_of(name, _THINGS, _DETAILS | _NAMES)
+    return _is_made_of(name, _THINGS, _DETAILS | _NAMES | _DESCRIPTIONS)
 
 
 def names_detail(name: str) -> bool:
@@ -92,21 +99,30 @@ def names_detail(name: str) -> bool:
     return _is_made_of(name, _DETAILS, frozenset())
 
 
+def names_topic(name: str) -> bool:
+    """A product, a price or the like, which shows what the table is about. A currency or a quantity does not."""
+    return names_thing(name) and not _TOPICS.isdisjoint(words(name))
+
+
 def names_catalogue_entry(name: str, columns: Collection[str]) -> bool:
-    """Whether a bare `name` among these columns is a product's, as in a catalogue, and not a buyer's."""
-    if not _is_made_of(name, _NAMES, frozenset()):
+    """Whether a bare `name` or `description` among these columns is a product's, and not a buyer's or a payment's."""
+    if not _is_made_of(name, _NAMES | _DESCRIPTIONS, frozenset()):
         return False
-    named_elsewhere = any(_is_made_of(column, _PRODUCTS, _NAMES) for column in columns)
-    if named_elsewhere or any(map(names_document, columns)):
-        return False
-    things = sum(map(names_thing, columns))
+    topics = [column for column in columns if names_topic(column)]
+    has_goods = any(_GOODS.intersection(words(column)) for column in topics)
     has_category = any(hints(column, "category categoria") for column in columns)
-    return things >= 2 or (things == 1 and has_category)
+    if not has_goods or not (len(topics) > 1 or has_category):
+        return False
+    is_named_elsewhere = any(_is_made_of(column, _PRODUCTS, _NAMES) for column in columns)
+    could_be_buyer = is_named_elsewhere or any(map(names_document, columns))
+    return _NAMES.isdisjoint(words(name)) or not could_be_buyer
 
 
 def is_known_heading(name: str) -> bool:
     """Whether the name has a word that people head a column with."""
-    return bool({*words(name)} & (_THINGS | _DETAILS | _GROUPS)) or hints(name, f"{_IDENTIFYING} {_SENSITIVE}")
+    return bool({*words(name)} & (_THINGS | _DETAILS | _DESCRIPTIONS | _GROUPS)) or hints(
+        name, f"{_IDENTIFYING} {_SENSITIVE}"
+    )
 
 
 def _is_made_of(name: str, needed: frozenset[str], optional: frozenset[str]) -> bool:

@@ -88,7 +88,7 @@ def summarise(status: str, table: str, source: Source, outcome: Outcome[Any] | N
         rows_out=counts.get("rows_out", 0),
         rows_rejected=counts.get("rows_rejected", 0),
         values_changed=counts.get("values_changed", 0),
-        lines_skipped=counts.get("lines_skipped", 0),
+        lines_skipped=counts.get("lines_skipped", len(source.skipped) if outcome else 0),
         unmasked=False,
         tables={},
         plan=None,
