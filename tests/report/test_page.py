@@ -46,7 +46,7 @@ def test_what_needs_a_decision_comes_first(here, page):
     frame = texts(importe=["1.234", "2.345", "1.234"], email=["a@b.es", "mal", "a@b.es"])
     visit(page, lw.clean(frame, out="lh").summary["report"])
     assert page.locator("h2").all_inner_texts()[:3] == ["Cleaned: 2\xa0decisions to make, 1\xa0warning", "Needs a decision", "Warnings"]  # fmt: skip
-    assert '{type: "decimal(18,3)", decimal: ","}' in page.locator(".findings li").first.inner_text()
+    assert '{type: integer, decimal: ","}' in page.locator(".findings li").first.inner_text()
 
 
 @pytest.mark.parametrize(

@@ -254,6 +254,24 @@ def test_a_report_about_products_keeps_its_examples(here):
     assert "eufrasio" not in pages("t.csv")
 
 
+@pytest.mark.parametrize("beside", [["date", "amount", "currency"], ["product", "category", "status"]])
+def test_a_description_outside_a_catalogue_is_free_text(beside):
+    frame = texts(description=["Pago a Eufrasio", "Bizum de Críspula"], **{name: ["a", "b"] for name in beside})
+    assert leaked(["Eufrasio", "Críspula"], pages(frame)) == []
+
+
+def test_a_small_table_with_telling_headings_sends_none_of_its_people(here):
+    rows = [
+        [f"Eufrasio Mon{'te' * n}", f"Camino Hondo {n}", f"{n + 10}/07/1961", f"{52_310 + n}", "Lupus", f"zk{n}Lobo!"]
+        for n in range(1, 16)
+    ]
+    rows[0][0], rows[1][2], rows[2][3] = "CrÃ\xadspula MuÃ±iz", "12/07/1861", "876543"
+    lines = ["nombre,direccion,nacimiento,salario,diagnostico,password", *map(",".join, rows)]
+    write(here / "t.csv", "\n".join([*lines, ",".join([*rows[3], "de más"]), lines[5]]))
+    planted = [value for row in rows for value in row]
+    assert leaked([*planted, "spula", "1961-07", "876,543"], sent("t.csv") + pages("t.csv")) == []
+
+
 def test_the_same_words_beside_people_are_not_about_products():
     frame = texts(
         nombre=["Eufrasio", "Críspula"], producto=["Silla", "Mesa"], precio=["10", "20"], peso=["81,7", "64,3"]

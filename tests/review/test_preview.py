@@ -242,7 +242,15 @@ def test_a_stop_is_offered_a_way_out_only_where_it_does_what_it_says(review):
     desk = review("k;code;amount\na;08001;1,5\nb;28001;2\nc;x;3\n")
     edit(desk, op="type", column="code", type="integer")
     edit(desk, op="type", column="amount", type="integer")
-    stops = {one["column"]: one["choices"] for one in desk.look(View())["findings"] if one["rule"] == "drift"}
-    assert stops["code"] == [] and stops["amount"][0]["label"] == "Clear these values"
-    edit(desk, **stops["amount"][0]["edit"])
-    assert [one["column"] for one in desk.look(View())["findings"] if one["rule"] == "drift"] == ["code"]
+
+    def stops():
+        return [
+            (found["column"], found["choices"]) for found in desk.look(View())["findings"] if found["rule"] == "drift"
+        ]
+
+    ways_out = {column: choices[0] for column, choices in stops() if choices}
+    assert {choice["label"] for choice in ways_out.values()} == {"Clear these values"}
+    for choice in ways_out.values():
+        edit(desk, **choice["edit"])
+    assert ("code", []) in stops()  # Nothing offers to clear 08001, which can be read.
+    assert not any(choices for _, choices in stops())

@@ -33,10 +33,10 @@ def remedies(finding: Finding, check: Check) -> Remedies:
     at = ("columns", lane.source)
     if rule in _ASSUMED:
         return answers(_ASSUMED[rule], lane, str(lane.spec.type).partition("(")[0])
-    keep = {"Keep as text": Set("set", at, {"ambiguous": None, "could_be": None})}
+    keep: Remedies = {"Keep as text": Set("set", at, {"ambiguous": None, "could_be": None})}
     if rule == "ambiguous_marker":
         markers = [*dict.fromkeys([*lane.spec.missing, *ABBREVIATED_MARKERS])]
-        return {"Clear them": Set("set", at, {"missing": [*markers], "ambiguous": None})} | keep
+        return {"Clear them": Set("set", at, {"missing": [*markers], "ambiguous": None}), **keep}
     if rule.startswith("ambiguous_") and (what := lane.spec.ambiguous):
         family = "date" if what in ("order", "date") else "decimal"
         return answers(what, lane, family) | keep
