@@ -72,6 +72,11 @@ def test_a_landed_file_keeps_them_beside_its_table(here):
     assert read_table("lakehouse/Tables/stock_skipped").is_empty()
 
 
+def test_a_run_whose_rows_do_not_fit_names_the_cause(here):
+    done = lakewash("clean", write(here / "stock.csv", "bay,kg\n7,10,25\n8,3,5\n"))
+    assert (done.code, "decimal mark" in done.err) == (1, True)
+
+
 def generated_sheet(chance):
     """The records of a report, and the index of its header. Each row and note has a text of its own."""
     names = (f"w{chr(97 + number // 26)}{chr(97 + number % 26)}" for number in range(600))

@@ -11,7 +11,10 @@ class Read(Section):
     """How to read a file. Whatever is left out is detected."""
 
     encoding: str | None = None
-    """The text encoding. `utf-8`, `utf-16` and `cp1252` are detected; any other, such as `cp1250`, must be named."""
+    """The text encoding. `utf-8`, `utf-16` and `cp1252` are detected; any other, such as `cp1250`, must be named.
+
+    Each file is checked against `cp1252`. Write `windows-1252` to have that encoding taken on trust.
+    """
 
     separator: str | None = None
     """The character between fields, or `none` for a file with one column."""

@@ -44,7 +44,7 @@ def clean_in_memory(location: object, plan: Plan | None, options: Options) -> Re
     with opened(location, start.read, options.engine) as source:
         used = plan_to_use(source, start, plan is not None)
         outcome = with_skipped_lines(run(source.table, used, unmask=options.unmask), source)
-    outcome.stop_if_broken()
+    source.stop_if_broken(outcome)
     summary = summarise("done", used.table or names.table_name(source.source.name), source.source, outcome)
     return Result(summary, used, lambda output: source.give(outcome.frames[output]))
 

@@ -56,7 +56,7 @@ class Load:
         self.source.table.earlier = self.loaded_rows()
         earlier = self.earlier
         outcome = run(self.source.table, plan, earlier, counts_only=counts_only, unmask=self.unmask)
-        outcome.stop_if_broken()
+        self.source.stop_if_broken(outcome)
         self.existing.check_load(bool(self.onto), outcome.counts["rows_out"], outcome.program.exposure, self.purge)
         return with_skipped_lines(outcome, self.source, earlier.loads + 1 if earlier else 1)
 

@@ -11,14 +11,16 @@ from lakewash.storage.sources.grid import LINE
 from lakewash.storage.sources.records import NUMBER, Record, columns_of, kind, typed_columns
 from lakewash.storage.sources.sums import SCALE, WINDOW, Label, Row
 
-_TOTAL_WORD = r"(?:grand?|sub)?[- ]?(?:total(?:es|s|e)?|totais|totaal|totaux|sum|suma|soma|summe|gesamt\w*|razem)"
+_TOTAL_WORD = r"(?:grand?|sub)?[- ]?(?:total(?:es|s|e)?|totais|totaal|totaux|sum|suma|soma|summe|gesamt[a-z]*|razem)"
 TOTAL_LABEL = (
     rf"(?i)^[ *#=-]*{_TOTAL_WORD}(?: (?:general|général|geral|global|nacional|acumulado|anual|y sigue|anterior))?"
     r"[ *:.=-]*$"
 )
-_MENTIONS_TOTAL = rf"(?i)^[ *#=-]*{_TOTAL_WORD}(?:[^\pL]|$)|[^\pL]{_TOTAL_WORD}(?: ?\(.*\))?[^\pL]*$"
+_MENTIONS_TOTAL = rf"(?i)^[ *#=-]*{_TOTAL_WORD}(?:[^a-zà-ÿ]|$)|[^a-zà-ÿ]{_TOTAL_WORD}(?: ?\(.*\))?[^a-zà-ÿ]*$"
 """A text that starts or ends in such a word."""
-_DECIMALS = r"(\d{1,2}|\d{4,})$"
+_TOTAL_STEMS = ["tota", "sum", "soma", "gesamt", "razem"]
+"""A quick search for these spares most cells the pattern."""
+_DECIMALS = r"([0-9]{1,2}|[0-9]{4,})$"
 """Digits after a mark that cannot be a group of thousands."""
 
 POSITION = "position"
@@ -57,7 +59,9 @@ class Columns:
         return cls(used, amounts, typed, usually_filled, sorted({0, *texts[:_MOST_LABEL_COLUMNS]}))
 
     def mentions_total(self, positions: Collection[int]) -> pl.Expr:
-        return pl.any_horizontal(pl.col(str(at)).str.contains(_MENTIONS_TOTAL) for at in positions).fill_null(False)
+        cells = pl.col([str(at) for at in positions])
+        likely = pl.when(cells.str.contains_any(_TOTAL_STEMS, ascii_case_insensitive=True)).then(cells)
+        return pl.any_horizontal(likely.str.contains(_MENTIONS_TOTAL)).fill_null(False)
 
     def label(self) -> pl.Expr:
         """Each row's `Label`."""

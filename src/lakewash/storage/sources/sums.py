@@ -87,7 +87,7 @@ class _Matcher:
 
     def try_row(self, row: Row) -> None:
         here = self._start_at(row.position, row.sums_above)
-        found = self._best_group(row, here) or self._any_group(row)
+        found = self._best_group(row, here) or self._any_group(row) or self._whole_column(row)
         if found is None and not row.label:
             return
         if found is None:
@@ -136,6 +136,11 @@ class _Matcher:
                 return 0, match
         return None
 
+    def _whole_column(self, row: Row) -> tuple[int, Match] | None:
+        """A careless formula adds up the subtotals too, and its row is a total all the same."""
+        match = self._match(row, 0, row.position, row.sums_above) if row.label and self.matches else None
+        return (_DEEPEST_LEVEL, match) if match else None
+
     def _match(self, row: Row, start: int, size: int, sums: Sequence[float], penalty: int = 1) -> Match | None:
         rounding = _CENT * max(1.0, math.sqrt(size) / 2)
         near = [at for at, amount in enumerate(row.amounts) if amount and abs(amount - sums[at]) <= rounding]
@@ -152,7 +157,7 @@ class _Matcher:
             total = row.amounts[column] or 0.0
             parts = [self._amount(position, column) for position in group]
             odds = 1.0
-            if not self._is_series(row.position, column, size):
+            if row.label or not self._is_series(row.position, column, size):
                 odds = _odds(total, parts, 0 if total == sums[column] else 2 * rounding)
             shares = tuple(round(part / total, 2) for part in parts)
             odds_by_shares[shares] = min(odds, odds_by_shares.get(shares, odds))
@@ -166,7 +171,8 @@ class _Matcher:
 
     def _is_series(self, position: int, column: int, size: int) -> bool:
         """Whether the row above or below is a sum in the same way, as in 1, 2, 3, 5, 8 or 1, 1, 2, 4, 8."""
-        if self._amount(position, column) == 2 * self._amount(position - 1, column):
+        third, second, first = (self._amount(position - back, column) for back in range(3))
+        if third == 2 * second == 4 * first:
             return True
         return any(
             self._is_sum_of_last(count, position, column) and self._is_sum_of_last(count, neighbour, column)
@@ -191,13 +197,16 @@ def _odds(total: float, parts: Collection[float], tolerance: float) -> float:
 
 
 def _size_odds(row: Row, columns: Sequence[int], group: Sequence[Row]) -> float:
-    """The more rows it adds up, the rarer it is for an ordinary row to be so large."""
+    """The more rows it adds up, the rarer it is for an ordinary row to be so large.
+
+    For n rows of even sizes it is one in n factorial. Skewed columns make it likelier, so the figure is capped.
+    """
     most = 0
     for column in columns:
         parts = [abs(member.amounts[column] or 0) for member in group if member.amounts[column]]
         if parts and abs(row.amounts[column] or 0) > max(parts):
             most = max(most, len(parts))
-    return max(1.0, min(math.factorial(most) / 2, most**2))
+    return max(1, min(math.factorial(most), 2 * most**2))
 
 
 def _plus(sums: Sequence[float], amounts: Sequence[float | None]) -> list[float]:

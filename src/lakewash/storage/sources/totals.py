@@ -6,7 +6,7 @@ multiply them. A row is set aside when they reach `_PROOF`.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,7 +18,7 @@ from lakewash.storage.sources.records import Record, is_label, is_value, kind
 from lakewash.storage.sources.sums import Label, Match, Row, find_matches
 
 _PROOF = 10_000
-_WORTH_ASKING = 300
+_WORTH_ASKING = 200
 _LABEL_ODDS = {Label.NONE: 1, Label.MENTIONS: 100, Label.EXACT: _PROOF}
 _GAP_ODDS = 100
 _NO_TEXT_ODDS = 1000
@@ -29,6 +29,7 @@ _SMALL_TABLE = 500
 """Up to this many rows, every row is tried. In a larger table, only those that give a sign."""
 _MEDIUM_TABLE = 50_000
 _SAMPLE = 60
+_LAST_ROWS = 3
 _PROBE = 100
 
 
@@ -243,7 +244,7 @@ def _search_large_table(
     suspects = _suspects_at_end(end)
     signs = {head.signs(match.row) for match in head.proven} | {end.signs(row) for row in suspects}
     has_plain_subtotals = sum(head.signs(match.row) == _NO_SIGNS for match in head.proven) > 1
-    if has_plain_subtotals or (suspects and height <= _MEDIUM_TABLE):
+    if has_plain_subtotals:
         return _Search(columns, columns.read_rows(rows), range(height)), set()
 
     gives_sign = columns.mentions_total(columns.labels)
@@ -258,25 +259,40 @@ def _search_large_table(
     candidates = {*positions, *(height - tail.height + row.position for row in suspects)}
     # The last row is read too, to tell whether a total closes the table.
     found = columns.read_rows(rows, candidates | {height - 1}) if candidates else {}
-    return _Search(columns, found, candidates), set(marked.filter(label=int(Label.EXACT))[LINE])
+    search = _Search(columns, found, candidates)
+    proven = {match.row.line for match in search.proven}
+    if height <= _MEDIUM_TABLE and any(_is_large(row, end) and row.line not in proven for row in suspects):
+        # It may add up a long group whose start nothing marks.
+        return _Search(columns, columns.read_rows(rows), range(height)), set()
+    return search, set(marked.filter(label=int(Label.EXACT))[LINE])
 
 
 def _suspects_at_end(end: _Search) -> list[Row]:
-    """Those of the last three rows with numbers that could add up the many rows above them."""
+    """Those of the last rows with numbers that could add up the many rows above them."""
     rows = [end.rows[position] for position in sorted(end.candidates)]
-    ordinary = rows[:-3]
-    usual_signs = {end.signs(row) for row in ordinary}
+    usual_signs = {end.signs(row) for row in rows[:-_LAST_ROWS]}
     suspects = []
-    for row in rows[-3:]:
-        filled = [at for at, amount in enumerate(row.amounts) if amount]
-        columns = {at: [other.amounts[at] or 0 for other in ordinary] for at in filled}
-        is_large = any(abs(row.amounts[at] or 0) * 2 > sum(map(abs, column)) > 0 for at, column in columns.items())
+    for row in rows[-_LAST_ROWS:]:
         # Gains and losses can add up to anything.
-        may_cancel_out = all(min(column, default=0) < 0 < max(column, default=0) for column in columns.values())
+        may_cancel_out = all(min(above) < 0 < max(above) for _, above in _beside_column(row, end))
         is_dated = any(kind(cell.strip()) == "date" for cell in row.cells if cell)
-        if filled and (end.signs(row) not in usual_signs or is_large or (may_cancel_out and not is_dated)):
+        stands_out = end.signs(row) not in usual_signs or _is_large(row, end)
+        if any(row.amounts) and (stands_out or (may_cancel_out and not is_dated)):
             suspects.append(row)
     return suspects
+
+
+def _is_large(row: Row, end: _Search) -> bool:
+    """Whether one of its numbers is over half the sum of the sampled rows above it."""
+    return any(abs(amount) * 2 > sum(map(abs, above)) > 0 for amount, above in _beside_column(row, end))
+
+
+def _beside_column(row: Row, end: _Search) -> Iterator[tuple[float, list[float]]]:
+    """Each of a last row's numbers, with those of its column that are too far from the end to be suspects."""
+    ordinary = sorted(end.candidates)[:-_LAST_ROWS]
+    for at, amount in enumerate(row.amounts):
+        if amount and ordinary:
+            yield amount, [end.rows[position].amounts[at] or 0 for position in ordinary]
 
 
 def _covers_unread_rows(row: Row, search: _Search, rows: pl.LazyFrame, malformed: int) -> bool:
