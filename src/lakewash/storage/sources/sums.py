@@ -139,7 +139,7 @@ class _Matcher:
     def _whole_column(self, row: Row) -> tuple[int, Match] | None:
         """A careless formula adds up the subtotals too, and its row is a total all the same."""
         match = self._match(row, 0, row.position, row.sums_above) if row.label and self.matches else None
-        return (_DEEPEST_LEVEL, match) if match else None
+        return (_DEEPEST_LEVEL, match) if match and not match.other_numbers else None
 
     def _match(self, row: Row, start: int, size: int, sums: Sequence[float], penalty: int = 1) -> Match | None:
         rounding = _CENT * max(1.0, math.sqrt(size) / 2)

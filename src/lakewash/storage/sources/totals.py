@@ -190,9 +190,10 @@ class _Search:
         if not match.independent_columns:
             is_plainly_marked = signs.label == Label.EXACT or (signs.label and signs.gaps)
             return 3 if is_plainly_marked else 1
-        odds = max(1, self._odds(match, signs))
+        odds = self._odds(match, signs)
         if signs.label:
-            return odds * 100
+            return max(1, 10 * odds)
+        odds = max(1, odds)
         return odds if signs.gaps else odds / 10
 
     def _own_values(self, match: Match) -> int:
