@@ -1,6 +1,8 @@
 import ast
 import json
+import re
 import shutil
+import statistics
 import symtable
 import sys
 from pathlib import Path
@@ -9,6 +11,7 @@ import polars as pl
 import pytest
 from tools import EXAMPLES, STEPS, lakewash, read_table, write
 
+from lakewash.notebooks.printing import SqlPrinter
 from lakewash.notebooks.validating import PLACEHOLDER
 
 
@@ -120,3 +123,49 @@ def test_landing_keeps_every_value_as_written(here):
     assert read_table("lakehouse/Tables/v").to_dicts() == [{"Código_postal": "08001", "importe": " 1.500"}]
     assert lakewash("land", write(here / "b/v.csv", "x\n1\n")).code == 2
     assert lakewash("land", "lakehouse/Tables/v", "--replace").code == 2
+
+
+def test_the_step_notebooks_are_short_enough_to_review(here):
+    notebooks = made(EXAMPLES / "clientes.csv")
+    lines = {name: [line for source in sources(notebooks[name]) for line in source.splitlines()] for name in STEPS}
+    sizes = {name: sum(bool(line.strip()) for line in code) for name, code in lines.items()}
+    assert statistics.median(sizes.values()) <= 350
+    assert max(sizes.values()) <= 600
+    assert [line for code in lines.values() for line in code if len(line) > 120] == []
+
+
+def test_a_step_carries_only_what_it_uses(here):
+    for name, notebook in made(EXAMPLES / "clientes.csv").items():
+        tree = ast.parse("\n".join(sources(notebook)))
+        read = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+        defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+        defined |= {target.id for node in tree.body if isinstance(node, ast.Assign) for target in node.targets if isinstance(target, ast.Name)}  # fmt: skip
+        assert name == "clean" or defined <= read, name
+
+
+def test_working_columns_are_named_for_what_they_hold(here):
+    text = json.dumps(made(EXAMPLES / "clientes.csv"))
+    assert "__dni_is_dni_or_nie" in text
+    assert re.findall(r"__\w*step\w*", text) == []
+
+
+def test_a_column_that_the_command_leaves_as_text_is_not_typed_by_a_step(here):
+    rows = [f"0{n}/0{10 - n}/2024;{state}" for n, state in enumerate(["Texas", "Ohio", "Utah", "Iowa"], 1)]
+    parameters = sources(made(write(here / "us.csv", "\n".join(["joined;state", *rows])))["date_validation"])[0]
+    assert 'DATE_COLUMNS = ["joined"]' in parameters
+    assert 'KEEP_AS_TEXT = {"joined": "order"}' in parameters
+
+
+@pytest.mark.parametrize(
+    ("sql", "printed"),
+    [
+        ("((a > 1) AND (NOT (b < 2)))", "a > 1 AND NOT (b < 2)"),
+        ("((a OR b) AND c)", "(a OR b) AND c"),
+        ("((a - b) * (c + d))", "(a - b) * (c + d)"),
+        ("f((a + b), (c IN (1)))", "f(a + b, c IN (1))"),
+        ("CASE WHEN (a) THEN 1 ELSE CASE WHEN b THEN '(x)' END END", "CASE WHEN a THEN 1 WHEN b THEN '(x)' END"),
+        ("(a IN (SELECT b FROM t))", "a IN (SELECT b FROM t)"),
+    ],
+)
+def test_printed_sql_loses_only_what_changes_nothing(sql, printed):
+    assert ast.literal_eval(SqlPrinter([])(sql)) == printed

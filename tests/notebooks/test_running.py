@@ -187,3 +187,109 @@ def test_a_landed_line_that_did_not_fit_is_rejected(host, here):
     assert table(host, "ragged_rejects").select("_unparsed", "_reason").rows() == [("2;b;c", "malformed_row")]
     lw.propose(source).save("plan.yaml")
     assert "Generate this notebook again" in host.run(generated(here, "--plan", "plan.yaml")["clean"]).error
+
+
+def test_no_notebook_shows_a_value_that_points_at_a_person_unless_unmasked(host, here, capfd):
+    people = range(60)
+    planted = {
+        "a": [f"Zq{chr(97 + n % 26)}{chr(97 + n // 26)}xv Wk" for n in people],
+        "b": [f"{70_000_000 + n * 1_371}{'TRWAGMYFPDXBNJZSQVHLCKE'[(70_000_000 + n * 1_371 + (n < 3)) % 23]}" for n in people],
+        "c": [f"wkq{n}@{'zzv' if n < 3 else 'zzv.example'}" for n in people],
+        "d": [str(61_234_000 + n if n < 3 else 612_340_000 + n) for n in people],
+        "e": ["98765,43", *(f"{4100 + n},17" for n in people[1:])],
+        "f": ["17/03/1871", *(f"{13 + n % 15}/0{1 + n // 15}/1983" for n in people[1:])],
+    }  # fmt: skip
+    frame = texts(**planted, g=["Norte"] * 60)
+    source = landed(host, "people", pl.concat([frame, frame.head(1)]))
+    plan = write(
+        here / "plan.yaml",
+        """
+        version: 1
+        columns:
+          a: {fill: mode}
+          b: {type: spanish_id}
+          c: {type: email}
+          d: {type: phone}
+          e: {type: "decimal(18,2)", decimal: ",", outliers: {}}
+          f: {type: date, formats: [dd/MM/yyyy]}
+        duplicates: {key: b}
+        """,
+    )
+    notebooks = generated(here, source, "--plan", plan)
+    secrets = [value for name in "abcdf" for value in planted[name]] + ["98765", "4101.17", "4101,17", "1871"]
+
+    def output(name, **parameters):
+        ran = host.run(notebooks[name], RUN_ID=name, **parameters)
+        assert ran.summary == saved(host, "people", name)
+        return json.dumps([ran.displayed, ran.summary])
+
+    masked = {name: output(name, APPLY_FIX=False) for name in notebooks}
+    everything = " ".join([*masked.values(), *capfd.readouterr()])
+    assert [secret for secret in secrets if secret in everything] == []
+    assert "Norte" in masked["profiling"]
+    assert "########X" in masked["dni_validation"]
+    assert "4130.17" in masked["statistics"]
+    assert planted["b"][0] in output("dni_validation", UNMASK=True)
+    assert "98765.43" in output("statistics", UNMASK=True)
+
+
+def test_a_fix_leaves_what_the_command_would_leave(host, here):
+    frame = texts(
+        id=["1", "1", None, None], floor=["1", "1", "Bajo", "Bajo"], kept=["1", "1", "2", "2"],
+        at=["2024-02-01T00:00:00+01:00"] * 2 + ["2024-02-01T12:00:00+01:00"] * 2,
+    )  # fmt: skip
+    steps = generated(here, "--templates")
+    landed(host, "doubts", frame)
+    values = {"TABLE_NAME": "doubts", "LAKEHOUSE_NAME": "", "EXPECTED_DATE_FORMAT": "dd/MM/yyyy"}
+    values |= {"KEY_COLUMNS": "['id']", "NUMERIC_COLUMNS": "['floor', 'kept']", "DATE_COLUMNS": "['at']"}
+    summaries = {}
+    for name in ("duplicates", "type_validation", "date_validation"):
+        filled = re.sub(r"\{\{(\w+)\}\}", lambda match: values[match[1]], steps[name].read_text(encoding="utf-8"))
+        summaries[name] = host.run(filled, APPLY_FIX=True, KEEP_AS_TEXT={"kept": "code"}).summary
+    assert found(summaries["type_validation"]).keys() == {("floor", "ambiguous_type"), ("kept", "ambiguous_code")}
+    cleaned = table(host, "doubts_cleaned").sort("_row")
+    assert cleaned.select("id", "floor", "kept").rows() == [("1", "1", "1"), (None, "Bajo", "2"), (None, "Bajo", "2")]
+    assert table(host, "doubts_changes").select("before", "after").rows() == [(frame["at"][0], "2024-01-31 23:00:00")]
+
+
+def test_repeats_that_the_command_keeps_are_removed_only_on_request(host, here):
+    source = landed(host, "till", texts(item=["tea", "bun"] * 10, price=["2", "3"] * 10))
+    notebook = generated(here, source)["duplicates"]
+    kept = host.run(notebook, APPLY_FIX=True).summary
+    assert (kept["rows_out"], found(kept)[None, "duplicates_kept"]) == (20, 18)
+    assert host.run(notebook, APPLY_FIX=True, MAX_REPEATS=1).summary["rows_out"] == 2
+
+
+def test_a_generated_step_stops_for_what_its_formats_do_not_cover(host, here):
+    frame = texts(importe=["1,50", "2,25"], otro=["a", "b"], alta=["01/02/2024", "03/05/2024"])
+    steps = generated(here, landed(host, "formatos", frame))
+    assert ("alta", "ambiguous_order_assumed") in found(host.run(steps["date_validation"]).summary)
+    other_order = host.run(steps["date_validation"], EXPECTED_DATE_FORMAT="MM/dd/yyyy")
+    assert "write formats: [MM/dd/yyyy] in the plan" in other_order.error
+
+    landed(host, "formatos", frame.with_columns(importe=pl.Series(["1.50", "2.25"]), otro=pl.Series(["3,10", "4"])))
+    assert "the decimal mark seems to be" in host.run(steps["type_validation"], APPLY_FIX=True, RUN_ID="new").error
+    assert saved(host, "formatos", "new")["status"] == "stopped"
+    assert not (host.lakehouse / "Tables/formatos_cleaned").exists()
+
+    chosen = "decimal(18,2) with decimal comma"
+    assert f'add "otro": "{chosen}" to FORMATS' in host.run(steps["type_validation"], NUMERIC_COLUMNS=["otro"]).error
+    host.run(steps["type_validation"], NUMERIC_COLUMNS=["otro"], FORMATS={"otro": chosen}, APPLY_FIX=True)
+    assert sorted(table(host, "formatos_cleaned")["otro"]) == [D("3.10"), 4]
+
+
+def test_the_templates_read_the_example_as_the_command_does(host, here):
+    source = landed(host, "detected", EXAMPLES / "clientes.csv")
+    steps = generated(here, "--templates")
+    values = {
+        "TABLE_NAME": "detected",
+        "LAKEHOUSE_NAME": "",
+        "EXPECTED_DATE_FORMAT": "dd/MM/yyyy",
+        "IQR_MULTIPLIER": "1.5",
+    }
+    values |= {"NUMERIC_COLUMNS": "['Importe total', 'pedidos']", "DATE_COLUMNS": "['fecha_alta']", "KEY_COLUMNS": "[]"}
+    for name in ("duplicates", "outliers", "type_validation", "date_validation"):
+        filled = re.sub(r"\{\{(\w+)\}\}", lambda match: values[match[1]], steps[name].read_text(encoding="utf-8"))
+        assert host.run(filled, APPLY_FIX=True).summary["status"] == "done"
+    alike = ["fecha_alta", "Importe_total", "pedidos", "Importe_total_outlier_flag", "pedidos_outlier_flag"]
+    same_rows(table(host, "detected_cleaned").select(alike), lw.clean(source).data.select(alike))

@@ -2,49 +2,43 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+_REBASED = ("datetimeRebaseModeInRead", "datetimeRebaseModeInWrite", "int96RebaseModeInRead", "int96RebaseModeInWrite")
 SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.variable.substitute": "false",
     "spark.sql.parser.escapedStringLiterals": "false",
     "spark.sql.decimalOperations.allowPrecisionLoss": "true",
-    "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
-    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
-    "spark.sql.parquet.int96RebaseModeInRead": "CORRECTED",
-    "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
     "spark.sql.codegen.hugeMethodLimit": "8000",  # The JIT compiler leaves a larger method to be interpreted.
-}
-_USUALLY_RIGHT = ("spark.sql.parser.escapedStringLiterals",)  # Deprecated, so it is set only if it was changed.
+} | {f"spark.sql.parquet.{rebase_mode}": "CORRECTED" for rebase_mode in _REBASED}
 BROADCAST_ROWS = 3_000_000
 
 
 @contextmanager
 def settings(spark: SparkSession, wanted: Mapping[str, str] = SETTINGS) -> Iterator[None]:
-    """Set them for the block, and then put back what was there."""
-    before = {key: spark.conf.get(key, None) for key in wanted}
-    before = {key: old for key, old in before.items() if old != wanted[key] and (old or key not in _USUALLY_RIGHT)}
-    try:
-        for key in before:
-            spark.conf.set(key, wanted[key])
+    """Apply Spark settings inside the block, and then put back what was there."""
+    with ExitStack() as restore:
+        for key, value in wanted.items():
+            old = spark.conf.get(key, None)
+            if old is None and not key.endswith("escapedStringLiterals"):  # That one is deprecated, and off if unset.
+                restore.callback(spark.conf.unset, key)
+                spark.conf.set(key, value)
+            elif old not in (None, value):
+                restore.callback(spark.conf.set, key, old)
+                spark.conf.set(key, value)
         yield
-    finally:
-        for key, old in before.items():
-            if old is None:
-                spark.conf.unset(key)
-            else:
-                spark.conf.set(key, old)
 
 
 def add_columns(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
     """Add SQL expressions that may use those before them: in few projections, and each as late as it can be."""
-    heights: dict[str, int] = {}
+    heights: dict[str, int] = {}  # How many projections must come after each column's own.
     stages: dict[int, dict[str, Any]] = {}
-    for name, sql in reversed([*columns.items()]):
+    for name, sql in reversed(list(columns.items())):
         height = heights.get(name, 0)
         stages.setdefault(height, {})[name] = F.expr(sql)
         heights |= {word: max(heights.get(word, 0), height + 1) for word in re.findall(r"\w+", sql)}
@@ -58,14 +52,12 @@ def select(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
 
 
 def materialised(rows: DataFrame) -> DataFrame:
-    """Compute the rows once, so that all that is taken from them agrees."""
-    if "connect" in type(rows).__module__:  # Its checkpoints are missing in Spark 3, and can hang Python's exit in 4.
-        return rows.persist()
-    return rows.localCheckpoint()
+    """Compute the rows once, so that all that is taken from them agrees. Spark Connect's checkpoints can hang."""
+    return rows.persist() if "connect" in type(rows).__module__ else rows.localCheckpoint()
 
 
 def parsed(rows: DataFrame) -> DataFrame:
-    """`materialised`, for a pass with so many expressions that compiling them as one method would only be discarded."""
+    """Compute rows that have too many expressions for Spark to compile as one method."""
     with settings(rows.sparkSession, {"spark.sql.codegen.wholeStage": "false"}):
         return materialised(rows)
 
@@ -76,14 +68,15 @@ def with_windows(rows: DataFrame, key: Sequence[str], windows: Mapping[str, str]
     Only the rows whose key repeats are shuffled. The rows must be materialised, and have their `__lakewash_number`.
     """
 
-    def small(found: DataFrame) -> DataFrame:
+    def broadcast_if_small(found: DataFrame) -> DataFrame:
         found = materialised(found)
         texts = sum(dtype == "string" for _, dtype in found.dtypes)
         return F.broadcast(found) if found.count() * (1 + 10 * texts) <= BROADCAST_ROWS else found
 
-    hashed, number = rows.withColumn("__hash", F.expr(f"xxhash64({', '.join(key)})")), "__lakewash_number"
-    repeated = small(hashed.groupBy("__hash").count().where("count > 1").select("__hash"))
-    places = small(select(hashed.join(repeated, "__hash", "left_semi"), {number: number, **windows}))
+    number = "__lakewash_number"
+    hashed = rows.withColumn("__hash", F.expr(f"xxhash64({', '.join(key)})"))
+    repeated = broadcast_if_small(hashed.groupBy("__hash").count().where("count > 1").select("__hash"))
+    places = broadcast_if_small(select(hashed.join(repeated, "__hash", "left_semi"), {number: number, **windows}))
     ones = {name: F.coalesce(name, F.lit(1)) for name, dtype in places.dtypes if name in windows and dtype != "string"}
     joined = rows.join(places, number, "left")
     return joined.withColumns(ones) if ones else joined
@@ -91,10 +84,8 @@ def with_windows(rows: DataFrame, key: Sequence[str], windows: Mapping[str, str]
 
 def figures(rows: DataFrame, aggregates: Mapping[Any, str]) -> dict[Any, Any]:
     """Any number of aggregates, in one pass."""
-    if not aggregates:
-        return {}
-    row = select(rows, {f"c{i}": sql for i, sql in enumerate(aggregates.values())}).collect()[0]
-    return dict(zip(aggregates, row, strict=True))
+    columns = {f"c{number}": sql for number, sql in enumerate(aggregates.values())}
+    return dict(zip(aggregates, select(rows, columns).collect()[0], strict=True)) if aggregates else {}
 
 
 def quantiles(

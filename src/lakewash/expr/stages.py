@@ -6,7 +6,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from lakewash.expr.node import Expr, Reference
+from lakewash.expr.node import Choice, Expr, Reference
+from lakewash.expr.patterns import Named
 from lakewash.expr.types import BOOLEAN
 
 Known = Mapping[Expr, Expr]
@@ -42,7 +43,15 @@ def pending(roots: Iterable[Expr], known: Known) -> list[Expr]:
 class Stages:
     """Names a column for each expression that is shared or is in `keep`. `sql` then refers to those columns."""
 
-    def __init__(self, roots: Iterable[Expr], known: Known, keep: Iterable[Expr] = (), taken: Iterable[str] = ()):
+    def __init__(
+        self,
+        roots: Iterable[Expr],
+        known: Known,
+        keep: Iterable[Expr] = (),
+        taken: Iterable[str] = (),
+        prefixed: bool = True,
+    ):
+        """`taken` are names to avoid. If `prefixed`, each name starts with that of the column it is about."""
         self.known = known
         self.names: dict[Expr, str] = {}
         """Each comes after those that it uses."""
@@ -58,7 +67,7 @@ class Stages:
         for node in nodes:
             topics[node] = _topic(node, topics)
             if node in kept or (uses[node] > 1 and not self._trivial(node)):
-                self.names[node] = self._fresh_name(node, topics[node])
+                self.names[node] = self._fresh_name(node, topics[node] if prefixed else "")
 
     def _trivial(self, node: Expr) -> bool:
         """Short enough to repeat."""
@@ -67,7 +76,7 @@ class Stages:
 
     def _fresh_name(self, node: Expr, column: str) -> str:
         """After its column, and what it is or does."""
-        what = node.label or (re.split(r"\W", node.template)[0] if node.scope == "aggregate" else "step")
+        what = node.label or _describe(node)
         spelled = unicodedata.normalize("NFKD", what if what.startswith(column) else f"{column}_{what}")
         base = name = "__" + "_".join(re.findall("[a-z0-9]+", spelled.encode("ascii", "ignore").decode().lower()))
         for number in itertools.count(2):
@@ -84,11 +93,77 @@ class Stages:
     def definition(self, node: Expr) -> str:
         return node.sql(*map(self.sql, node.args))
 
+    def aggregate_sql(self, node: Expr) -> str:
+        """SQL for a figure of the whole table, as one aggregate query over these columns takes it."""
+        return node.sql(*map(self.sql if node.scope == "aggregate" else self.aggregate_sql, node.args))
+
     def definitions(self) -> dict[str, str]:
         return {name: self.definition(node) for node, name in self.names.items()}
 
     def all_sql(self, columns: Mapping[str, Expr]) -> dict[str, str]:
         return {name: self.sql(node) for name, node in columns.items()}
+
+
+_RESULT_NAMES = {
+    "count_if": "count",
+    "concat": "joined",
+    "concat_ws": "joined",
+    "lower": "lower_case",
+    "upper": "upper_case",
+    "pmod": "remainder",
+    "regexp_replace": "rewritten",
+    "replace": "rewritten",
+    "translate": "translated",
+    "substr": "piece",
+    "try_element_at": "piece",
+    "try_add": "sum",
+    "try_subtract": "difference",
+    "try_multiply": "product",
+}
+"""A word for what each SQL function gives. Other functions lend their own names."""
+_OPERATOR_NAMES = {
+    "IS NOT NULL": "present",
+    "IS NULL": "missing",
+    " IN ": "listed",
+    "RLIKE": "matches",
+    " = ": "equal",
+    " <> ": "different",
+    " < ": "below",
+    " <= ": "at_most",
+    " > ": "above",
+    " >= ": "at_least",
+    " + ": "sum",
+    " - ": "difference",
+    " * ": "product",
+    " / ": "ratio",
+}
+
+
+def _describe(node: Expr) -> str:
+    """A word or two for what an expression holds, such as `is_email` or `as_date`, when no rule has named it."""
+    if node.label:
+        return node.label.rpartition("_")[2]
+    if not node.args:
+        return "value"
+    if isinstance(node.detail, Named):
+        return f"is_{node.detail.name}" if node.type == BOOLEAN else f"without_{node.detail.name}"
+    if node.detail is Choice.CASE:
+        condition, result = node.args[:2]
+        if node.type == BOOLEAN:
+            return _describe(node.args[-1] if node.args[-1].args else condition)
+        if isinstance(condition.detail, Named):
+            return condition.detail.name
+        return f"{_describe(result)}_if_{_describe(condition)}" if result.label else _describe(result)
+    if isinstance(node.detail, Choice):
+        return _describe(node.args[0])
+    if node.template.startswith("(NOT "):
+        return f"not_{_describe(node.args[0])}"
+    function = re.split(r"\W", node.template)[0].lower()
+    if function in ("cast", "try_cast"):
+        return f"as_{node.type.family}"
+    if function:
+        return _RESULT_NAMES.get(function, function)
+    return next((name for operator, name in _OPERATOR_NAMES.items() if operator in node.template), "value")
 
 
 def _topic(node: Expr, topics: Mapping[Expr, str]) -> str:

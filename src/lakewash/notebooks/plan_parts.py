@@ -24,7 +24,7 @@ from lakewash.plan import Plan
 
 OTHERS = "__others"
 """Stands for the columns that the plan does not list, which count when rows are compared."""
-Loading = Literal["overwrite", "append", "incremental"]
+Loading = Literal["overwrite", "append"]
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,10 @@ class Step:
 Part = str | Step
 
 
-def plan_parts(plan: Plan, expected: Expected, watchful: bool, loading: Loading, optional: bool = True) -> list[Part]:
+def plan_parts(plan: Plan, expected: Expected, watchful: bool, loading: Loading) -> list[Part]:
     """If `watchful`, a readable value that does not fit stops the run, whatever the plan says.
 
     Loads can be compared only by columns that are known now, so where they are added up, any other stops the run too.
-    An `optional` write waits for the parameter `APPLY_FIX`.
     """
     adds = loading != "overwrite"
     new_columns = "stop" if plan.stop_if.drift or adds else "warn" if plan.warn_if.drift else "pass"
@@ -58,6 +57,8 @@ def plan_parts(plan: Plan, expected: Expected, watchful: bool, loading: Loading,
     totals |= {"keyed": ex.maximum(unique)} if unique is not ex.FALSE else {}
     shown = (lane for lane in program.lanes if not lane.hidden)
     figures = {(lane.name, name): one for lane in shown for name, one in lane.statistics.items()}
+    measured = [lane for lane in program.lanes if lane.statistics and not lane.hidden]
+    totals |= {f"count of {lane.name}": ex.count(kept & ~lane.missing) for lane in measured}
     statistics = {of: ex.maximum(ex.to_text(one)) for of, one in figures.items()}
     script = Script(
         expressions(queries.values()), [*totals.values(), *statistics.values(), *(one.count for one in notes)], expected
@@ -80,7 +81,7 @@ def plan_parts(plan: Plan, expected: Expected, watchful: bool, loading: Loading,
         _counting(script, totals, statistics, notes),
         Markdown("## Write"),
         f"PLAN = {listing([literal(line) for line in plan.to_yaml().splitlines()])}",
-        *_writing(script, program, queries, optional),
+        *_writing(script, program, queries),
     ]
 
 
@@ -91,7 +92,6 @@ def _program(plan: Plan, expected: Expected, watchful: bool, loading: Loading, o
     earlier = {
         "overwrite": None,
         "append": Earlier({}, 0, keyed, same_source),
-        "incremental": Earlier({}, 0, keyed, exact=True, appending=ex.ne(ex.column("__load", ex.TEXT), "")),
     }
     watched = {name for name, (_, accepts) in expected.items() if watchful and accepts == "plain"}
     return compile_plan(plan, columns, earlier[loading], watched=watched)
@@ -162,20 +162,25 @@ def _counting(
     checks = [
         row(
             ", ".join(map(literal, (one.column, one.rule, one.level, one.message))),
-            script.printed(script.total(one.count)),
+            script.printed(script.stages.aggregate_sql(one.count)),
         )
         for one in notes
     ]
-    recorded = [f"{literal(key)}: {script.printed(script.total(one))}" for key, one in statistics.items()]
+    recorded = [
+        f"{literal(key)}: {script.printed(script.stages.aggregate_sql(one))}" for key, one in statistics.items()
+    ]
     return Step(
-        f"TOTALS = {script.printed.mapping({name: script.total(one) for name, one in totals.items()})}\n"
+        f"TOTALS = {script.printed.mapping({name: script.stages.aggregate_sql(one) for name, one in totals.items()})}\n"
         + f"STATISTICS = {{{listing(recorded)[1:-1]}}}\n"
         + f"CHECKS = {listing(checks)}",
-        ["found = run.count(rows, TOTALS, STATISTICS, CHECKS)", 'display(run.table(run.summary["findings"]))'],
+        [
+            "found = run.count(rows, TOTALS, STATISTICS, CHECKS, UNMASK)",
+            'display(small_table(spark, run.summary["findings"]))',
+        ],
     )
 
 
-def _writing(script: Script, program: Program, queries: Mapping[str, Query], optional: bool) -> Iterator[Part]:
+def _writing(script: Script, program: Program, queries: Mapping[str, Query]) -> Iterator[Part]:
     sql, hidden = script.stages.sql, {lane.name for lane in program.lanes if lane.source == OTHERS}
     (cleaned,), (rejects,) = queries["cleaned"], queries["rejects"]
 
@@ -206,4 +211,4 @@ def _writing(script: Script, program: Program, queries: Mapping[str, Query], opt
     write = (
         f'run.write(frames, EXPOSED, PLAN, plan_hash="{program.plan.hash}", key=ROW_KEY if found.get("keyed") else [])'
     )
-    yield Step("", [*lines, f"if APPLY_FIX:\n    {write}" if optional else write])
+    yield Step("", [*lines, f"if APPLY_FIX:\n    {write}"])

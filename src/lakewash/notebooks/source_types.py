@@ -11,52 +11,63 @@ from lakewash.rules.kinds.date import USUAL_FORMATS
 from lakewash.rules.locales import LOCALES
 
 Expected = dict[str, tuple[ex.Type, str]]
-"""For each column, the type to compile for, and what the notebook accepts: a Spark type, `plain` or `any`."""
+"""For each column, the type to compile for, and what the notebook accepts: a Spark type, `plain` or `any`.
+
+A `plain` column may have any type whose text can be read as the plan's type.
+"""
 _UNTOUCHED = ex.Type("nested")
+_PLAIN_FAMILIES = ("integer", "decimal", "double", "date", "timestamp", "boolean", "text")
 
 
 def expected_of(types: Mapping[str, ex.Type]) -> Expected:
-    return {name: (of, "any" if of.opaque else _spark_name(of)) for name, of in types.items()}
+    """What a notebook expects of a source whose columns have these types."""
+    return {name: (dtype, "any" if dtype.opaque else _spark_name(dtype)) for name, dtype in types.items()}
 
 
-def _spark_name(of: ex.Type) -> str:
-    return "float" if of.narrow and not of.exact else "int" if of.narrow else of.sql.lower()
+def _spark_name(dtype: ex.Type) -> str:
+    if dtype.narrow:
+        return "int" if dtype.exact else "float"
+    return dtype.sql.lower()
 
 
 def inferred(plan: Plan) -> tuple[Plan, Expected]:
-    """From the plan alone. What it leaves to the data gets its usual reading; the run stops if that misfits."""
-    plan, expected = plan.model_copy(deep=True), {}
+    """What a notebook expects of a source that it has not seen, and the plan to apply to it.
+
+    Dates whose formats the plan leaves open get the usual ones. The run stops if they do not fit.
+    """
+    plan = plan.model_copy(deep=True)
+    day_and_month = "MM/dd" if plan.locale and LOCALES[plan.locale].order == "month" else "dd/MM"
+    expected = {}
     for name, spec in plan.columns.items():
-        if name not in pieces_of(plan) and name not in (SOURCE_FILE, UNPARSED):
-            expected[name] = _infer(plan, name, spec)
-            if expected[name][1] == "plain" and spec.type in ("date", "timestamp"):
-                leading = "MM/dd" if plan.locale and LOCALES[plan.locale].order == "month" else "dd/MM"
-                spec.formats = [*USUAL_FORMATS, f"{leading}/yyyy", f"{leading}/yyyy HH:mm:ss", f"{leading}/yyyy HH:mm"]
-                spec.assumed = True
+        if name in pieces_of(plan) or name in (SOURCE_FILE, UNPARSED):
+            continue
+        dtype, accepted = _infer(plan, name, spec)
+        expected[name] = (dtype, accepted)
+        if accepted == "plain" and spec.type in ("date", "timestamp"):
+            spec.formats = [*USUAL_FORMATS, *(f"{day_and_month}/yyyy{time}" for time in ("", " HH:mm:ss", " HH:mm"))]
+            spec.assumed = True
     return plan, expected
 
 
 def _infer(plan: Plan, name: str, spec: Column) -> tuple[ex.Type, str]:
-    """A proposed plan gives text its decimal mark or its formats, so there a column without them is already typed."""
+    """One column's entry in `Expected`.
+
+    A proposed plan gives text its decimal mark or its formats, so there a column without them is already typed.
+    """
     family = (spec.type or "").partition("(")[0]
-    marked_nan = spec.missing == ["NaN"] and family in ("double", "")
-    if (has_text_steps(spec) and not marked_nan) or spec.decimal or spec.unit or spec.formats or spec.split:
+    marks_only_nan = spec.missing == ["NaN"] and family in ("double", "")
+    if (has_text_steps(spec) and not marks_only_nan) or spec.decimal or spec.unit or spec.formats or spec.split:
         return ex.TEXT, "string"
     if family in ("decimal", "double", "date", "timestamp") and plan.stop_if.drift:
-        return ex.named_type(str(spec.type)), _spark_name(ex.named_type(str(spec.type)))
+        dtype = ex.named_type(str(spec.type))
+        return dtype, _spark_name(dtype)
     if family:
-        return ex.TEXT, "plain" if family in (
-            "integer",
-            "decimal",
-            "double",
-            "date",
-            "timestamp",
-            "boolean",
-            "text",
-        ) else "string"
+        return ex.TEXT, "plain" if family in _PLAIN_FAMILIES else "string"
     steps = spec.model_dump(exclude_defaults=True).keys() - {"name", "drop", "required", "unique"}
     if steps == {"outliers"} and (spec.outliers or Outliers()).action != "cap":
         return ex.Type("double", narrow=True), "any"
     if spec.min or spec.max or spec.outliers or spec.fill in ("median", "mean"):
         raise plan.error(("columns", name), "needs a type, for a notebook that is made without the source.")
-    return (_UNTOUCHED, "any") if spec.drop or (plan.stop_if.drift and not steps) else (ex.TEXT, "string")
+    if spec.drop or (plan.stop_if.drift and not steps):
+        return _UNTOUCHED, "any"
+    return ex.TEXT, "string"

@@ -16,30 +16,34 @@ PLACEHOLDER = re.compile(r"\{\{[^{}\n]*\}\}")
 def problems(text: str, template: bool = False) -> list[str]:
     """What is wrong with the text of an .ipynb file. A `template` may have placeholders."""
     try:
-        found = json.loads(text)
+        notebook = json.loads(text)
     except json.JSONDecodeError as error:
         return [f"not valid JSON: {error.msg} on line {error.lineno}"]
-    if not isinstance(found, dict) or found.get("nbformat") != 4 or not isinstance(found.get("nbformat_minor"), int):
+    is_format_4 = isinstance(notebook, dict) and notebook.get("nbformat") == 4
+    if not is_format_4 or not isinstance(notebook.get("nbformat_minor"), int):
         return ["not a notebook of format 4"]
-    if errors := [error.message[:200] for error in iter_validate(found)]:  # type: ignore[no-untyped-call]
-        return [f"not a valid notebook: {message}" for message in errors]
-    if not found["cells"]:
+    errors = list(iter_validate(notebook))  # type: ignore[no-untyped-call]
+    if errors:
+        return [f"not a valid notebook: {error.message[:200]}" for error in errors]
+    if not notebook["cells"]:
         return ["has no cells"]
-    return [
-        f"cell {number}: {one}" for number, cell in enumerate(found["cells"], 1) for one in _of_cell(cell, template)
-    ]
+    found = []
+    for number, cell in enumerate(notebook["cells"], 1):
+        found += [f"cell {number}: {problem}" for problem in _cell_problems(cell, template)]
+    return found
 
 
-def _of_cell(cell: dict[str, str], template: bool) -> Iterator[str]:
+def _cell_problems(cell: dict[str, str], template: bool) -> Iterator[str]:
     source = "".join(cell["source"])
     if not template:
-        yield from (f"the placeholder {one} is not filled in" for one in dict.fromkeys(PLACEHOLDER.findall(source)))
-    if cell["cell_type"] != "code" or source.lstrip().startswith("%%"):
-        return
-    without_magics = re.sub(r"(?m)^(\s*)[%!][a-z].*", r"\1pass", source)
-    errors = [_syntax_error(one) for one in dict.fromkeys((source, without_magics))]
-    if all(errors):
-        yield f"not valid Python: {errors[-1]}"
+        for placeholder in dict.fromkeys(PLACEHOLDER.findall(source)):
+            yield f"the placeholder {placeholder} is not filled in"
+    is_python = cell["cell_type"] == "code" and not source.lstrip().startswith("%%")
+    if is_python and _syntax_error(source):
+        without_magics = re.sub(r"(?m)^(\s*)[%!][a-z].*", r"\1pass", source)
+        error = _syntax_error(without_magics)
+        if error:
+            yield f"not valid Python: {error}"
 
 
 def _syntax_error(source: str) -> str | None:
@@ -51,16 +55,19 @@ def _syntax_error(source: str) -> str | None:
 
 
 def check_folder(folder: Path) -> dict[Path, list[str]]:
+    """The problems of each notebook under a folder."""
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
-    files = sorted(one for one in folder.rglob("*.ipynb") if one.is_file() and ".ipynb_checkpoints" not in one.parts)
+    files = [path for path in folder.rglob("*.ipynb") if path.is_file() and ".ipynb_checkpoints" not in path.parts]
     if not files:
         raise UsageError(f"{folder} has no .ipynb files.")
-    return {file: _of_file(file) for file in files}
+    return {file: _file_problems(file) for file in sorted(files)}
 
 
-def _of_file(file: Path) -> list[str]:
+def _file_problems(file: Path) -> list[str]:
     try:
         return problems(file.read_text(encoding="utf-8-sig"))
-    except (OSError, UnicodeError) as error:
-        return [f"cannot be read: {getattr(error, 'strerror', None) or 'it is not UTF-8'}"]
+    except UnicodeError:
+        return ["cannot be read: it is not UTF-8"]
+    except OSError as error:
+        return [f"cannot be read: {error.strerror}"]

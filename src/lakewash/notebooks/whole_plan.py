@@ -8,7 +8,7 @@ from lakewash.notebooks.printing import indented
 from lakewash.notebooks.source_types import Expected
 from lakewash.plan import Plan
 
-_MODULES = ["lakewash.notebooks.runtime.planned", "lakewash.engines.spark_kit"]
+_MODULES = ["lakewash.notebooks.runtime.planned", "lakewash.runtime.run", "lakewash.engines.spark_kit"]
 _TITLE = (
     "# Clean\n\nApplies a lakewash plan to one table, and writes its `_cleaned`, `_rejects` and `_changes` tables. "
     "The job fails, and writes nothing, if a limit is passed. To change a step, edit the plan and generate this again."
@@ -25,6 +25,7 @@ def clean_notebook(plan: Plan, expected: Expected, table: str, binding: Binding,
         ("APPLY_FIX", True, "If False, everything is checked and nothing is written."),
         ("REPLACE", plan.load_mode == "overwrite", "Overwrite tables that came from another source or program."),
         ("PURGE", False, "Delete all earlier versions, which may hold values that the plan now hides."),
+        ("UNMASK", False, "Put statistics that could point at a person in the summary."),
         ("RUN_ID", "", "Names the run's folder; made up if empty."),
     )
     mode = '"overwrite" if REPLACE else "append"' if appends else '"overwrite" if REPLACE or not APPLY_FIX else None'

@@ -48,7 +48,7 @@ def _with_markers(name: str, verdict: Verdict | None, found: Column, sample: lis
     """
     if verdict is None:
         verdict = Verdict("code" if names_label(name) and any(map(str.isdigit, sample)) else "text", {"type": "text"})
-    settings: dict[str, Any] = verdict.settings | {"repair": found.repair}
+    settings = verdict.settings | {"repair": found.repair}
     if settings["type"] != "text" or settings.get("ambiguous") not in (None, "code"):
         zeros = [marker for step in settings.get("replace", []) for marker in step["map"]]
         settings["missing"] = [marker for marker in found.missing if marker not in zeros]

@@ -12,8 +12,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lakewash.expr.leaves import quoted
-from lakewash.rules.names import column_name, unused
+from lakewash.expr.quoting import quoted
+from lakewash.rules.names import safe_name, unused
 
 
 def table_sql(name: str) -> str:
@@ -30,7 +30,6 @@ def table_history(spark: SparkSession, table: str) -> list[dict[str, Any]]:
 
 
 def table_identity(spark: SparkSession, table: str) -> tuple[str, str]:
-    """A Delta table's location and id."""
     location, table_id = spark.sql(f"DESCRIBE DETAIL {table}").select("location", "id").collect()[0]
     return unquote(location).removeprefix("file:"), table_id
 
@@ -63,7 +62,7 @@ def portable_type(dtype: T.DataType) -> T.DataType:
     if isinstance(dtype, T.StructType):
         struct = T.StructType()
         for part in dtype.fields:
-            name = unused(column_name(part.name), struct.names)
+            name = unused(safe_name(part.name), struct.names)
             struct.add(name, portable_type(part.dataType), part.nullable, part.metadata)
         return struct
     if isinstance(dtype, T.ArrayType):

@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-RECORD_FORMAT = 1
 UPKEEP = ("OPTIMIZE", "VACUUM", "SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "CHANGE COLUMN", "COMPUTE STATS")
 """The Delta operations that leave a table's rows alone."""
 
@@ -16,7 +15,7 @@ def run_id() -> str:
 
 
 def record_json(fields: Mapping[str, Any]) -> str:
-    return json.dumps({"lakewash": RECORD_FORMAT, **fields})
+    return json.dumps({"lakewash": 1, **fields})  # 1 is the version of the format.
 
 
 def last_record_fields(history: Iterable[Mapping[str, Any]]) -> dict[str, Any] | None:

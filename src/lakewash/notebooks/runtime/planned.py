@@ -1,45 +1,82 @@
 """What the notebook that applies a whole plan does around its SQL."""
 
+import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lakewash.engines.relations import INTEGERS
 from lakewash.engines.spark_kit import add_columns, figures, parsed
 from lakewash.engines.spark_relations import as_sql
-from lakewash.errors import DataError, NeedsAllFiles
-from lakewash.expr.leaves import quoted
+from lakewash.errors import DataError, NeedsAllFiles, UsageError
 from lakewash.expr.lookups import EARLIER
+from lakewash.expr.quoting import quoted
 from lakewash.findings import Finding
-from lakewash.notebooks.runtime.run import Run
 from lakewash.reserved import UNPARSED
 from lakewash.rules.names import column_name, unused
 from lakewash.runs.committing import Loaded, commit
+from lakewash.runs.fill_values import FILL_VALUES_FILE, fill_values_text, with_fill_values, without_fill_values
 from lakewash.runs.guards import Existing, Mode
 from lakewash.runs.loaded import loaded_rows
-from lakewash.storage.record import Record
+from lakewash.runtime.catalog import CatalogTables
+from lakewash.runtime.delta import read_table, table_sql
+from lakewash.runtime.run import NotebookRun, provenance, source_version
+from lakewash.runtime.state import Record
+from lakewash.runtime.steps import CROWD
+from lakewash.runtime.tables import OUTPUTS
 
 
-class PlannedRun(Run):
+def as_parameters(message: str) -> str:
+    """A message of the command's, with a notebook's parameters in place of its options."""
+    message = message.replace("--append", "load: append in the plan")
+    message = re.sub("(?<!build )--(replace|purge)", lambda option: f"{option[1].upper()} = True", message)
+    return message.replace("--table", "OUTPUT_NAME")
+
+
+class PlannedRun(NotebookRun):
+    """A run that applies a plan to `table`, and writes the tables whose names start with `output`."""
+
     existing: Existing
     origin: dict[str, Any]
     onto: Record | None = None
     """The run that this one appends to."""
     purge = False
 
+    def __init__(self, spark: SparkSession, notebook: str, table: str, given_id: str = "", output: str = "") -> None:
+        schema, dot, name = table.rpartition(".")
+        super().__init__(spark, notebook, schema + dot + (output or name), given_id)
+        self.table, self.tables, self.runs = table, CatalogTables(spark, self.stem), self.folder.parent
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        with super().step():
+            try:
+                yield
+            except (DataError, UsageError) as error:
+                self.summary["status"] = "stopped"
+                error.args = (as_parameters(str(error)),)
+                raise
+
+    def save(self, name: str, text: str) -> None:
+        """Save a file in the run's folder."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text, encoding="utf-8")
+
     def read(self, mode: Mode | None, purge: bool) -> DataFrame:
         """The source table; none of its rows, if it is to be appended and has been already."""
-        version = self.source_version()
-        self.origin, self.purge = self.provenance(version), purge
+        version = source_version(self.spark, self.table)
+        self.origin, self.purge = provenance(self.spark, self.table, version), purge
         self.existing = Existing(self.tables, self.tables.states())
         self.onto = self.existing.to_append_to(mode, self.origin["source"], self.origin["files"], purge)
+        rows = read_table(self.spark, table_sql(self.table), version)
         if self.onto and self.origin["files"].keys() <= self.onto.files.keys():
             self.summary["status"] = "unchanged"
-            return self.source.read(version).limit(0)
-        return self.source.read(version)
+            return rows.limit(0)
+        return rows
 
     def conformed(self, rows: DataFrame, expected: Mapping[str, str], new_columns: str, naming: str) -> DataFrame:
         """With the plan's columns under the names and types that the SQL below was made for."""
@@ -93,7 +130,12 @@ class PlannedRun(Run):
 
     def pinning(self, columns: Mapping[str, str], statistics: Mapping[str, tuple[str, str, str]]) -> dict[str, str]:
         """An append uses the first load's statistics."""
-        first = self.onto.statistics if self.onto else {}
+        first = {}
+        if self.onto:
+            saved = self.runs / self.onto.run / FILL_VALUES_FILE
+            first = with_fill_values(
+                self.onto.statistics, saved.read_text(encoding="utf-8") if saved.exists() else None
+            )
         pinned = {
             held: as_sql(first[column][name], of)
             for held, (column, name, of) in statistics.items()
@@ -118,12 +160,15 @@ class PlannedRun(Run):
         totals: Mapping[str, str],
         statistics: Mapping[Any, str],
         checks: Sequence[tuple[Any, ...]],
+        unmask: bool,
     ) -> dict[str, Any]:
         """One pass takes every count. A check of level `stop` that counts any row fails the job."""
         found = figures(rows, {**totals, **statistics, **{check: check[-1] for check in checks}})
-        self.summary["statistics"] = {}
+        self.statistics: dict[str, dict[str, str]] = {}
         for column, name in (key for key in statistics if found[key] is not None):
-            self.summary["statistics"].setdefault(column, {})[name] = found[column, name]
+            self.statistics.setdefault(column, {})[name] = found[column, name]
+        of_crowds = {name: held for name, held in self.statistics.items() if found[f"count of {name}"] >= CROWD}
+        self.summary["statistics"] = self.statistics if unmask else without_fill_values(of_crowds)
         self.summary |= {name: found[name] for name in totals if name.startswith(("rows_", "values_"))}
         for check in checks:
             self.find(check[0], check[1], found[check], check[3], check[2])
@@ -143,16 +188,15 @@ class PlannedRun(Run):
         if self.purge:
             shutil.rmtree(self.runs, ignore_errors=True)
         counts = {name: count for name, count in self.summary.items() if name.startswith(("rows_", "values_"))}
-        record = Record(
-            self.id, counts=counts, statistics=self.summary["statistics"], exposed=exposed, **self.origin, **facts
-        )
+        logged = without_fill_values(self.statistics)
+        record = Record(self.id, counts=counts, statistics=logged, exposed=exposed, **self.origin, **facts)
         earlier = Loaded(self.onto, self.label) if self.onto else None
         self.save("plan.yaml", "\n".join(plan))  # The next append needs it, even if this job dies after its commit.
-        commit(self.existing, frames, self.noted(record), earlier, self.purge)
-        self.done()
-
-    def noted(self, record: Record) -> Record:
-        return record
+        fill_values = fill_values_text(self.statistics)
+        if fill_values:
+            self.save(FILL_VALUES_FILE, fill_values)
+        commit(self.existing, frames, record, earlier, self.purge)
+        self.summary |= {"status": "done", "tables": {output: self.tables.where(output) for output in OUTPUTS}}
 
 
 def as_expected(name: str, found: str, wanted: str) -> str:

@@ -1,0 +1,73 @@
+"""The plan's way of reading each column of numbers or dates, compiled for the step notebooks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from lakewash import expr as ex
+from lakewash.expr import Expr
+from lakewash.pipeline.compile import compile_plan
+from lakewash.plan import Column, Plan
+from lakewash.rules.names import unused
+from lakewash.rules.number_codes import names_quantity
+
+_READING_SETTINGS = ("type", "missing", "replace", "extract", "decimal", "unit", "formats", "assumed", "latest_year")
+
+
+@dataclass(frozen=True)
+class Format:
+    """One way to read the text in `__raw`, as the engines do, with the checks that the text still fits it."""
+
+    value: Expr
+    changed: Expr
+    """Where the value no longer says what the text said."""
+    misfits: Mapping[str, tuple[Expr, ...]]
+    """For each reason to stop, the counts of the values that give it."""
+
+    @property
+    def counts(self) -> list[Expr]:
+        return [count for counts in self.misfits.values() for count in counts]
+
+
+def compile_formats(plan: Plan, columns: Sequence[str]) -> tuple[dict[str, str], Mapping[str, Format]]:
+    """The name of each column's format, and the formats by name. Columns that are read alike share one."""
+    names: dict[str, str] = {}
+    formats: dict[str, Format] = {}
+    known: dict[tuple[Expr, ...], str] = {}
+    for column in columns:
+        compiled = _compile(plan, column)
+        identity = (compiled.value, compiled.changed, *compiled.counts)
+        if identity not in known:
+            known[identity] = unused(_describe(plan.columns[column]), formats)
+            formats[known[identity]] = compiled
+        names[column] = known[identity]
+    return names, formats
+
+
+def _compile(plan: Plan, column: str) -> Format:
+    """A step can only clear an unreadable value. Where the plan does something else with it, the step stops."""
+    spec = plan.columns[column]
+    settings = {name: getattr(spec, name) for name in _READING_SETTINGS}
+    settings["measure"] = spec.measure or names_quantity(column)
+    clears = spec.on_invalid == "clear"
+    settings["on_invalid"] = spec.on_invalid if clears else None
+    watched = plan.stop_if.drift or (spec.on_invalid is not None and not clears)
+    alone = Plan(version=1, columns={"raw": Column().model_copy(update=settings)})
+    program = compile_plan(alone, {"raw": ex.column("__raw", ex.TEXT)}, watched={"raw"} if watched else set())
+    (lane,) = program.lanes
+    misfits: dict[str, tuple[Expr, ...]] = {}
+    for note in program.notes:
+        if note.column and note.level == "stop" and note.count is not ex.lit(0):
+            misfits[note.message] = (*misfits.get(note.message, ()), note.count)
+    return Format(lane.value, ex.holds(ex.any_of(*(rewrite.rows for rewrite in lane.rewrites))), misfits)
+
+
+def _describe(spec: Column) -> str:
+    """Such as `decimal(18,2) with decimal comma`, or `date as dd/MM/yyyy or yyyy-MM-dd`."""
+    words = [str(spec.type)]
+    if spec.formats:
+        words.append(f"as {' or '.join(spec.formats)}")
+    if spec.decimal:
+        words.append({",": "with decimal comma", ".": "with decimal point"}.get(spec.decimal, "with either mark"))
+    if spec.unit:
+        words.append(f"in {spec.unit}")
+    return " ".join(words)
