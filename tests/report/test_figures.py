@@ -129,3 +129,11 @@ def test_suggestions_are_in_the_summary_and_on_the_screen(here):
     screen = lakewash("check", EXAMPLES / "clientes.csv").out
     assert "respell 1 in ciudad" in screen and screen.count("--accept-suggestions") == 1
     assert "Suggested" not in lakewash("check", EXAMPLES / "clientes.csv", "--accept-suggestions").out
+
+
+def test_skipped_lines_are_counted_on_the_screen_and_the_pages(here):
+    write(here / "v.csv", "Ventas de marzo\n\nzona;importe\n" + "".join(f"z{n};{n * 7 + 3}\n" for n in range(12)))
+    assert "1 line that is not a row (titles, totals, notes)" in lakewash("clean", "v.csv").out
+    result = lw.clean("v.csv")
+    assert result.summary["lines_skipped"] == 1
+    assert all("lines skipped" in page for page in (result.to_html(), lw.profile("v.csv").to_html()))

@@ -13,7 +13,7 @@ from deltalake import DeltaTable
 from tools import EXAMPLES, found, lakewash, read_table, snapshot, write
 
 import lakewash as lw
-from lakewash.storage.delta import DeltaStore
+from lakewash.storage.delta import DeltaRsWriter
 
 CLIENTES = EXAMPLES / "clientes.csv"
 OUTPUTS = ("cleaned", "rejects", "changes")
@@ -161,7 +161,7 @@ def test_a_run_that_fails_between_commits_leaves_the_table_and_the_next_complete
     write(here / "a.csv", "id;v\n1;1\n1;1\n2;2\n3;N/A\n")
     write(here / "b.csv", "id;v\n4;4\n4;4\n5;5\n6;N/A\n")
     lakewash("clean", "a.csv", "--table", "t")
-    real = DeltaStore.write
+    real = DeltaRsWriter.write
 
     def write_or_fail(store, output, *args, **options):
         if output == failing:
@@ -169,7 +169,7 @@ def test_a_run_that_fails_between_commits_leaves_the_table_and_the_next_complete
         return real(store, output, *args, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(DeltaStore, "write", write_or_fail)
+        patch.setattr(DeltaRsWriter, "write", write_or_fail)
         assert lakewash("clean", "b.csv", "--table", "t", "--append").code == 3
     assert read_table("lakehouse/Tables/t_cleaned").height == 3
     assert lakewash("clean", "b.csv", "--table", "t", "--append").code == 0

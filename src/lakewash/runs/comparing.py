@@ -7,7 +7,7 @@ from typing import Any
 
 from lakewash.rules.personal import could_be_full_name, looks_personal
 from lakewash.rules.shapes import shape
-from lakewash.storage.record import Record
+from lakewash.runtime.state import Record
 
 POINTS = 0.02
 """How far the share of a column's missing or invalid values must move to be told."""

@@ -7,8 +7,8 @@ from typing import Any
 from lakewash.plan import Plan
 from lakewash.runs.comparing import compared
 from lakewash.runs.summary import Summary
-from lakewash.storage.lakehouse import OUTPUTS
-from lakewash.storage.record import Record
+from lakewash.runtime.state import Record
+from lakewash.runtime.tables import OUTPUTS
 from lakewash.storage.store import Store
 
 Reporter = Callable[[Summary], str]
