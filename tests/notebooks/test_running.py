@@ -228,7 +228,7 @@ def test_no_notebook_shows_a_value_that_points_at_a_person_unless_unmasked(host,
     assert [secret for secret in secrets if secret in everything] == []
     assert "Norte" in masked["profiling"]
     assert "########X" in masked["dni_validation"]
-    assert "4130.17" in masked["statistics"]
+    assert "4131.17" in masked["statistics"]
     assert planted["b"][0] in output("dni_validation", UNMASK=True)
     assert "98765.43" in output("statistics", UNMASK=True)
 
@@ -293,3 +293,13 @@ def test_the_templates_read_the_example_as_the_command_does(host, here):
         assert host.run(filled, APPLY_FIX=True).summary["status"] == "done"
     alike = ["fecha_alta", "Importe_total", "pedidos", "Importe_total_outlier_flag", "pedidos_outlier_flag"]
     same_rows(table(host, "detected_cleaned").select(alike), lw.clean(source).data.select(alike))
+
+
+def test_a_plans_own_markers_stay_text_in_a_step(host, here):
+    source = landed(host, "marked", texts(n=["1", "__none__", "`_x` it's"]))
+    markers = ["__none__", "`_x` it's"]
+    lw.Plan(version=1, columns={"n": {"type": "integer", "missing": markers}}, stop_if={"drift": True}).save(
+        "plan.yaml"
+    )
+    host.run(generated(here, source, "--plan", "plan.yaml")["type_validation"], APPLY_FIX=True)
+    assert table(host, "marked_cleaned").sort("_row")["n"].to_list() == [1, None, None]

@@ -7,6 +7,7 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.pipeline.compile import compile_plan
 from lakewash.plan import Column, Plan
+from lakewash.plan.rows import Limits
 from lakewash.rules.names import unused
 from lakewash.rules.number_codes import names_quantity
 
@@ -51,8 +52,8 @@ def _compile(plan: Plan, column: str) -> Format:
     clears = spec.on_invalid == "clear"
     settings["on_invalid"] = spec.on_invalid if clears else None
     watched = plan.stop_if.drift or (spec.on_invalid is not None and not clears)
-    alone = Plan(version=1, columns={"raw": Column().model_copy(update=settings)})
-    program = compile_plan(alone, {"raw": ex.column("__raw", ex.TEXT)}, watched={"raw"} if watched else set())
+    alone = Plan(version=1, stop_if=Limits(drift=watched), columns={"raw": Column().model_copy(update=settings)})
+    program = compile_plan(alone, {"raw": ex.column("__raw", ex.TEXT)})
     (lane,) = program.lanes
     misfits: dict[str, tuple[Expr, ...]] = {}
     for note in program.notes:

@@ -97,6 +97,8 @@ _RULES = {
     "PHONE": _Rule("Normalise a phone, and check it.", lambda: _checked(phone.KIND, "phone")),
 }
 
+_SET_BY_CELLS = ("value", "changed", "finite", "day", "unreadable", "q1", "q3", "k", "count", "dash_for_zero")
+"""The working columns that a step's cells and helpers add, whose names no rule may take."""
 _FORMATS_HEADING = """\
 # For each format, the rule that reads it, and the counts of the values that stop this notebook.
 READINGS, MISFITS = {}, {}"""
@@ -123,11 +125,12 @@ def rules_source(names: Collection[str], formats: Mapping[str, Format] | None) -
         roots += [compiled.value, compiled.changed, *compiled.counts]
     printer = SqlPrinter(roots)
     sources = [printer.constants(_built_patterns())]
-    taken = {f"__{name}" for results in rules.values() for name in results}
+    taken = {f"__{name}" for group in (_SET_BY_CELLS, *rules.values()) for name in group}
     for name, results in rules.items():
         columns = _lay_out(results, taken).definitions()
         taken |= columns.keys()
-        sources.append(f"# {_RULES[name].comment}\n{name} = {printer.mapping(_unquoted(columns))}")
+        first_line, newline, rest = f"{name} = {printer.mapping(_unquoted(columns))}".partition("\n")
+        sources.append(f"{first_line}  # {_RULES[name].comment}{newline}{rest}")
     if formats is not None:
         sources.append(_FORMATS_HEADING)
         sources += [_format_source(name, compiled, printer, taken) for name, compiled in formats.items()]
@@ -147,7 +150,6 @@ def _format_source(name: str, compiled: Format, printer: SqlPrinter, taken: set[
     """A format's entries in READINGS and MISFITS. They follow TIDY, whose `__text` it uses."""
     aggregates = [node for node in walk(compiled.counts, {}) if node.scope == "aggregate"]
     results = {"value": compiled.value, "changed": compiled.changed}
-    taken = taken | {"__value", "__changed", "__finite"}
     stages = _lay_out(results, taken, [node.args[0] for node in aggregates], {_tidy()["text"]: _input("text")})
     misfits = {}
     for message, counts in compiled.misfits.items():
@@ -159,5 +161,9 @@ def _format_source(name: str, compiled: Format, printer: SqlPrinter, taken: set[
 
 
 def _unquoted(columns: Mapping[str, str]) -> dict[str, str]:
-    """The SQL without backticks around working columns, so that it can be bound to each column's copy."""
-    return {name: re.sub(r"`(_\w+)`", r"\1", sql) for name, sql in columns.items()}
+    """The SQL without backticks around working columns, which need none."""
+
+    def unquote(sql: str) -> str:
+        return re.sub(r"('(?:[^'\\]|\\.)*')|`(_\w+)`", lambda match: match[1] or match[2], sql)
+
+    return {name: unquote(sql) for name, sql in columns.items()}

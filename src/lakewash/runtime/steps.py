@@ -36,8 +36,9 @@ class WorkTable:
         return [known[safe_name(name).lower()] for name in names]
 
     def sql(self, column: str, sql: str) -> str:
-        """The SQL, made to use this column's copy of each working column."""
-        return re.sub(r"\b__\w+", rf"\g<0>_of_{list(self.types).index(column)}", sql)
+        """The SQL, made to use this column's copy of each working column. Quoted text is left alone."""
+        suffix = f"_of_{list(self.types).index(column)}"
+        return re.sub(r"('(?:[^'\\]|\\.)*')|\b__\w+", lambda match: match[1] or match[0] + suffix, sql)
 
     def add(self, column: str, rule: Mapping[str, str]) -> None:
         self.added[self.sql(column, "__raw")] = as_text(column)
@@ -89,7 +90,7 @@ def row_as_text(columns: Iterable[str]) -> str:
 
 
 class FixTable(WorkTable):
-    """The table that a fix starts from: `_cleaned` if earlier fixes made it from today's original, or else that."""
+    """The table that a fix starts from: `_cleaned` if earlier fixes made it, and otherwise the original."""
 
     def __init__(self, run: NotebookRun, restart: bool) -> None:
         version = source_version(run.spark, run.table)
@@ -119,8 +120,8 @@ class FixTable(WorkTable):
             return f"{self.outputs['cleaned']} came from a plan or another program, not from these steps."
         if cleaned and cleaned["files"].keys() != self.origin["files"].keys():
             return f"{self.run.table} has changed since the first of these fixes."
-        has_foreign_table = any(state and "run" not in state for state in self.states.values())
-        return "Another program's table has the name of a side table." if has_foreign_table and not cleaned else ""
+        is_foreign = not cleaned and any(state and "run" not in state for state in self.states.values())
+        return "Another program's table has the name of a side table." if is_foreign else ""
 
     def read(self, output: str, version: int) -> DataFrame:
         return read_table(self.run.spark, table_sql(self.outputs[output]), version)
@@ -145,7 +146,7 @@ class FixTable(WorkTable):
         print(f"Wrote {counts['rows_out']:,} rows to {self.outputs['cleaned']}.")
 
     def write(self, output: str, rows: DataFrame, **record: Any) -> Any:
-        """Overwrite an output table, with a record of this run and of the columns that its versions hold."""
+        """Overwrite an output table, with this run's record in the commit, and return its new version."""
         if any(self.state(name) != self.states[name] for name in {output, "cleaned"}):
             raise RuntimeError(f"Another run changed {self.outputs[output]} meanwhile. Run this one again.")
         exposed = {name: how for state in self.states.values() for name, how in state.get("exposed", {}).items()}

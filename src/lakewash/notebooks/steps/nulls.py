@@ -11,7 +11,7 @@ from lakewash.runtime.steps import FixTable, count_rows
 with run.step():
     table = FixTable(run, RESTART)
     for column in table.names:
-        table.add(column, TIDY)
+        table.add(column, TIDY if table.types[column] == "string" else {"__text": "__raw"})
     checks = {
         "null": "__raw IS NULL",
         "empty": "__raw = ''",
