@@ -122,6 +122,12 @@ def _swappable_format(columns: Iterable[Column]) -> str:
     return next((spelled for spelled in formats if swapped(spelled) != spelled), "")
 
 
+def _assumed_formats(plan: Plan) -> dict[str, str]:
+    """The format of each column whose order of day and month the plan only assumes."""
+    formats = {name: _swappable_format([spec]) for name, spec in plan.columns.items() if spec.assumed}
+    return {name: spelled for name, spelled in formats.items() if spelled}
+
+
 def _expected_date_format(columns: Mapping[str, Column], locale: str | None) -> str:
     """The format that the plan assumes, or else one that it uses, or else the locale's."""
     assumed_first = sorted(columns.values(), key=lambda spec: not spec.assumed)
@@ -149,7 +155,11 @@ def _step_notebook(step: str, parameters: Mapping[str, str], config: Configurati
     """One step's notebook. `parameters` holds the Python source of each parameter's value."""
     text = (Path(__file__).parent / "steps" / f"{step}.py").read_text(encoding="utf-8")
     start = f'run = NotebookRun(spark, "{step}", TABLE_NAME, RUN_ID)\nprint(TABLE_NAME, LAKEHOUSE_NAME)'
-    cells = [Markdown("## Analysis"), start, *_cells(text, "[detecting]" if config.types is None else "[planned]")]
+    assumed = _assumed_formats(config.plan)
+    variants = ["[detecting]"]
+    if config.types is not None:
+        variants = ["[planned]", "[assumed]"] if assumed else ["[planned]"]
+    cells = [Markdown("## Analysis"), start, *_cells(text, variants)]
     used = names_used("\n".join(cell for cell in cells if not isinstance(cell, Markdown)))
 
     formats = None
@@ -158,9 +168,7 @@ def _step_notebook(step: str, parameters: Mapping[str, str], config: Configurati
         parameters = {**parameters, "FORMATS": literal(format_names)}
     rules = rules_source(used, formats)
     if "ASSUMED" in used:
-        assumed = {name: _swappable_format([spec]) for name, spec in config.plan.columns.items() if spec.assumed}
-        listed = literal({name: spelled for name, spelled in assumed.items() if spelled})
-        rules += f"\n\n# The columns whose order of day and month no value proves.\nASSUMED = {listed}"
+        rules += f"\n\n# The columns whose order of day and month no value proves.\nASSUMED = {literal(assumed)}"
     if rules:
         cells = [Markdown(_RULES_HEADING), rules, *cells]
 
@@ -179,10 +187,10 @@ def _typed_text_columns(step: str, config: Configuration) -> list[str]:
     return [name for name in in_text if config.plan.columns[name].type not in (None, "text")]
 
 
-def _cells(text: str, variant: str) -> Iterator[str]:
-    """The cells of a step's file, without those of the other variant. `steps/scope.pyi` explains the markers."""
+def _cells(text: str, variants: list[str]) -> Iterator[str]:
+    """The cells of a step's file, without those of other variants. `steps/scope.pyi` explains the markers."""
     for marker, body in re.findall(r"(?ms)^# %% ?(\S*)\n(.*?)(?=^# %%|\Z)", text):
-        if marker in ("", variant):
+        if not marker or marker in variants:
             yield body
         elif marker in ("[markdown]", "[fix]"):
             prose = re.sub(r"(?m)^# ?", "", body)

@@ -40,6 +40,9 @@ with run.step():
 # %% [planned]
 with run.step():
     apply_formats(run, table, typed, FORMATS, READINGS, MISFITS)
+
+# %% [assumed]
+with run.step():
     for name, assumed in ASSUMED.items():
         if name in DATE_COLUMNS and table.columns([name])[0] in typed:
             run.find(name, "ambiguous_order_assumed", run.summary["rows_in"], f"assumed to be like {assumed}", "decide")

@@ -4,7 +4,7 @@ Each file beside this one is a notebook. Its docstring is the title cell, and `#
 imports from lakewash is copied into the notebook, and the files themselves are never imported.
 
 `# %% [markdown]` and `# %% [fix]` start prose. A `[planned]` cell is only for notebooks that carry the plan's formats,
-and a `[detecting]` cell is only for the others.
+and a `[detecting]` cell is only for the others. An `[assumed]` cell is only for a plan that assumes a date order.
 """
 
 from pyspark.sql import DataFrame, SparkSession
