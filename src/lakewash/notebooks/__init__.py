@@ -30,7 +30,7 @@ def generate(
     made = {"clean": clean_notebook(used, expected, table, binding, watchful=types is None)}
     if any(spec.hidden for spec in plan.columns.values()):
         return made
-    return made | step_notebooks(configuration(plan, table, lakehouse), binding)
+    return made | step_notebooks(configuration(plan, table, lakehouse, types), binding)
 
 
 def generate_build(path: str, *, lakehouse: str = "", bind: bool = False) -> dict[str, NotebookNode]:
