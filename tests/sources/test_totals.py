@@ -34,6 +34,7 @@ def totals(loaded):
         "what;eur A;-220,55 B;-41,10 C;-7,25 >Net;-268,90",
         "zona;kg A;100 B;50 >Total_N;150 C;30 D;20 >Total_S;50",
         "year;zona;kg 2023;A;14 2023;B;23 >2023;Total;37 2024;A;18 2024;B;25 >2024;Total;43",
+        "zona;kg A;7 B;7 C;20 >Subtotal;34 D;5 E;8 >Subtotal;13",
         "zona;kg A;1 B;2 C;3 D;7 >Total;13",
         "area;code;eur Pay;10;400 ;11;70 >Total_Pay;;470 Rent;20;90 >Total_Rent;;90 Tax;30;0 >Total_Tax;;0 >ALL_TOTAL;;560",
         "area;code;eur Pay;10;412 Pay;11;73 >;;485 Rent;20;91 Rent;21;36 >;;127 >;;612",

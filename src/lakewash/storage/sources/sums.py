@@ -162,6 +162,8 @@ class _Matcher:
             shares = tuple(round(part / total, 2) for part in parts)
             odds_by_shares[shares] = min(odds, odds_by_shares.get(shares, odds))
         independent = [odds for odds in odds_by_shares.values() if odds > 1]
+        if not independent and other_numbers and not row.label:
+            return None
         odds = math.prod(independent) * _size_odds(row, near, [self.rows[position] for position in group])
         return Match(row, start, (odds if independent else _REPEAT_ODDS) / penalty, len(independent), other_numbers)
 

@@ -132,8 +132,11 @@ class _Search:
             failed_above_last = [match.row for match in failed if match.row is not self.last_row]
             if not failed_above_last:
                 return matches[:-1]
-            failed_signs = {self.signs(row) for row in failed_above_last}
-            passed = {match.row.position for match in matches} - {row.position for row in failed_above_last}
+            # Those with the weakest signs go first, since they may be why the others failed.
+            weakest = min(self.signs(row).odds for row in failed_above_last)
+            dropped = [row for row in failed_above_last if self.signs(row).odds == weakest]
+            failed_signs = {self.signs(row) for row in dropped}
+            passed = {match.row.position for match in matches} - {row.position for row in dropped}
             candidates = {
                 position
                 for position in candidates
