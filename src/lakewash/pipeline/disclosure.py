@@ -29,12 +29,8 @@ from lakewash.rules import personal, subjects
 from lakewash.rules.hints import names_measure, plain
 from lakewash.rules.kinds import kind_of
 from lakewash.rules.masks import HIDDEN
-from lakewash.rules.shapes import LONGEST, shape
+from lakewash.rules.shapes import CROWD, LONGEST, SHARED_BY, shape
 
-SHARED_BY = 10
-"""How many different rows must hold a value for it to be shown."""
-CROWD = 50
-"""How many different rows a mean, an outlier bound or a histogram must come from."""
 _OF_MANY_ROWS = ("mean", "std", "low", "high")
 """The statistics that are no row's own value, as a minimum, a median or a mode is."""
 _QUOTED = re.compile(r"(?<!\w)'(.*?)'(?!\w)", re.DOTALL)

@@ -7,7 +7,7 @@ from itertools import compress
 from typing import Any, NamedTuple, TypedDict
 
 from lakewash import expr as ex
-from lakewash.pipeline.disclosure import SHARED_BY, Disclosure
+from lakewash.pipeline.disclosure import Disclosure
 from lakewash.pipeline.histograms import BINS, Histogram, histogram
 from lakewash.pipeline.lane import Lane
 from lakewash.pipeline.program import Program
@@ -84,7 +84,9 @@ def _add_values(
         if disclosure.is_open(lane.name):
             portrait["histogram"] = histogram(numbers, bounds)
         else:  # Wide bins, whose edges tell little of the smallest and the largest value.
-            portrait["histogram"] = histogram(numbers, bounds, min(BINS, len(numbers) // SHARED_BY), to_the_ends=False)
+            portrait["histogram"] = histogram(
+                numbers, bounds, min(BINS, len(numbers) // shapes.SHARED_BY), to_the_ends=False
+            )
     if not portrait["histogram"] and not of.temporal and its_role != "identifier":
         portrait["commonest"] = [
             {"value": disclosure.value(lane.name, text), "count": count}

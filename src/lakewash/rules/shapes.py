@@ -3,6 +3,10 @@
 import re
 import unicodedata
 
+SHARED_BY = 10
+"""How many different rows must hold a value for it to be shown."""
+CROWD = 50
+"""How many different rows a mean, an outlier bound or a histogram must come from."""
 LONGEST = 80
 HOW_TO_UNMASK = (
     "Values that could point at a person are given as shapes: # is a digit, and x a letter. "
