@@ -27,11 +27,10 @@ def compile_plan(
     plan: Plan,
     columns: Mapping[str, Expr],
     earlier: Earlier | None = None,
-    personal: bool = False,
     watched: Collection[str] = (),
 ) -> Program:
     """`watched` columns stop the run on drift even if the plan does not say so."""
-    program = Program(plan, columns, read_lanes(plan, columns), personal)
+    program = Program(plan, columns, read_lanes(plan, columns))
     twins = merged_rows(program)
     for lane in program.lanes:
         if lane.source in plan.columns:
@@ -67,7 +66,7 @@ def compile_plan(
     program.notes += limit_notes(plan, "rejected", None, ex.count(malformed | (considered & ~alone)), "rejected rows")
     program.notes += (note(None, one, kept) for one in program.remarks)
     for lane in program.lanes:
-        program.notes += column_notes(plan, lane, considered, kept, personal, lane.source in watched)
+        program.notes += column_notes(plan, lane, considered, kept, lane.source in watched)
     if plan.warn_if.drift:
         program.notes += (
             Note(name, "drift", "warning", "a new column, passed through", ROWS) for name in new_columns(plan, columns)

@@ -57,7 +57,7 @@ def treat_duplicates(program: Program, filtered: Expr = ex.FALSE) -> None:
         return
     found, program.key = find_repeats(program, spec), _lanes(program, spec, "key")
     program.repeated = found.exact
-    example = example_of(program.key[0], program.personal) if program.key else None
+    example = example_of(program.key[0]) if program.key else None
     still_there = []
 
     def report(rule: str, rows: Expr, message: str, level: Level = "warning") -> None:

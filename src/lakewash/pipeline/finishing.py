@@ -46,7 +46,7 @@ def _treat_outliers(program: Program, lane: Lane, spec: Outliers, low: Expr, hig
             "outlier", ex.when(outside, outliers.capped(lane.value, low, high), lane.value), "outliers; capped"
         )
     elif spec.action == "reject":
-        program.report(Remark("outlier", outside, "outliers; rejected", "warning"), lane.name, example_of(lane, False))
+        program.report(Remark("outlier", outside, "outliers; rejected", "warning"), lane.name, example_of(lane))
         program.reject(outside, f"{lane.name}: outlier")
     else:
         lane.added["outlier_flag"] = outside

@@ -45,16 +45,16 @@ def over(count: Expr, limit: str) -> Expr:
     return ex.when(ex.gt(count, int(limit)), count, 0)
 
 
-def example_of(lane: Lane, personal: bool, value: Expr | None = None) -> Expr | None:
+def example_of(lane: Lane, value: Expr | None = None) -> Expr | None:
     """Nothing of a hidden column. `Disclosure` decides how much of any other example is sent."""
     if lane.hidden or lane.original.type.opaque:
         return None
     return ex.to_text(lane.original if value is None else value)
 
 
-def _with_changes(told: Note, lane: Lane, remark: Remark, among: Expr, personal: bool) -> Note:
+def _with_changes(told: Note, lane: Lane, remark: Remark, among: Expr) -> Note:
     """A step that can only clear a value needs no figures beyond its examples."""
-    before, after = example_of(lane, personal), example_of(lane, personal, lane.value)
+    before, after = example_of(lane), example_of(lane, lane.value)
     if before is None or after is None or not any(one.rule == remark.rule for one in lane.rewrites):
         return told
     if remark.rule == "missing_marker" or (
@@ -65,8 +65,8 @@ def _with_changes(told: Note, lane: Lane, remark: Remark, among: Expr, personal:
     return replace(told, changes=note(lane.name, remark, among, change).examples)
 
 
-def column_notes(plan: Plan, lane: Lane, considered: Expr, kept: Expr, personal: bool, strict: bool) -> Iterator[Note]:
-    example = example_of(lane, personal)
+def column_notes(plan: Plan, lane: Lane, considered: Expr, kept: Expr, strict: bool) -> Iterator[Note]:
+    example = example_of(lane)
     for misfit in lane.misfits:
         watched = plan.stop_if.drift or (strict and not misfit.unreadable)
         if (stops := misfit.certain | (misfit.likely if watched else ex.FALSE)) is not ex.FALSE:
@@ -82,10 +82,10 @@ def column_notes(plan: Plan, lane: Lane, considered: Expr, kept: Expr, personal:
     rejecting = {one.rule for one in lane.rejections}
     for one in lane.violations:
         among = considered if one.level == "stop" or one.rule in rejecting else kept
-        yield _with_changes(note(lane.name, one, among, example), lane, one, among, personal)
+        yield _with_changes(note(lane.name, one, among, example), lane, one, among)
     for one in [*lane.remarks, *(rewrite for rewrite in lane.rewrites if rewrite.message)]:
         told = note(lane.name, one, kept, None if one.rule == "fill" else example)
-        yield _with_changes(told, lane, one, kept, personal)
+        yield _with_changes(told, lane, one, kept)
     yield Note(
         lane.name, "missing", "warning", f"missing, over {OFTEN_MISSING} of the rows", over(missing, OFTEN_MISSING)
     )

@@ -18,8 +18,6 @@ class Program:
     plan: Plan
     columns: Mapping[str, Expr]
     lanes: list[Lane]
-    personal: bool = False
-    """Whether examples may show IDs and contacts in full."""
     notes: list[Note] = field(default_factory=list)
     reasons: list[tuple[Expr, str]] = field(default_factory=list)
     """Why a row is rejected; the first that is true counts."""
