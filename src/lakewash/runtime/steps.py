@@ -15,8 +15,6 @@ from lakewash.runtime.delta import commit_settings, read_table, table_history, t
 from lakewash.runtime.records import last_record_fields, record_json
 from lakewash.runtime.run import NotebookRun, provenance, source_version
 
-SHARED_BY = 10  # A value that fewer rows share could point at a person.
-CROWD = 50  # A mean or a bound made from fewer values could give one of them away.
 CHANGE_COLUMNS = ("_row", "column", "rule", "before", "after")
 
 

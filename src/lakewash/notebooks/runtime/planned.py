@@ -18,6 +18,7 @@ from lakewash.expr.quoting import quoted
 from lakewash.findings import Finding
 from lakewash.reserved import UNPARSED
 from lakewash.rules.names import column_name, unused
+from lakewash.rules.shapes import CROWD
 from lakewash.runs.committing import Loaded, commit
 from lakewash.runs.fill_values import FILL_VALUES_FILE, fill_values_text, with_fill_values, without_fill_values
 from lakewash.runs.guards import Existing, Mode
@@ -26,7 +27,6 @@ from lakewash.runtime.catalog import CatalogTables
 from lakewash.runtime.delta import read_table, table_sql
 from lakewash.runtime.run import NotebookRun, provenance, source_version
 from lakewash.runtime.state import Record
-from lakewash.runtime.steps import CROWD
 from lakewash.runtime.tables import OUTPUTS
 
 

@@ -24,8 +24,9 @@ from lakewash.notebooks.steps.scope import (
     run,
 )
 from lakewash.rules.number_verdict import judge_numbers
+from lakewash.rules.shapes import CROWD
 from lakewash.runtime.formats import apply_formats, detect, finite_numbers, number_rule, text_columns
-from lakewash.runtime.steps import CROWD, FixTable, examples, flag_name, number_sql
+from lakewash.runtime.steps import FixTable, examples, flag_name, number_sql
 
 # %%
 with run.step():

@@ -21,9 +21,10 @@ from lakewash.notebooks.steps.scope import (
     spark,
 )
 from lakewash.rules.personal import could_be_full_name
+from lakewash.rules.shapes import SHARED_BY
 from lakewash.rules.subjects import names_identity, names_sensitive
 from lakewash.runtime.run import small_table
-from lakewash.runtime.steps import SHARED_BY, as_text, read_original, shape_sql
+from lakewash.runtime.steps import as_text, read_original, shape_sql
 
 # %%
 with run.step():

@@ -21,9 +21,10 @@ from lakewash.notebooks.steps.scope import (
     spark,
 )
 from lakewash.rules.number_verdict import judge_numbers
+from lakewash.rules.shapes import CROWD, SHARED_BY
 from lakewash.runtime.formats import apply_formats, detect, finite_numbers, number_rule, text_columns
 from lakewash.runtime.run import small_table
-from lakewash.runtime.steps import CROWD, SHARED_BY, number_sql, read_original
+from lakewash.runtime.steps import number_sql, read_original
 
 # %%
 with run.step():
