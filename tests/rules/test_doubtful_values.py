@@ -173,3 +173,21 @@ def test_sound_text_is_not_repaired(value):
 
 def test_damage_that_another_value_proves_is_repaired():
     assert lw.clean(texts(x=["PURÃ©", "cafÃ©"])).data["x"].to_list() == ["PURé", "café"]
+
+
+@pytest.mark.parametrize("wrong", ["13/03/2024 25:00", "13/03/2024 10:75", "29/02/2023 10:00"])
+def test_many_impossible_moments_do_not_fail_their_own_plan(wrong):
+    assert lw.clean(texts(f=[wrong] * 300 + ["14/03/2024 10:00"] * 700)).changes.height == 300
+
+
+@pytest.mark.parametrize("year", [2000, 2012, 2020, 2024])
+def test_the_leap_day_of_a_leap_year_is_a_date(year):
+    data = lw.clean(texts(a=[f"29/02/{year}"], b=[f"{year}-02-29"], c=[f"29/02/{year % 100:02}"])).data
+    assert data.select("a", "b", "c").row(0) == (dt.date(year, 2, 29),) * 3
+
+
+def test_the_end_of_a_day_is_not_cleared():
+    frame = texts(f=["13/03/2024 23:00", "13/03/2024 24:00"])
+    assert lw.clean(frame).changes.is_empty()
+    with pytest.raises(lw.DataError, match="24:00"):
+        lw.clean(frame, lw.propose(frame.head(1)))

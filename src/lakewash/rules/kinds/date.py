@@ -24,6 +24,14 @@ PLACEHOLDERS = [
     dt.date(9999, 12, 31),
 ]
 _ANY_DATE = ex.called("any date", forms.ANY_DATE)
+_COMMON_YEAR = "(?:[0-9][13579]|[02468][26]|[13579][048])"
+_END_OF_DAY = ex.called("end of day", "[0-9][ Tt]24:00")
+_NO_SUCH_MOMENT = ex.called(
+    "no such moment",
+    rf"^(?:29[/.-]0?2|0?2[/.-]29)[/.-](?:[0-9][0-9])?{_COMMON_YEAR}(?: |\z)|^[0-9][0-9]{_COMMON_YEAR}[/.-]0?2[/.-]29"
+    "|[0-9][ Tt](?:2[4-9]|[3-9][0-9]):[0-9]|[0-9][ Tt][0-9:]*:[6-9][0-9]",
+)
+"""29 February in a common year, or a time past the clock's end. A shape would hide both."""
 _SERIAL = ex.called("excel serial", forms.SERIAL)
 _EXCEL_EPOCH = -25_569  # 1899-12-30, in days from 1970
 _ZONE_TOKEN = "[XZ]"
@@ -115,6 +123,9 @@ def read(text: Expr, settings: Settings) -> Reading:
             "dates in a format that the plan does not list",
         )
     ]
+    if to == ex.TIMESTAMP:
+        cause = "times written as 24:00; make the type text, or mend them with replace"
+        misfits.append(Misfit(ex.contains(unread, _END_OF_DAY), cause))
     if value is not full:
         misfits.append(
             Misfit(
@@ -186,6 +197,7 @@ def evidence(text: Expr) -> Expr:
     dated = ex.called("date in doubt", f"^({IN_DOUBT})")
     with_year = ex.concat(ex.extract(text, dated, 1), shape(ex.substring(ex.substitute(text, dated, ""), 0, 60)))
     branches = [
+        (ex.contains(text, _NO_SUCH_MOMENT), ex.when(ex.contains(text, _END_OF_DAY), "end of day", "invalid")),
         (ex.contains(text, ex.called("eight digits", "^[0-9]{8}")), keeping(8)),
         (ex.contains(text, ex.called("year first", "^[0-9]{4}[/.-]")), year_first),
         (ex.contains(text, dated), with_year),
@@ -195,7 +207,7 @@ def evidence(text: Expr) -> Expr:
 
 def ambiguities(text: Expr) -> Sequence[Remark]:
     """The questions for a column that stays text."""
-    not_dates = ~ex.matches(ex.lower(text), _ANY_DATE)
+    not_dates = ~ex.matches(ex.lower(text), _ANY_DATE) | ex.contains(text, _END_OF_DAY)
     has_other_values = ex.gt(ex.count(not_dates & ~ex.matches(text, _SERIAL)), 0)
     return [
         Remark(
