@@ -85,7 +85,7 @@ def _from_text(text: Expr, to: Type) -> Expr:
 
 def _scientific(text: Expr, to: Type) -> Expr:
     """Null unless the type has a place for the last digit that is not zero."""
-    digits = length(substitute(substitute(text, "[eE].*|[+.-]", ""), r"0+\z", ""))
+    digits = length(substitute(substitute(text, "[eE].*|[+.-]", ""), r"0+\z", "")).named("significant_digits")
     before_point = length(substitute(text, "[.eE].*|[+-]", ""))
     places = subtract(subtract(digits, before_point), whole(substitute(text, ".*[eE][+]?", "")))
     return when(le(places, to.scale) | eq(digits, 0), unchecked(text, to))

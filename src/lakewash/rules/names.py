@@ -28,5 +28,6 @@ def table_name(name: str) -> str:
 
 def unused(name: str, taken: Iterable[str]) -> str:
     """The name, numbered if Spark would take it for one of those."""
-    used = {one.lower() for one in taken}
-    return next(one for n in range(1, len(used) + 2) if (one := name if n == 1 else f"{name}_{n}").lower() not in used)
+    used = {other.lower() for other in taken}
+    candidates = [name, *(f"{name}_{number}" for number in range(2, len(used) + 2))]
+    return next(candidate for candidate in candidates if candidate.lower() not in used)

@@ -131,8 +131,8 @@ def code_misfits(name: str, text: Expr, value: Expr, settings: Settings) -> list
         dotted = r"|[0-9]+[.]0+" if names_dotted_code(name) else ""
         return [
             Misfit(ex.matches(rest, f"{LETTER_E}|{SHORTENED}{dotted}"), cause),
-            Misfit(ex.matches(rest, GRADE), cause, likely=small),
-            Misfit(ex.matches(rest, DIALLED), cause, likely=ex.ge(ex.minimum(value), 0)),
+            Misfit(ex.matches(rest, ex.called("grade", GRADE)), cause, likely=small),
+            Misfit(ex.matches(rest, ex.called("dialled", DIALLED)), cause, likely=ex.ge(ex.minimum(value), 0)),
         ]
     if settings.decimal == ".":
         width = ex.when(ex.present(value), ex.length(ex.piece(text, ".", 0, 2))).named("width")
