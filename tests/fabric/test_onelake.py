@@ -64,7 +64,7 @@ def test_deletion_vectors_and_partitions_are_read(lake, put_table):
     )
     DeltaTable(local).delete("id = '3'")
     lake.push(local, f"{lake.bronze}/Tables/año 1")
-    assert sorted(lw.clean(lake.url(f"{lake.bronze}/Tables/año 1"), key="id").data["name"]) == ["Ana", "Luis"]
+    assert sorted(lw.clean(lake.url(f"{lake.bronze}/Tables/año 1")).data["name"]) == ["Ana", "Luis"]
 
 
 @pytest.mark.parametrize("local", [False, True], ids=["onelake", "folder"])

@@ -137,7 +137,7 @@ import sys
 from lakewash.plan.read import Read
 from lakewash.storage.sources import open_source
 with open_source({str(folder({"a.csv": b"a,b"}))!r}, Read()):
-    assert not {{"deltalake", "openpyxl", "pandas", "pyarrow", "charset_normalizer"}} & set(sys.modules)
+    assert not {{"deltalake", "openpyxl", "pandas", "pyarrow", "chardet"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 

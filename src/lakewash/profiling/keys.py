@@ -76,7 +76,7 @@ def _find_identifier(table: Table[Any], program: Program, samples: Mapping[str, 
         best = max(distinct, key=distinct.__getitem__)
         rows = table.measure({"rows": ex.count(program.surviving)})["rows"]
         # A table of under ten rows cannot repeat one and still reach the share.
-        one_repeat = distinct[best] == rows - 1 > 2 and (hints(best, _ID_WORDS) or _names_the_row(best))
+        one_repeat = distinct[best] == rows - 1 > 1 and (hints(best, _ID_WORDS) or _names_the_row(best))
         if distinct[best] >= NEARLY_UNIQUE * rows or one_repeat:
             return [best]
     return []

@@ -14,7 +14,18 @@ from lakewash.rules.kind import Kind
 from lakewash.rules.kinds import date, number
 from lakewash.rules.verdicts import MOST_SHAPES
 
-_OF_A_TYPE = ("ambiguous", "could_be", "measure", "decimal", "unit", "formats", "assumed", "latest_year", "country")
+_OF_A_TYPE = (
+    "ambiguous",
+    "could_be",
+    "measure",
+    "decimal",
+    "unit",
+    "formats",
+    "assumed",
+    "latest_year",
+    "country",
+    "add_prefix",
+)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from lakewash.profiling.proposing import Proposal, propose
 from lakewash.rules import names
 from lakewash.runs.opened import Opened
 from lakewash.runs.opening import Engine
+from lakewash.storage.sources.decoding import WESTERN, WESTERN_BY_NAME
 
 PlanSource = Plan | str | os.PathLike[str] | None
 Key = str | Sequence[str]
@@ -78,6 +79,8 @@ def with_options(plan: Plan | None, options: Options) -> Plan:
 
 
 def _with_encoding(read: Read, encoding: str) -> Read:
+    """What the user names is taken on trust, so it is not spelled as a detected Windows-1252 is."""
+    encoding = WESTERN_BY_NAME if encoding == WESTERN else encoding
     try:
         return Read.model_validate(read.model_dump(exclude_unset=True) | {"encoding": encoding})
     except ValidationError:
