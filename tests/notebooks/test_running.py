@@ -296,10 +296,10 @@ def test_the_templates_read_the_example_as_the_command_does(host, here):
 
 
 def test_a_plans_own_markers_stay_text_in_a_step(host, here):
-    source = landed(host, "marked", texts(n=["1", "__none__", "`_x` it's"]))
+    source = landed(host, "marked", texts(total=["1", "__none__", "`_x` it's"]))
     markers = ["__none__", "`_x` it's"]
-    lw.Plan(version=1, columns={"n": {"type": "integer", "missing": markers}}, stop_if={"drift": True}).save(
+    lw.Plan(version=1, columns={"total": {"type": "integer", "missing": markers}}, stop_if={"drift": True}).save(
         "plan.yaml"
     )
     host.run(generated(here, source, "--plan", "plan.yaml")["type_validation"], APPLY_FIX=True)
-    assert table(host, "marked_cleaned").sort("_row")["n"].to_list() == [1, None, None]
+    assert table(host, "marked_cleaned").sort("_row")["total"].to_list() == [1, None, None]
