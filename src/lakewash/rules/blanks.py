@@ -22,7 +22,8 @@ SHORT_MARKERS = r"NaN|nan|[Nn]/[Dd]|[Nn]\.[ad]\.|[Ss]/[Dd]"
 """These are real only among short codes."""
 LONGEST_CODE = 3
 TYPED_MARKERS = (
-    r"[.…]+|:|0+[/-]0+[/-]0+(?: 0+:00(?::00)?)?|NaT|#¡?(?:DIV/0|VALUE|VALOR|REF|NUM|NULL|NULO)!|#¿?(?:NAME|NOMBRE|NOME)\?"
+    r"[.…]+|:|0+[/-]0+[/-]0+(?: 0+:00(?::00)?)?|NaT"
+    r"|#¡?(?:DIV/0|VALUE|VALOR|REF|NUM|NULL|NULO)!|#¿?(?:NAME|NOMBRE|NOME)\?"
     r"|None|(?iu:na|nd|n\.[ad]\.|nan|null|nulo|empty|blank|missing|unknown|vac[ií]o|desconocido|sin datos?"
     r"|no consta|ns/nc)"
 )

@@ -119,13 +119,13 @@ def read(text: Expr, settings: Settings) -> Reading:
     misfits = [
         Misfit(
             (ex.matches(unread, _ANY_DATE) | ex.matches(unread, _SERIAL))
-            & ~ex.matches(unread, ex.called("listed formats", listed)),
+            & ~ex.matches(unread, ex.called("listed formats", listed))
+            & ~ex.contains(unread, _NO_SUCH_MOMENT),
             "dates in a format that the plan does not list",
         )
     ]
-    if to == ex.TIMESTAMP:
-        cause = "times written as 24:00; make the type text, or mend them with replace"
-        misfits.append(Misfit(ex.contains(unread, _END_OF_DAY), cause))
+    cause = "times written as 24:00; make the type text, or mend them with replace"
+    misfits.append(Misfit(ex.contains(unread, _END_OF_DAY), cause))
     if value is not full:
         misfits.append(
             Misfit(
