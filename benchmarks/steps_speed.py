@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 from timing import LAKEWASH, timed
 
-from lakewash.notebooks.stepwise import STEPS
+from lakewash.notebooks.step_notebooks import STEPS
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from notebook_host import Host

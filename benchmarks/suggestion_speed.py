@@ -11,7 +11,7 @@ from timing import LAKEWASH, compare
 
 WITHOUT = """
 import sys, types
-sys.modules["lakewash.suggesting"] = types.SimpleNamespace(suggest=lambda *_: [])
+sys.modules["lakewash.profiling.suggestions"] = types.SimpleNamespace(suggest=lambda *_: [])
 from lakewash.cli import main
 main()
 """

@@ -15,8 +15,8 @@ from polars.testing import assert_frame_equal
 
 import lakewash as lw
 from lakewash.cli import main
-from lakewash.pipeline.running import run
-from lakewash.profiling.completing import complete
+from lakewash.compiler.execution import run
+from lakewash.profiling.completion import complete
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"

@@ -1,17 +1,39 @@
 """The Python interface."""
 
 import os
+from typing import Any
 
+import polars as pl
+
+from lakewash.commands import clean as cleaning
+from lakewash.commands import history as versions
+from lakewash.commands import profile as looking
+from lakewash.commands.clean import Destination, Result
+from lakewash.commands.history import Version
+from lakewash.commands.lakehouse import find_table
+from lakewash.commands.plans import Key, Options, PlanSource, given_plan
+from lakewash.commands.summary import Summary
 from lakewash.plan import Plan
-from lakewash.profiling.describing import Profile
+from lakewash.profiling.profile import Profile
 from lakewash.report import run_report
-from lakewash.runs import cleaning, looking
-from lakewash.runs.cleaning import Destination
-from lakewash.runs.planning import Key, Options, PlanSource, given_plan
-from lakewash.runs.result import Result
-from lakewash.runs.summary import Summary
 
-__all__ = ["Plan", "Profile", "Result", "check", "clean", "profile", "propose", "update"]
+# The Python interface.
+
+
+__all__ = [
+    "Plan",
+    "Profile",
+    "Result",
+    "build",
+    "check",
+    "clean",
+    "history",
+    "profile",
+    "propose",
+    "restore",
+    "sql",
+    "update",
+]
 
 Folder = str | os.PathLike[str] | None
 
@@ -96,3 +118,48 @@ def check(
         table, key, locale, engine, accept_suggestions=accept_suggestions, encoding=encoding, unmask=unmask
     )
     return cleaning.clean(source, given_plan(plan), options, to, run_report).summary
+
+
+# The Python interface to a whole lakehouse: building it, and using the result.
+
+
+Folder = str | os.PathLike[str] | None
+
+
+def build(
+    file: str | os.PathLike[str],
+    *,
+    out: Folder = None,
+    replace: bool = False,
+    purge: bool = False,
+    engine: str | None = None,
+    master: str | None = None,
+) -> dict[str, Any]:
+    """Run a build file. Returns its `status`, and what was done with each of its `tables`."""
+    from lakewash.builds import runner
+    from lakewash.commands.source import Engine
+    from lakewash.report import run_report
+
+    return runner.build(file, out, Engine(engine, master), replace, purge, run_report)
+
+
+def sql(query: str, lakehouse: Folder = None) -> pl.DataFrame:
+    """One SELECT over the tables of a lakehouse, by default `./lakehouse`."""
+    from lakewash.commands import sql as querying
+
+    return querying.query(query, _text(lakehouse))
+
+
+def history(table: str | os.PathLike[str], lakehouse: Folder = None) -> list[Version]:
+    """The versions of a table, given by name or path, the latest first."""
+    return versions.history(*find_table(os.fspath(table), _text(lakehouse)))
+
+
+def restore(table: str | os.PathLike[str], version: int, lakehouse: Folder = None) -> dict[str, int]:
+    """Bring back that version, with its side tables. Returns the version that each has gone back to."""
+    store, output = find_table(os.fspath(table), _text(lakehouse))
+    return {store.where(one): number for one, number in versions.restore(store, output, version).items()}
+
+
+def _text(folder: Folder) -> str | None:
+    return None if folder is None else os.fspath(folder)

@@ -11,7 +11,7 @@ from build_notebook import generate, offline_pip, run, statuses
 from builds import PLAN, SMALL, bronze, small, star, table
 from tools import EXAMPLES, lakewash, same_rows, snapshot, write
 
-from lakewash.building.model import BuildFile
+from lakewash.builds.file import BuildFile
 from lakewash.errors import UsageError
 from lakewash.fabric.notebook_build import Request, write_build_file
 from lakewash.notebooks.runtime import build as helpers

@@ -11,7 +11,7 @@ from deltalake import DeltaTable
 from tools import same_rows, snapshot
 
 import lakewash as lw
-from lakewash.storage.delta import DeltaStore
+from lakewash.storage.delta_rs import DeltaRsWriter
 from lakewash.storage.spark_delta import SparkDelta
 
 
@@ -45,7 +45,7 @@ class Killed(BaseException):
 
 
 def test_a_build_killed_between_any_two_commits_is_completed_by_the_next(here, engine, monkeypatch):
-    writer, method = (SparkDelta, "write") if engine == "spark" else (DeltaStore, "_commit")
+    writer, method = (SparkDelta, "write") if engine == "spark" else (DeltaRsWriter, "_commit")
     commit = getattr(writer, method)
 
     def build_only(commits):

@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 from tools import EXAMPLES, STEPS, lakewash, read_table, write
 
-from lakewash.notebooks.printing import SqlPrinter
-from lakewash.notebooks.validating import PLACEHOLDER
+from lakewash.notebooks.printer import SqlPrinter
+from lakewash.notebooks.validation import PLACEHOLDER
 
 
 def made(*args):

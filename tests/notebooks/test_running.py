@@ -12,7 +12,7 @@ from notebook_host import Host
 from tools import EXAMPLES, ROOT, found, lakewash, read_table, same_rows, texts, write
 
 import lakewash as lw
-from lakewash.storage.sources import open_source
+from lakewash.readers import open_source
 
 OUTPUTS = ("cleaned", "rejects", "changes")
 

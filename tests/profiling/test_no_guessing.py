@@ -8,9 +8,9 @@ import pytest
 from tools import apply, lakewash, plan, texts, write
 
 import lakewash as lw
+from lakewash.compiler.execution import run
 from lakewash.errors import DataError
-from lakewash.pipeline.running import run
-from lakewash.profiling.proposing import propose
+from lakewash.profiling.proposal import propose
 
 MANY = [str(number) for number in range(20, 320)]
 PRICES = [f"{number}.25" for number in range(10, 40)]

@@ -11,10 +11,10 @@ from tools import EXAMPLES, lakewash, plan, texts, write
 
 import lakewash as lw
 from lakewash import progress
+from lakewash.compiler.column_stats import histogram
+from lakewash.compiler.execution import run
+from lakewash.compiler.sample import candidates, drawn
 from lakewash.engines.polars import PolarsTable
-from lakewash.pipeline.histograms import histogram
-from lakewash.pipeline.running import run
-from lakewash.pipeline.sampling import candidates, drawn
 
 SHARES = ("nulls_before", "invalid_before", "nulls_after", "invalid_after")
 

@@ -13,7 +13,7 @@ import pytest
 from tools import EXAMPLES, lakewash, plan, read_table, texts, write
 
 import lakewash as lw
-from lakewash.pipeline.running import run
+from lakewash.compiler.execution import run
 from lakewash.rules.shapes import shape
 
 CITIES = ["Madrid", "Sevilla", "Bilbao"]

@@ -9,9 +9,9 @@ from tools import EXAMPLES, ROOT, plan
 
 import lakewash as lw
 from lakewash import expr as ex
+from lakewash.compiler.append import Earlier
+from lakewash.compiler.compile import compile_plan
 from lakewash.engines.polars import PolarsTable
-from lakewash.pipeline.appending import Earlier
-from lakewash.pipeline.compile import compile_plan
 from lakewash.report.messages import in_spanish
 from lakewash.report.spanish import SPANISH
 

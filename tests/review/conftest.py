@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from lakewash.review.serving import open_desk
-from lakewash.runs.cleaning import Destination
-from lakewash.runs.planning import Options
+from lakewash.commands.clean import Destination
+from lakewash.commands.plans import Options
+from lakewash.review.server import open_desk
 
 
 @pytest.fixture

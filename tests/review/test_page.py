@@ -10,7 +10,7 @@ from review.parts import sales, written
 from tools import EXAMPLES, read_table, write
 
 from lakewash.notebooks import problems
-from lakewash.review.serving import serving
+from lakewash.review.server import serving
 
 ORDERS = """\
 pedido;cliente;peso;fecha;importe;ciudad;nota;unidades

@@ -13,10 +13,10 @@ from lakewash import progress
 from lakewash.engines.passes import Passes
 from lakewash.engines.polars import PolarsTable
 from lakewash.errors import DataError, PlanError, UsageError
-from lakewash.review.choosing import View
-from lakewash.review.desk import OutdatedError, QuestionError
+from lakewash.review.editor import OutdatedError, QuestionError
 from lakewash.review.edits import Retype
-from lakewash.review.turns import OvertakenError, Turns
+from lakewash.review.scheduler import OvertakenError, Turns
+from lakewash.review.views import View
 
 EDITS = [
     (("columns", "nombre"), {"case": "title", "fill": "mode"}),

@@ -11,9 +11,9 @@ import pytest
 from review.parts import put, sales
 from tools import lakewash, snapshot, write
 
-from lakewash.review.job import Job
-from lakewash.review.plan_file import ConflictError
-from lakewash.review.serving import serving
+from lakewash.review.editor import ConflictError
+from lakewash.review.server import serving
+from lakewash.review.source import Job
 
 
 def ask(url, path="", body=None, **headers):

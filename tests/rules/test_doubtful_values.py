@@ -7,7 +7,7 @@ from tools import apply, found, plan, texts
 
 import lakewash as lw
 from lakewash.plan import Column
-from lakewash.profiling.proposing import propose
+from lakewash.profiling.proposal import propose
 
 THIS_YEAR = dt.date.today().year
 AMBIGUOUS = ["4/7/2023", "4/9/2023", "5/2/2023"]

@@ -14,14 +14,14 @@ from notebook_host import LOCAL, QUICK_START
 from tools import EXAMPLES, ROOT, lakewash, plan, read_table, same_rows, write
 
 import lakewash as lw
+from lakewash.compiler.compile import compile_plan
+from lakewash.compiler.execution import run
+from lakewash.compiler.outputs import outputs
 from lakewash.engines.spark import SparkTable
 from lakewash.engines.spark_kit import SETTINGS, add_columns, quantiles
 from lakewash.engines.table import expressions
 from lakewash.expr import FALSE
 from lakewash.expr.stages import Stages
-from lakewash.pipeline.compile import compile_plan
-from lakewash.pipeline.outputs import outputs
-from lakewash.pipeline.running import run
 
 CLIENTES = EXAMPLES / "clientes.csv"
 OUTPUTS = ("cleaned", "rejects", "changes")

@@ -11,7 +11,10 @@ from typing import Annotated
 
 import typer
 
-from lakewash.cli import building, cleaning, fabric, looking, notebooks, review
+from lakewash.cli import fabric, lakehouse, notebooks
+from lakewash.cli import tables as cleaning
+from lakewash.cli import tables as looking
+from lakewash.cli import tables as review
 from lakewash.cli.output import print_json, say
 from lakewash.cli.progress import showing_progress
 from lakewash.errors import DataError, LakewashError, StorageError
@@ -34,10 +37,10 @@ for command in (
     notebooks.notebooks,
     notebooks.validate,
     notebooks.land,
-    building.build,
-    building.sql,
-    building.history,
-    building.restore,
+    lakehouse.build,
+    lakehouse.sql,
+    lakehouse.history,
+    lakehouse.restore,
 ):
     app.command()(command)
 app.add_typer(fabric.app, name="fabric")

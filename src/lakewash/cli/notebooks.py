@@ -25,9 +25,9 @@ def notebooks(
     encoding: Encoding = None,
 ) -> None:
     """Write notebooks for Fabric that clean a table or run a build."""
+    from lakewash.commands.plans import Options, given_plan
+    from lakewash.commands.profile import plan_for_notebooks
     from lakewash.notebooks import generate, generate_build, save, step_templates
-    from lakewash.runs.looking import plan_for_notebooks
-    from lakewash.runs.planning import Options, given_plan
 
     if bind and not lakehouse:
         raise UsageError("--bind needs --lakehouse NAME.")
@@ -54,7 +54,7 @@ def notebooks(
 
 def validate(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     """Check every notebook's JSON, structure, placeholders and Python syntax."""
-    from lakewash.notebooks.validating import check_folder
+    from lakewash.notebooks.validation import check_folder
 
     results = check_folder(folder)
     for file, problems in results.items():
@@ -68,7 +68,7 @@ def land(
     source: Source, out: Out = None, table: TableName = None, replace: Replace = False, encoding: Encoding = None
 ) -> None:
     """Copy a file into a Delta table with every value as written, for a notebook to read."""
-    from lakewash.runs.landing import land
+    from lakewash.commands.land import land
 
     place, rows, findings = land(source, out, table, replace, encoding)
     for finding in findings:

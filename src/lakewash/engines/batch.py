@@ -13,8 +13,8 @@ from typing import NamedTuple
 import polars as pl
 
 from lakewash import expr as ex
-from lakewash.engines import columnar
-from lakewash.engines.columnar import NO, YES, both, collapsed, gathered, nothing, opposite, where_null, where_true
+from lakewash.engines import series as columnar
+from lakewash.engines.series import NO, YES, both, collapsed, gathered, nothing, opposite, where_null, where_true
 from lakewash.expr import Expr
 from lakewash.expr.node import Choice, Reference
 

@@ -11,7 +11,7 @@ import polars as pl
 from lakewash import expr as ex
 from lakewash import progress
 from lakewash.engines.batch import Batch, Shared
-from lakewash.engines.columnar import detached
+from lakewash.engines.series import detached
 from lakewash.engines.table import NUMBER
 from lakewash.expr import Expr
 from lakewash.expr.leaves import polars_column

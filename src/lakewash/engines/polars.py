@@ -9,11 +9,11 @@ from typing import Any, Self
 import polars as pl
 
 from lakewash import expr as ex
+from lakewash.engines.aggregates import Figures, kept_for, merged, tallies
 from lakewash.engines.batch import Batch
-from lakewash.engines.columnar import repeated
-from lakewash.engines.figures import Figures, kept_for, merged, tallies
 from lakewash.engines.passes import Passes, masked
-from lakewash.engines.staging import Answers, restage
+from lakewash.engines.series import repeated
+from lakewash.engines.sinks import Answers, restage
 from lakewash.engines.table import Query, Selection, Table, columns_at_once, expressions
 from lakewash.expr import Expr
 from lakewash.expr.types import Type

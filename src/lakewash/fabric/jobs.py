@@ -1,16 +1,74 @@
-"""Run a notebook, follow its job, and cancel it."""
+"""Run a notebook on Fabric: its parameters, its job, and the wait for its end."""
 
-from collections.abc import Callable, Mapping
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
-from lakewash.errors import StorageError, UsageError
-from lakewash.fabric.parameters import Value, typed
+from lakewash.errors import LakewashError, StorageError, UsageError
 from lakewash.fabric.rest import POLL_SECONDS, Fabric, Json
 from lakewash.storage.onelake import clock
 from lakewash.storage.onelake.address import is_guid
 from lakewash.storage.onelake.clock import Deadline
 from lakewash.storage.onelake.service import ServiceError, describe_error
+
+# A notebook's parameters, from the command line to the job.
+
+
+Value = str | int | float | bool
+_READERS: dict[str, Callable[[str], Value]] = {
+    "string": str,
+    "int": int,
+    "float": float,
+    "bool": lambda text: {"true": True, "false": False}[text.lower()],
+}
+
+
+def parsed(texts: Iterable[str]) -> dict[str, Value]:
+    """Read parameters that are each written `NAME=VALUE` or `NAME:TYPE=VALUE`."""
+    values: dict[str, Value] = {}
+    for text in texts:
+        found = re.fullmatch(r"(?s)([A-Za-z_][A-Za-z0-9_]*)(?::(string|int|float|bool))?=(.*)", text)
+        if not found:
+            raise UsageError("--param takes NAME=VALUE, or NAME:TYPE=VALUE with string, int, float or bool.")
+        name, kind, written = found.groups()
+        if name in values:
+            raise UsageError(f"The parameter {name} is given twice.")
+        value = _read(kind, written) if kind else _inferred(written)
+        if value is None:
+            raise UsageError(f"The parameter {name} is not a valid {kind}.")
+        values[name] = value
+    return values
+
+
+def _read(kind: str, text: str) -> Value | None:
+    try:
+        value = _READERS[kind](text)
+    except (KeyError, ValueError):
+        return None
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _inferred(text: str) -> Value:
+    """A boolean or a number if it reads back as the same text, and else the text. So `007` and `1.10` lose nothing."""
+    for kind in ("bool", "int", "float"):
+        value = _read(kind, text)
+        if value is not None and str(value).lower() == text.lower():
+            return value
+    return text
+
+
+def typed(values: Mapping[str, Value]) -> dict[str, dict[str, Value]]:
+    """The parameters as a job's request has them."""
+    return {
+        name: {"value": value, "type": "string" if isinstance(value, str) else type(value).__name__}
+        for name, value in values.items()
+    }
+
+
+# Run a notebook, follow its job, and cancel it.
+
 
 APPEARING_SECONDS = 60
 CANCELLING_SECONDS = 180
@@ -160,3 +218,45 @@ def _job(body: Json, pause: float = 0) -> Job:
 
 def _utc(time: str | None) -> str | None:
     return f"{time[:19]}Z" if time else None
+
+
+# Wait for a job in view of the user, and leave none running unannounced.
+
+
+REMINDER_SECONDS = 60
+
+
+class Interrupted(LakewashError):
+    """The user pressed Ctrl-C."""
+
+    exit_code = 130
+    status = "interrupted"
+
+
+def watch(jobs: Jobs, job: Job, minutes: float, tell: Callable[[str], None]) -> Job:
+    """Wait for a job to end, for up to `minutes`. The user is told its status when that changes, and once a minute."""
+    start = told_at = clock.now()
+    told = ""
+
+    def report(job: Job) -> None:
+        nonlocal told, told_at
+        if job.status != told or clock.now() - told_at >= REMINDER_SECONDS:
+            told, told_at = job.status, clock.now()
+            elapsed = int(told_at - start)
+            tell(f"  {elapsed // 60}:{elapsed % 60:02} {told}")
+
+    return jobs.wait(job, minutes * 60, report)
+
+
+def stop(jobs: Jobs, job: Job, tell: Callable[[str], None]) -> tuple[bool, str]:
+    """Cancel a job. Returns whether it is known to have ended, and what to say of it."""
+    tell(f"Cancelling job {job.id}. Press Ctrl-C to stop waiting.")
+    try:
+        job = jobs.cancel(job)
+        if not job.active:
+            return True, str(job)
+    except StorageError as error:
+        tell(str(error))
+    except KeyboardInterrupt:
+        pass
+    return False, f"Job {job.id} may still be running. To cancel it: {jobs.command('cancel', job)}"

@@ -19,11 +19,11 @@ import lakewash as lw
 from lakewash.errors import LakewashError, StorageError, UsageError
 from lakewash.notebooks.runtime.build import MOUNT, TOKEN_REQUEST
 from lakewash.plan import document
+from lakewash.readers.locations import is_url
 from lakewash.storage.lakehouse import DEFAULT_SCHEMA, has_default_schema
 from lakewash.storage.onelake import credentials
 from lakewash.storage.onelake.address import Address
 from lakewash.storage.onelake.file_system import OneLakeFileSystem
-from lakewash.storage.sources.locating import is_url
 
 _TABLE_PATH = re.compile(r"(?:^|/)Tables/(?P<table>\w+(?:/\w+)?)/?$")
 _TOKEN_LOCK = threading.Lock()

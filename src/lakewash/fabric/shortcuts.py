@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from lakewash.errors import UsageError
-from lakewash.fabric import finding
-from lakewash.fabric.deploying import Tell
-from lakewash.fabric.finding import Lakehouse
+from lakewash.fabric import items
+from lakewash.fabric.items import Lakehouse, Tell
 from lakewash.fabric.rest import Fabric, Json
 from lakewash.storage.onelake.address import Address, segments
 from lakewash.storage.onelake.service import ServiceError
@@ -63,7 +62,7 @@ def create(
         if not connection:
             raise UsageError("Give --connection: the name or id of the Fabric connection that holds its credentials.")
         kind, region = source.kind, source.region
-        connection_id = finding.id_of(fabric, "connection", connection, "connections")
+        connection_id = items.id_of(fabric, "connection", connection, "connections")
         target = {"location": source.location, "subpath": source.subpath, "connectionId": connection_id}
     warning = _egress_warning(kind, region, _region_of(fabric, lakehouse.workspace))
     if warning:
@@ -105,14 +104,14 @@ def _onelake_target(fabric: Fabric, address: Address) -> tuple[Json, str | None]
     """The target of a shortcut to a place on OneLake, and that place's region."""
     if not address.parts:
         raise UsageError("A OneLake shortcut leads to a folder or table, not to a whole lakehouse.")
-    workspace = finding.workspace_id(fabric, address.workspace)
+    workspace = items.workspace_id(fabric, address.workspace)
     name, _, kind = address.item.rpartition(".")
     listing = f"workspaces/{workspace}/items"
     if name:
         alike = (entry for entry in fabric.each(listing) if entry["type"].lower() == kind.lower())
-        item = finding.named(kind.lower(), name, alike)["id"]
+        item = items.named(kind.lower(), name, alike)["id"]
     else:
-        item = finding.id_of(fabric, "item", address.item, listing)
+        item = items.id_of(fabric, "item", address.item, listing)
     return {"workspaceId": workspace, "itemId": item, "path": "/".join(address.parts)}, _region_of(fabric, workspace)
 
 

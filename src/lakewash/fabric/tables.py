@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lakewash.fabric.finding import Lakehouse, named
+from lakewash.fabric.items import Lakehouse, named
 from lakewash.storage.lakehouse import Target
 from lakewash.storage.onelake.address import Address
 from lakewash.storage.onelake.client import OneLake

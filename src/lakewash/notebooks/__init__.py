@@ -7,12 +7,12 @@ from nbformat import NotebookNode
 
 from lakewash.errors import StorageError
 from lakewash.expr import Type
+from lakewash.notebooks.build_notebook import build_notebook
+from lakewash.notebooks.clean_notebook import clean_notebook
 from lakewash.notebooks.document import Binding, to_json
 from lakewash.notebooks.source_types import expected_of, inferred
-from lakewash.notebooks.stepwise import configuration, step_notebooks, step_templates
-from lakewash.notebooks.validating import problems
-from lakewash.notebooks.whole_build import build_notebook
-from lakewash.notebooks.whole_plan import clean_notebook
+from lakewash.notebooks.step_notebooks import configuration, step_notebooks, step_templates
+from lakewash.notebooks.validation import problems
 from lakewash.plan import Plan
 
 __all__ = ["generate", "generate_build", "problems", "save", "step_templates", "to_json"]

@@ -7,7 +7,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from lakewash.notebooks.embedder import embedded
-from lakewash.notebooks.printing import literal
+from lakewash.notebooks.printer import literal
 
 _METADATA = {
     "kernel_info": {"name": "synapse_pyspark"},

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lakewash import expr as ex
+from lakewash.compiler.append import Earlier
+from lakewash.compiler.compile import compile_plan
+from lakewash.compiler.metrics import ROWS, Note
+from lakewash.compiler.outputs import cleaned_types, key_label, labelled, outputs
+from lakewash.compiler.program import Program
 from lakewash.engines.table import NUMBER, NUMBERING_SQL, Query, expressions
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Mode, Quantile
 from lakewash.expr.node import Reference
 from lakewash.expr.windows import by_key
 from lakewash.notebooks.document import Markdown
-from lakewash.notebooks.printing import comment, listing, literal, row
+from lakewash.notebooks.printer import comment, listing, literal, row
 from lakewash.notebooks.script import Phase, Script
 from lakewash.notebooks.source_types import Expected
-from lakewash.pipeline.appending import Earlier
-from lakewash.pipeline.compile import compile_plan
-from lakewash.pipeline.notes import ROWS, Note
-from lakewash.pipeline.outputs import cleaned_types, key_label, labelled, outputs
-from lakewash.pipeline.program import Program
 from lakewash.plan import Plan
 
 OTHERS = "__others"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lakewash.expr import BOOLEAN, Expr
 from lakewash.expr.stages import Stages, walk
-from lakewash.notebooks.printing import SqlPrinter
+from lakewash.notebooks.printer import SqlPrinter
 
 
 @dataclass

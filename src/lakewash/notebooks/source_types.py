@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from lakewash import expr as ex
-from lakewash.pipeline.lanes import pieces_of
-from lakewash.pipeline.reading import has_text_steps
+from lakewash.compiler.columns import pieces_of
+from lakewash.compiler.parser import has_text_steps
 from lakewash.plan import Column, Outliers, Plan
 from lakewash.reserved import SOURCE_FILE, UNPARSED
 from lakewash.rules.kinds.date import USUAL_FORMATS

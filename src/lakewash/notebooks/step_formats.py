@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from lakewash import expr as ex
+from lakewash.compiler.compile import compile_plan
 from lakewash.expr import Expr
-from lakewash.pipeline.compile import compile_plan
 from lakewash.plan import Column, Plan
-from lakewash.plan.rows import Limits
+from lakewash.plan.sections import Limits
 from lakewash.rules.names import unused
 from lakewash.rules.number_codes import names_quantity
 

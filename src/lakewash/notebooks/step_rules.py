@@ -11,10 +11,10 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.expr.node import Reference
 from lakewash.expr.stages import Known, Stages, walk
-from lakewash.notebooks.printing import SqlPrinter, literal
+from lakewash.notebooks.printer import SqlPrinter, literal
 from lakewash.notebooks.step_formats import Format
 from lakewash.plan import Column
-from lakewash.rules import blanks, outliers
+from lakewash.rules import blanks, statistics
 from lakewash.rules.duplicates import repeats
 from lakewash.rules.kind import Kind
 from lakewash.rules.kinds import date, email, number, phone, spanish_id
@@ -50,8 +50,8 @@ def _plain_numbers() -> Results:
 def _outliers() -> Results:
     """Compiled for doubles. The SQL casts nothing, so with decimals for inputs it is exact."""
     value, q1, q3, k = (_input(name, ex.DOUBLE) for name in ("value", "q1", "q3", "k"))
-    low, high = outliers.fences(q1, q3, ex.subtract(q3, q1), k, _input("count", ex.INTEGER))
-    return {"low": low, "high": high, "outlier": outliers.outside(value, low, high)}
+    low, high = statistics.fences(q1, q3, ex.subtract(q3, q1), k, _input("count", ex.INTEGER))
+    return {"low": low, "high": high, "outlier": statistics.outside(value, low, high)}
 
 
 def _read_fields() -> Results:

@@ -2,8 +2,7 @@
 
 from lakewash.plan.column import Column, Fill, Outliers, Replacement, Split
 from lakewash.plan.model import Plan
-from lakewash.plan.read import Read
-from lakewash.plan.rows import Duplicates, Limits, Rule
+from lakewash.plan.sections import Duplicates, Limits, Read, Rule
 from lakewash.plan.suggestions import Suggestion
 
 __all__ = [

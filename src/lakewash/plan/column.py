@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from lakewash import expr as ex
-from lakewash.plan.base import Section
-from lakewash.plan.fields import Country, DateFormat, Names, OutputName, Pattern, Scalar, TypeName
+from lakewash.plan.fields import Country, DateFormat, Names, OutputName, Pattern, Scalar, Section, TypeName
 
 Filled = Annotated[Scalar, Field(min_length=1)]
 

@@ -1,4 +1,4 @@
-"""The kinds of field in a plan, each checked when the plan loads."""
+"""What the parts of a plan are made of: the base of every section, and the kinds of field."""
 
 import datetime as dt
 import re
@@ -7,13 +7,25 @@ from decimal import Decimal
 from difflib import get_close_matches
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
 
 from lakewash import expr as ex
 from lakewash.rules.date_forms import EXCEL, compile_format
 from lakewash.rules.kinds import TYPES
 from lakewash.rules.locales import LOCALES, NUMBERINGS
 from lakewash.rules.names import REFUSED
+
+# What every part of a plan has in common.
+
+
+class Section(BaseModel):
+    """Unknown keys are errors. The docstring under each field is its entry in the reference page."""
+
+    model_config = ConfigDict(extra="forbid", validate_assignment=True, defer_build=True, populate_by_name=True)
+
+
+# The kinds of field in a plan, each checked when the plan loads.
+
 
 _SYNONYMS = {"string": "text", "str": "text", "int": "integer", "bigint": "integer", "long": "integer"}
 _SYNONYMS |= {"float": "double", "datetime": "timestamp", "number": "decimal", "dni": "spanish_id"}

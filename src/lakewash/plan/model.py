@@ -10,16 +10,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError
 
 from lakewash.errors import PlanError, StorageError
+from lakewash.files import save_whole
 from lakewash.plan import document
-from lakewash.plan.base import Section
 from lakewash.plan.column import Column
 from lakewash.plan.document import Address
-from lakewash.plan.explain import explain
-from lakewash.plan.fields import LocaleName, OutputName, Scalar, Sql, TableName
-from lakewash.plan.read import Read
-from lakewash.plan.rows import Duplicates, Limits, Rule
+from lakewash.plan.errors import explain
+from lakewash.plan.fields import LocaleName, OutputName, Scalar, Section, Sql, TableName
+from lakewash.plan.sections import Duplicates, Limits, Read, Rule
 from lakewash.plan.suggestions import Suggestion, discreet
-from lakewash.saving import save_whole
 
 
 class Plan(Section):

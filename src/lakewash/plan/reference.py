@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from lakewash.plan.base import Section
+from lakewash.plan.fields import Section
 from lakewash.plan.model import Plan
 
 

@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from lakewash.plan.base import Section
-from lakewash.plan.fields import Names, Scalar, TypeName
+from lakewash.plan.fields import Names, Scalar, Section, TypeName
 
 WAITING = "each changes nothing until you give it accept: true"
 _KEYS = {

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakewash import expr as ex
+from lakewash.compiler.column_state import Lane
+from lakewash.compiler.duplicates import find_repeats
+from lakewash.compiler.program import Program
 from lakewash.engines.table import Table
-from lakewash.pipeline.deduplicating import find_repeats
-from lakewash.pipeline.lane import Lane
-from lakewash.pipeline.program import Program
 from lakewash.plan import Duplicates
 from lakewash.rules.duplicates import NEARLY_UNIQUE
 from lakewash.rules.hints import hints, names_document, names_identifier, names_label, names_measure, words

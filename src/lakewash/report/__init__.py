@@ -3,16 +3,16 @@
 Nothing is masked here. Summaries and profiles arrive with only what `pipeline/disclosure.py` lets them show.
 """
 
-from lakewash.pipeline.disclosure import disclosure_of_plan
+from lakewash.commands.summary import Summary, suggestions_of
+from lakewash.compiler.disclosure import disclosure_of_plan
 from lakewash.plan import Plan
-from lakewash.profiling.describing import Profile
+from lakewash.profiling.profile import Profile
 from lakewash.report.document import fragment, standalone
+from lakewash.report.findings import offers
 from lakewash.report.markup import Facts
 from lakewash.report.page import report
 from lakewash.report.plans import plan_view
-from lakewash.report.suggestions import offers
 from lakewash.report.words import language_of, named
-from lakewash.runs.summary import Summary, suggestions_of
 
 MOST_BYTES = 2_000_000
 MOST_COLUMNS, MOST_IN_A_NOTEBOOK = 600, 100

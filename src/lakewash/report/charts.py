@@ -3,7 +3,7 @@
 import datetime as dt
 from collections.abc import Callable, Iterable, Sequence
 
-from lakewash.pipeline.histograms import Histogram
+from lakewash.compiler.column_stats import Histogram
 from lakewash.report.markup import Node, Own, tag
 from lakewash.report.words import figure, listed, say
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from lakewash.pipeline.portraits import Portrait
-from lakewash.profiling.describing import ColumnProfile
+from lakewash.compiler.column_stats import Portrait
+from lakewash.profiling.profile import ColumnProfile
 from lakewash.report import charts
-from lakewash.report.listing import change, tallied
+from lakewash.report.findings import change, tallied
 from lakewash.report.markup import Facts, Node, Own, tag
 from lakewash.report.words import figure, listed, named, percent, quoted, roughly, say
 

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 
-from lakewash.profiling.describing import Profile
-from lakewash.report import columns, listing, overview, rows
-from lakewash.report.history import history
+from lakewash.profiling.profile import Profile
+from lakewash.report import columns, overview, rows
+from lakewash.report import findings as listing
+from lakewash.report.findings import offers
 from lakewash.report.markup import Facts, Node, Own, tag
-from lakewash.report.suggestions import offers
+from lakewash.report.overview import history
 from lakewash.report.words import figure, named, quoted, say, section
 
 MOST_OPEN = 24

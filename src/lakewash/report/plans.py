@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from lakewash.pipeline.disclosure import Disclosure
+from lakewash.compiler.disclosure import Disclosure
 from lakewash.plan import Plan
 from lakewash.report.markup import Node, tag
 from lakewash.report.words import counted, listed, more, named, say, table
-from lakewash.rules.fills import STATISTICS
 from lakewash.rules.masks import HIDDEN
 from lakewash.rules.shapes import shape
+from lakewash.rules.statistics import STATISTICS
 
 MOST_COLUMNS = 300
 LONGEST = 200

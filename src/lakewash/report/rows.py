@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from lakewash.report import charts
-from lakewash.report.listing import tallied
+from lakewash.report.findings import tallied
 from lakewash.report.markup import Facts, Node, Own, tag
 from lakewash.report.words import figure, listed, more, named, quoted, say, section, table
 from lakewash.rules.masks import HIDDEN

@@ -13,18 +13,16 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from lakewash.commands.plans import Options
+from lakewash.commands.profile import plan_for_notebooks
 from lakewash.errors import LakewashError
-from lakewash.review.choosing import View
-from lakewash.review.conditions import TESTS
-from lakewash.review.desk import Desk, OutdatedError, QuestionError, offered
-from lakewash.review.edits import Edit
-from lakewash.review.job import Job
-from lakewash.review.plan_file import ConflictError
-from lakewash.review.turns import OvertakenError
+from lakewash.review.editor import ConflictError, Desk, OutdatedError, QuestionError, offered
+from lakewash.review.edits import TESTS, Edit
+from lakewash.review.scheduler import OvertakenError
+from lakewash.review.source import Job
+from lakewash.review.views import View
 from lakewash.rules.kinds import TYPES
 from lakewash.rules.locales import NUMBERINGS
-from lakewash.runs.looking import plan_for_notebooks
-from lakewash.runs.planning import Options
 
 Body = TypeVar("Body")
 _MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

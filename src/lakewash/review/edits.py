@@ -1,22 +1,82 @@
 """What the page can ask for. Each edit comes to some changed lines of the plan."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
+from sqlglot import exp
 
 from lakewash import expr as ex
+from lakewash.compiler.column_state import Lane, constant
+from lakewash.compiler.columns import find
+from lakewash.compiler.program import Program
 from lakewash.engines.table import Table
 from lakewash.errors import PlanError
-from lakewash.pipeline.lane import Lane
-from lakewash.pipeline.lanes import find
-from lakewash.pipeline.program import Program
+from lakewash.expr.leaves import quoted
+from lakewash.expr.sql import parse
 from lakewash.plan import Plan, document
 from lakewash.plan.document import Address
-from lakewash.review.conditions import narrowed
-from lakewash.review.readings import Answer, read_as
-from lakewash.rules.fills import STATISTICS
+from lakewash.review.formats import Answer, read_as
+from lakewash.rules.statistics import STATISTICS
+
+# The SQL for a filter that was put together from a column, a test and a value.
+
+
+TESTS = {
+    "is": "{column} = {value}",
+    "is not": "NOT ({column} <=> {value})",
+    "is more than": "{column} > {value}",
+    "is at least": "{column} >= {value}",
+    "is less than": "{column} < {value}",
+    "is at most": "{column} <= {value}",
+    "contains": "contains({column}, {text})",
+    "does not contain": "NOT coalesce(contains({column}, {text}), false)",
+    "starts with": "startswith({column}, {text})",
+    "is missing": "{column} IS NULL",
+    "is not missing": "{column} IS NOT NULL",
+}
+"""A missing value is not any value and contains none, so the negative tests keep its row."""
+
+
+def narrowed(earlier: str | None, column: str, of: ex.Type, test: str, value: str) -> str:
+    """The `earlier` filter, and the test."""
+    if test not in TESTS:
+        raise PlanError(f"A filter cannot test whether a value {test}.")
+    if of == ex.TEXT and test.startswith(("is more", "is less", "is at")) and re.fullmatch(r"[-0-9.,/ ]+", value):
+        raise PlanError(f"{column} is text, in which 9 comes after 10. Give it a number or date type first.")
+    literal = _literal(value, of) if "{value}" in TESTS[test] else ""
+    condition = TESTS[test].format(column=_name(column), value=literal, text=_literal(value, ex.TEXT))
+    if not earlier:
+        return condition
+    tree = parse(earlier)
+    plain = tree.sql("spark", comments=False) if any(node.comments for node in tree.walk()) else earlier
+    return f"{f'({plain})' if isinstance(tree, exp.Or) else plain} AND {condition}"
+
+
+def _name(column: str) -> str:
+    try:
+        tree = parse(column)
+    except ValueError:
+        return quoted(column)
+    return column if column.isidentifier() and isinstance(tree, exp.Column) else quoted(column)
+
+
+def _literal(value: str, of: ex.Type) -> str:
+    try:
+        read = constant(value, of, exact=False)
+    except ex.MismatchError as error:
+        raise PlanError(f"The filter's value {error}.") from None
+    if of.exact:
+        return f"{read.detail:f}"
+    if of.family == "double":
+        return repr(read.detail)
+    return exp.Literal.string(value).sql("spark") if of == ex.TEXT else repr(read)
+
+
+# What the page can ask for. Each edit comes to some changed lines of the plan.
+
 
 Changes = Mapping[Address, Any]
 """None removes the line."""

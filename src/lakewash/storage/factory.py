@@ -17,12 +17,12 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlparse
 
 from lakewash.errors import UsageError
+from lakewash.readers import Source
+from lakewash.readers.locations import is_url
 from lakewash.runtime.tables import OUTPUTS
-from lakewash.storage.delta import DeltaRsWriter
+from lakewash.storage.delta_rs import DeltaRsWriter
 from lakewash.storage.file_system import LocalFileSystem
 from lakewash.storage.lakehouse import CATALOG, DEFAULT_SCHEMA, Target, has_default_schema, home_of
-from lakewash.storage.sources import Source
-from lakewash.storage.sources.locating import is_url
 from lakewash.storage.store import Store
 
 if TYPE_CHECKING:

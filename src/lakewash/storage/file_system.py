@@ -11,11 +11,11 @@ from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 from filelock import FileLock
 
-from lakewash.engines.staging import scan
+from lakewash.engines.sinks import scan
 from lakewash.errors import StorageError, UsageError
-from lakewash.saving import save_whole
-from lakewash.storage.sources.delta import open_table, scan_in_place, whole_files
-from lakewash.storage.sources.failures import system_cause
+from lakewash.files import save_whole
+from lakewash.readers.delta import open_table, scan_in_place, whole_files
+from lakewash.readers.errors import system_cause
 
 LOCK_SECONDS = 600
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from lakewash.readers.delta import is_delta
 from lakewash.runtime.tables import OUTPUTS
-from lakewash.storage.sources.delta import is_delta
 
 __all__ = [
     "CATALOG",

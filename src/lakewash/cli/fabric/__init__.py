@@ -2,14 +2,14 @@
 
 import typer
 
-from lakewash.cli.fabric import cleaning, lakehouses, notebooks, shortcuts
+from lakewash.cli.fabric import clean, lakehouses, notebooks, shortcuts
 
 app = typer.Typer(
     help="Drive Microsoft Fabric. Sign in with `az login`. Wherever an id is taken, a name works too.",
     no_args_is_help=True,
 )
 for command in (
-    cleaning.clean,
+    clean.clean,
     lakehouses.workspaces,
     lakehouses.lakehouses,
     lakehouses.tables,

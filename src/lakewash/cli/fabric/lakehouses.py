@@ -29,12 +29,12 @@ def workspaces(as_json: Json = False) -> None:
 
 def lakehouses(workspace: Workspace, as_json: Json = False) -> None:
     """List the id, name, URL and default schema of each lakehouse."""
-    from lakewash.fabric import finding
+    from lakewash.fabric import items
     from lakewash.fabric.rest import Fabric
 
     fabric = Fabric()
-    workspace = finding.workspace_id(fabric, workspace)
-    found = (finding.Lakehouse.of(workspace, one) for one in fabric.each(f"workspaces/{workspace}/lakehouses"))
+    workspace = items.workspace_id(fabric, workspace)
+    found = (items.Lakehouse.of(workspace, one) for one in fabric.each(f"workspaces/{workspace}/lakehouses"))
     listing(
         [
             {"id": one.id, "name": one.name, "url": str(one.address), "default_schema": one.default_schema}
@@ -52,12 +52,12 @@ def tables(
     as_json: Json = False,
 ) -> None:
     """List each table with its URL, and its columns with their types and roles."""
-    from lakewash.fabric import finding
+    from lakewash.fabric import items
     from lakewash.fabric import tables as catalog
     from lakewash.fabric.rest import Fabric
     from lakewash.storage.onelake.client import OneLake
 
-    home, lake = finding.lakehouse(Fabric(), workspace, lakehouse), OneLake()
+    home, lake = items.lakehouse(Fabric(), workspace, lakehouse), OneLake()
     described = []
     for one in [catalog.table(lake, home, table)] if table else catalog.tables(lake, home):
         entry: dict[str, Any] = {"name": str(one), "url": str(one.address)}
@@ -72,8 +72,8 @@ def tables(
 
 def _columns(lake: "OneLake", table: "Table", alone: bool) -> dict[str, Any]:
     """One table that cannot be read does not hide the others."""
-    from lakewash.fabric.looking import look
-    from lakewash.runs.planning import Options
+    from lakewash.commands.plans import Options
+    from lakewash.fabric.clean import look
 
     try:
         seen = look(lake, table, ROWS_FOR_ROLES, Options())
@@ -96,11 +96,12 @@ def upload(
     as_json: Json = False,
 ) -> None:
     """Put files in the lakehouse's Files/. Prints their URLs."""
-    from lakewash.fabric import finding, uploading
+    from lakewash.fabric import items
+    from lakewash.fabric import upload as uploading
     from lakewash.fabric.rest import Fabric
     from lakewash.storage.onelake.client import OneLake
 
-    home, lake = finding.lakehouse(Fabric(), workspace, lakehouse), OneLake()
+    home, lake = items.lakehouse(Fabric(), workspace, lakehouse), OneLake()
     files = uploading.destinations(lake, home.address, paths, to, replace)
     for address, file in files.items():
         uploading.upload(lake, file, address, replace)

@@ -34,7 +34,9 @@ def deploy(
     as_json: Json = False,
 ) -> None:
     """Create or update a notebook, bound to the lakehouse. Prints its id."""
-    from lakewash.fabric import definition, deploying, finding
+    from lakewash.fabric import items as definition
+    from lakewash.fabric import items as deploying
+    from lakewash.fabric import items as finding
     from lakewash.fabric.rest import Fabric
 
     notebook, fabric = definition.read_notebook(file), Fabric()
@@ -52,7 +54,8 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Start a notebook. Prints the job's id."""
-    from lakewash.fabric import parameters, watching
+    from lakewash.fabric import jobs as parameters
+    from lakewash.fabric import jobs as watching
 
     values, jobs = parameters.parsed(param or []), _jobs(workspace, notebook)
     job = None
@@ -98,7 +101,7 @@ def list_notebooks(
     as_json: Json = False,
 ) -> None:
     """List the id and name of each notebook."""
-    from lakewash.fabric import finding
+    from lakewash.fabric import items as finding
     from lakewash.fabric.rest import Fabric
 
     fabric = Fabric()
@@ -114,7 +117,7 @@ def list_notebooks(
 
 def delete(workspace: Workspace, notebook: Notebook, as_json: Json = False) -> None:
     """Delete a notebook. Prints its id."""
-    from lakewash.fabric import deploying
+    from lakewash.fabric import items as deploying
 
     jobs = _jobs(workspace, notebook)
     name = jobs.fabric.get(f"workspaces/{jobs.workspace}/notebooks/{jobs.notebook}")["displayName"]
@@ -126,7 +129,7 @@ def delete(workspace: Workspace, notebook: Notebook, as_json: Json = False) -> N
 
 
 def _jobs(workspace: str, notebook: str) -> "Jobs":
-    from lakewash.fabric import finding
+    from lakewash.fabric import items as finding
     from lakewash.fabric.jobs import Jobs
     from lakewash.fabric.rest import Fabric
 

@@ -26,10 +26,10 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Create a shortcut, and warn of egress charges. Prints its path."""
-    from lakewash.fabric import finding, shortcuts
+    from lakewash.fabric import items, shortcuts
     from lakewash.fabric.rest import Fabric
 
-    home = finding.lakehouse(fabric := Fabric(), workspace, lakehouse)
+    home = items.lakehouse(fabric := Fabric(), workspace, lakehouse)
     made = shortcuts.create(fabric, home, path, url, connection=connection, region=region, replace=replace, tell=say)
     result(made, "path", as_json)
 
@@ -37,18 +37,18 @@ def create(
 @app.command("list")
 def list_shortcuts(workspace: Workspace, lakehouse: Lakehouse, as_json: Json = False) -> None:
     """List the path, type and URL of each shortcut."""
-    from lakewash.fabric import finding, shortcuts
+    from lakewash.fabric import items, shortcuts
     from lakewash.fabric.rest import Fabric
 
-    home = finding.lakehouse(fabric := Fabric(), workspace, lakehouse)
+    home = items.lakehouse(fabric := Fabric(), workspace, lakehouse)
     listing(shortcuts.every(fabric, home), as_json)
 
 
 @app.command()
 def delete(workspace: Workspace, lakehouse: Lakehouse, path: ShortcutPath, as_json: Json = False) -> None:
     """Delete a shortcut, but not the data that it leads to."""
-    from lakewash.fabric import finding, shortcuts
+    from lakewash.fabric import items, shortcuts
     from lakewash.fabric.rest import Fabric
 
-    home = finding.lakehouse(fabric := Fabric(), workspace, lakehouse)
+    home = items.lakehouse(fabric := Fabric(), workspace, lakehouse)
     result({"path": shortcuts.delete(fabric, home, path)}, "path", as_json)

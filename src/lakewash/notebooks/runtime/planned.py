@@ -9,6 +9,10 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from lakewash.commands.commit import Loaded, commit
+from lakewash.commands.guards import Existing, Mode
+from lakewash.commands.load import FILL_VALUES_FILE, fill_values_text, with_fill_values, without_fill_values
+from lakewash.commands.loaded import loaded_rows
 from lakewash.engines.relations import INTEGERS
 from lakewash.engines.spark_kit import add_columns, figures, parsed
 from lakewash.engines.spark_relations import as_sql
@@ -19,10 +23,6 @@ from lakewash.findings import Finding
 from lakewash.reserved import UNPARSED
 from lakewash.rules.names import column_name, unused
 from lakewash.rules.shapes import CROWD
-from lakewash.runs.committing import Loaded, commit
-from lakewash.runs.fill_values import FILL_VALUES_FILE, fill_values_text, with_fill_values, without_fill_values
-from lakewash.runs.guards import Existing, Mode
-from lakewash.runs.loaded import loaded_rows
 from lakewash.runtime.catalog import CatalogTables
 from lakewash.runtime.delta import read_table, table_sql
 from lakewash.runtime.run import NotebookRun, provenance, source_version

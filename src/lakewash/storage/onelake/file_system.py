@@ -10,7 +10,7 @@ import polars as pl
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError, DeltaProtocolError, TableNotFoundError
 
-from lakewash.engines.staging import scan
+from lakewash.engines.sinks import scan
 from lakewash.errors import StorageError, UsageError
 from lakewash.storage.lakehouse import DEFAULT_SCHEMA
 from lakewash.storage.onelake.address import HOST, Address

@@ -9,16 +9,16 @@ from pathlib import Path
 import polars as pl
 
 from lakewash.errors import UsageError
-from lakewash.plan.read import Read
+from lakewash.files import temporary_folder
+from lakewash.plan.sections import Read
+from lakewash.readers import Source, open_source, reading
+from lakewash.readers.delta import files_of, fingerprint_of_table, query
+from lakewash.readers.locations import WILDCARD, Files, locate
+from lakewash.readers.scratch import Scratch
+from lakewash.readers.types import conform
 from lakewash.storage.onelake.address import FORM, Address
 from lakewash.storage.onelake.client import OneLake
 from lakewash.storage.onelake.file_system import reporting_table_errors
-from lakewash.storage.sources import Source, open_source, reading
-from lakewash.storage.sources.conform import conform
-from lakewash.storage.sources.delta import files_of, fingerprint_of_table, query
-from lakewash.storage.sources.locating import WILDCARD, Files, locate
-from lakewash.storage.sources.scratch import Scratch
-from lakewash.storage.temporary import temporary_folder
 
 
 @contextmanager

@@ -1,0 +1,86 @@
+"""The commands that build a lakehouse, and use the result."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lakewash.cli.options import EngineName, Json, Master
+from lakewash.cli.output import print_json, show
+from lakewash.errors import UsageError
+
+Table = Annotated[str, Argument(metavar="TABLE", help="A table's name, or its path.")]
+Lakehouse = Annotated[
+    str | None, Option("--lakehouse", "--out", metavar="LAKEHOUSE", help="A folder or a URL; ./lakehouse by default.")
+]
+
+
+def build(
+    file: Annotated[Path, Argument(metavar="FILE", help="The build file, such as lakehouse.yaml.")],
+    out: Annotated[str | None, Option("--out", metavar="LAKEHOUSE", help="In place of the file's lakehouses.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Overwrite tables that no build made.")] = False,
+    purge: Annotated[bool, Option("--purge", help="Build everything again, and delete all earlier versions.")] = False,
+    engine: EngineName = None,
+    master: Master = None,
+    as_json: Json = False,
+) -> None:
+    """Make silver tables from bronze files, and a star schema from those."""
+    from lakewash import api
+    from lakewash.report.terminal import build_screen
+
+    summary = api.build(file, out=out, replace=replace, purge=purge, engine=engine, master=master)
+    if as_json:
+        print_json(summary)
+    else:
+        show(build_screen(summary))
+
+
+def sql(
+    query: Annotated[str, Argument(metavar="QUERY", help="One SELECT. A table can be followed by VERSION AS OF N.")],
+    lakehouse: Lakehouse = None,
+    form: Annotated[str, Option("--format", metavar="table|csv|json", show_default=False)] = "table",
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON list of rows.")] = False,
+) -> None:
+    """Query a lakehouse's tables by name."""
+    from lakewash import api
+    from lakewash.report.query_output import answer_screen, as_json_text, as_safe_csv
+
+    forms = {form, *["csv"] * as_csv, *["json"] * as_json} - {"table"}
+    if len(forms) > 1 or forms - {"csv", "json"}:
+        raise UsageError("Choose one format: table, csv or json.")
+    rows = api.sql(query, lakehouse)
+    if forms:
+        sys.stdout.buffer.write((as_safe_csv if "csv" in forms else as_json_text)(rows).encode())
+    else:
+        show(answer_screen(rows))
+
+
+def history(table: Table, lakehouse: Lakehouse = None, as_json: Json = False) -> None:
+    """List a table's versions, with their runs and counts."""
+    from lakewash import api
+    from lakewash.report.terminal import history_screen
+
+    versions = api.history(table, lakehouse)
+    if as_json:
+        print_json([asdict(one) for one in versions])
+    else:
+        show(history_screen(versions))
+
+
+def restore(
+    table: Table,
+    version: Annotated[int, Argument(metavar="VERSION", help="As lakewash history lists it.")],
+    lakehouse: Lakehouse = None,
+    as_json: Json = False,
+) -> None:
+    """Bring back an earlier version of a table, together with its side tables."""
+    from lakewash import api
+
+    restored = api.restore(table, version, lakehouse)
+    if as_json:
+        print_json({"status": "done", "restored": restored})
+    else:
+        print(*(f"{place} is again as in version {number}." for place, number in restored.items()), sep="\n")

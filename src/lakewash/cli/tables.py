@@ -1,0 +1,248 @@
+"""The commands for one table: clean, check, profile, plan and review."""
+
+import signal
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Thread
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from lakewash.cli.options import (
+    AcceptSuggestions,
+    Append,
+    Encoding,
+    EngineName,
+    Json,
+    Key,
+    Locale,
+    Master,
+    Out,
+    PlanFile,
+    Purge,
+    Replace,
+    Source,
+    TableName,
+    Unmask,
+)
+from lakewash.cli.output import print_json, say, show
+from lakewash.errors import StorageError, UsageError
+
+# The commands that run a plan.
+
+
+if TYPE_CHECKING:
+    from lakewash.commands.clean import Destination
+    from lakewash.commands.plans import Options
+
+
+def clean(
+    source: Source,
+    plan: PlanFile = None,
+    out: Out = None,
+    table: TableName = None,
+    key: Key = "",
+    locale: Locale = None,
+    encoding: Encoding = None,
+    replace: Replace = False,
+    append: Append = False,
+    purge: Purge = False,
+    accept_suggestions: AcceptSuggestions = False,
+    engine: EngineName = None,
+    master: Master = None,
+    unmask: Unmask = False,
+    as_json: Json = False,
+) -> None:
+    """Write NAME_cleaned, NAME_rejects and NAME_changes."""
+    from lakewash.commands.clean import Destination
+    from lakewash.commands.plans import Options
+
+    _run(
+        source,
+        plan,
+        Options.of(table, key, locale, engine, master, accept_suggestions, encoding=encoding, unmask=unmask),
+        Destination.of(out, replace, append, purge),
+        as_json,
+    )
+
+
+def check(
+    source: Source,
+    plan: PlanFile = None,
+    out: Out = None,
+    table: TableName = None,
+    key: Key = "",
+    locale: Locale = None,
+    encoding: Encoding = None,
+    replace: Replace = False,
+    append: Append = False,
+    accept_suggestions: AcceptSuggestions = False,
+    engine: EngineName = None,
+    master: Master = None,
+    unmask: Unmask = False,
+    as_json: Json = False,
+) -> None:
+    """A clean that writes nothing. Exits with 1 if the clean would stop."""
+    from lakewash.commands.clean import Destination
+    from lakewash.commands.plans import Options
+
+    _run(
+        source,
+        plan,
+        Options.of(table, key, locale, engine, master, accept_suggestions, encoding=encoding, unmask=unmask),
+        Destination.of(out, replace, append, purge=False, write=False),
+        as_json,
+    )
+
+
+def _run(source: str, plan: Path | None, options: "Options", to: "Destination", as_json: bool) -> None:
+    from lakewash.commands import clean as cleaning
+    from lakewash.commands.plans import given_plan
+    from lakewash.report import run_report
+    from lakewash.report.terminal import summary_screen
+
+    summary = cleaning.clean(source, given_plan(plan), options, to, run_report).summary
+    if as_json:
+        print_json(summary)
+    else:
+        show(summary_screen(summary))
+
+
+# The commands that only look at a source.
+
+
+def profile(
+    source: Source,
+    plan: PlanFile = None,
+    key: Key = "",
+    locale: Locale = None,
+    encoding: Encoding = None,
+    sample: Annotated[str | None, Option(metavar="N", help="Look at N random rows, or at a share such as 5%.")] = None,
+    engine: EngineName = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Save it as a page to send, and do not print it.")] = None,
+    language: Annotated[
+        str | None, Option(metavar="en|es", help="The page's language; by default the locale's, or else the reader's.")
+    ] = None,
+    unmask: Unmask = False,
+    as_json: Json = False,
+) -> None:
+    """Describe each column, and say what a clean would find."""
+    from lakewash import api
+    from lakewash.report.document import check_language
+    from lakewash.report.terminal import profile_screen
+
+    if (language or unmask) and not html:
+        raise UsageError("--language and --unmask go with --html FILE.")
+    check_language(language)
+    if html and html.suffix.lower() not in (".html", ".htm"):  # So that no slip can overwrite a source or a plan.
+        raise UsageError(f"The page cannot be saved as {html}. Give --html a name that ends in .html.")
+    if html and html.exists() and Path(source).exists() and html.samefile(source):
+        raise UsageError(f"{html} is the source. Choose another file for the page.")
+    found = api.profile(source, plan, key=key, locale=locale, sample=sample, engine=engine, encoding=encoding)
+    if html:
+        _save_page(html, found.to_html(language, masked=not unmask))
+    if as_json:
+        print_json(found.to_dict())
+    elif not html:
+        show(profile_screen(found))
+
+
+def _save_page(file: Path, page: str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise StorageError(f"Cannot write the page {file}: {error.strerror}.") from None
+    say(f"Saved {file}.")
+
+
+def plan(
+    source: Source,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Save it, and do not print it.")
+    ] = None,
+    update: Annotated[
+        Path | None, Option(metavar="FILE", help="Take new columns and formats into this plan, keeping its edits.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Overwrite the file given to -o.")] = False,
+    table: TableName = None,
+    key: Key = "",
+    locale: Locale = None,
+    encoding: Encoding = None,
+    engine: EngineName = None,
+) -> None:
+    """Propose a plan to review and keep."""
+    from lakewash import api
+
+    if output and output.exists() and Path(source).exists() and output.samefile(source):
+        raise UsageError(f"{output} is the source. Choose another file for the plan.")
+    if update and (table or key or locale or engine):
+        raise UsageError(
+            "--update keeps the plan's own table, key and locale, and runs on Polars. Leave those options out."
+        )
+    if update:
+        proposed, told = api.update(source, update, encoding=encoding)
+        say("\n".join(told) or "The plan already covers this source.")
+    else:
+        proposed = api.propose(source, table=table, key=key, locale=locale, engine=engine, encoding=encoding)
+    if (
+        output
+        and output != update
+        and output.is_file()
+        and not force
+        and output.read_bytes() not in (b"", proposed.to_yaml().encode())
+    ):
+        raise UsageError(
+            f"{output} exists, and may hold your edits. Use --update {output} to keep them, or --force to overwrite it."
+        )
+    if file := output or update:
+        proposed.save(file)
+        say(f"Saved {file}. To apply it: lakewash clean SOURCE --plan {file}")
+    else:
+        sys.stdout.buffer.write(proposed.to_yaml().encode())
+
+
+# The command that edits a plan in the browser.
+
+
+def review(
+    source: Source,
+    plan: Annotated[
+        Path | None, Option("--plan", metavar="FILE", help="The plan to edit. If it does not exist, one is proposed.")
+    ] = None,
+    out: Out = None,
+    table: TableName = None,
+    key: Key = "",
+    locale: Locale = None,
+    encoding: Encoding = None,
+    replace: Replace = False,
+    append: Append = False,
+    purge: Purge = False,
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, show_default=False, help="By default a free one.")] = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+) -> None:
+    """Edit a plan in the browser, beside a preview of what it does."""
+    if not (find_spec("starlette") and find_spec("uvicorn")):
+        raise UsageError("lakewash review needs its extra: in a clone of lakewash, run pip install '.[review]'.")
+    import webbrowser
+
+    from lakewash.commands.clean import Destination
+    from lakewash.commands.plans import Options
+    from lakewash.review.server import open_desk, serving
+
+    options = Options.of(table, key, locale, None, encoding=encoding)
+    to = Destination.of(out, replace, append, purge)
+    with open_desk(source, plan, options, to) as desk, serving(desk, port) as served, suppress(KeyboardInterrupt):
+        if hasattr(signal, "SIGHUP"):  # So that closing the terminal leaves no copy of the source behind.
+            signal.signal(signal.SIGHUP, signal.default_int_handler)
+        say(f"Reviewing {source}. Saving writes {desk.file.path}. Press Ctrl+C to stop.")
+        print(served.url, flush=True)
+        if not no_browser:  # A browser in the terminal would not return.
+            Thread(target=webbrowser.open, args=[served.launch_url], daemon=True).start()
+        while served.thread.is_alive():
+            served.thread.join(0.5)
+    if desk.has_unsaved_edits:
+        say("These edits were not saved:")
+        sys.stdout.buffer.write(desk.draft.yaml.encode())

@@ -1,0 +1,114 @@
+"""Settle which plan a run uses."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import ValidationError
+
+from lakewash import progress
+from lakewash.commands.source import Engine, Opened
+from lakewash.errors import UsageError
+from lakewash.plan import Duplicates, Plan, Read
+from lakewash.plan.errors import explain
+from lakewash.profiling.completion import complete
+from lakewash.profiling.proposal import Proposal, propose
+from lakewash.readers.encoding import WESTERN, WESTERN_BY_NAME
+from lakewash.rules import names
+
+PlanSource = Plan | str | os.PathLike[str] | None
+Key = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the caller said beside the plan. Each overrides the plan's own line."""
+
+    table: str | None = None
+    key: Sequence[str] = ()
+    locale: str | None = None
+    engine: Engine = Engine()
+    accept_suggestions: bool = False
+    encoding: str | None = None
+    unmask: bool = False
+    """Whether the summary, the report and messages show values that could point at a person."""
+
+    @classmethod
+    def of(
+        cls,
+        table: str | None,
+        key: Key,
+        locale: str | None,
+        engine: str | None,
+        master: str | None = None,
+        accept_suggestions: bool = False,
+        *,
+        encoding: str | None = None,
+        unmask: bool = False,
+    ) -> Self:
+        columns = [name.strip() for name in key.split(",") if name.strip()] if isinstance(key, str) else key
+        return cls(table, columns, locale, Engine(engine, master), accept_suggestions, encoding, unmask)
+
+
+def given_plan(plan: PlanSource) -> Plan | None:
+    if not isinstance(plan, Plan | str | os.PathLike | None):
+        raise UsageError(f"The plan must be a Plan or a path, not a {type(plan).__name__}. See Plan.parse.")
+    return plan if plan is None or isinstance(plan, Plan) else Plan.load(plan)
+
+
+def with_options(plan: Plan | None, options: Options) -> Plan:
+    """A checked copy of the plan, or an empty one, with the options in it."""
+    try:
+        plan = plan.checked_copy() if plan else Plan(version=1)
+        plan.table = options.table.lower() if options.table else plan.table
+        plan.locale = options.locale or plan.locale
+        if options.accept_suggestions:
+            plan.accept_suggestions()
+    except ValidationError as error:
+        address, problem = explain(error, Plan)
+        raise UsageError(f"The {'.'.join(map(str, address))} {problem}") from None
+    if options.encoding:
+        plan.read = _with_encoding(plan.read, options.encoding)
+    if options.key:
+        plan.duplicates = plan.duplicates or Duplicates(keep="distinct")
+        plan.duplicates.keep = "distinct" if plan.duplicates.keep == "all" else plan.duplicates.keep
+        plan.duplicates.key = [*options.key]
+    return plan
+
+
+def _with_encoding(read: Read, encoding: str) -> Read:
+    """What the user names is taken on trust, so it is not spelled as a detected Windows-1252 is."""
+    encoding = WESTERN_BY_NAME if encoding == WESTERN else encoding
+    try:
+        return Read.model_validate(read.model_dump(exclude_unset=True) | {"encoding": encoding})
+    except ValidationError:
+        raise UsageError(
+            f"--encoding {encoding!r} is not a known text encoding. Try utf-8, utf-16, cp1252 or cp1250."
+        ) from None
+
+
+def proposal(source: Opened, start: Plan) -> Proposal:
+    """`start` is an empty plan with the options in it."""
+    progress.stage("Proposing a plan")
+    known = Plan(
+        version=1,
+        table=start.table or names.table_name(source.source.name),
+        locale=start.locale,
+        read=source.source.read,
+    )
+    doubted = {one.column for one in source.source.findings if one.rule == "ambiguous_text_number" and one.column}
+    key = start.duplicates.key if start.duplicates else ()
+    proposed = propose(source.table, known, key, doubted, source.source.native)
+    if start.accepting:
+        proposed.plan.accept_suggestions()
+    return proposed
+
+
+def plan_to_use(source: Opened, start: Plan, given: bool, earlier: Plan | None = None) -> Plan:
+    if not given:
+        return proposal(source, start).plan
+    for name, spec in start.columns.items():
+        if spec.decimal == "," and source.source.native.get(name):  # A workbook's own numbers have no mark to flip.
+            spec.decimal = "."
+    return complete(source.table, start, earlier)

@@ -1,0 +1,159 @@
+"""Choose the engine for a source, and open the source on it."""
+
+import os
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from lakewash import expr as ex
+from lakewash import progress
+from lakewash.compiler.execution import Outcome
+from lakewash.engines.polars import PolarsTable
+from lakewash.engines.table import Table
+from lakewash.errors import StorageError, UsageError
+from lakewash.files import temporary_folder
+from lakewash.plan import Read
+from lakewash.readers import Source, from_frame, open_source
+from lakewash.readers.errors import system_cause
+from lakewash.readers.locations import Files, is_url
+from lakewash.reserved import SOURCE_FILE
+from lakewash.storage.factory import store_for_source
+from lakewash.storage.store import Store
+
+# A source on an engine.
+
+
+@dataclass(frozen=True)
+class Opened:
+    table: Table[Any]
+    source: Source
+    give: Callable[[Any], Any]
+    """Turns the engine's frame into the kind that the caller gave."""
+    store: Callable[[str | None, str], Store[Any]]
+    """The store for an `out`, if one was given, and a table's name."""
+
+    def stop_if_broken(self, outcome: Outcome[Any]) -> None:
+        """Raise if a run on this source must stop. If most rows do not fit, the reader's findings say why."""
+        if any(finding.rule == "mostly_malformed" for finding in outcome.findings):
+            malformed = [finding for finding in self.source.findings if finding.rule == "malformed_row"]
+            causes = [
+                replace(finding, message=finding.message.removesuffix("."), level="stop", examples=())
+                for finding in malformed
+            ]
+            outcome = replace(outcome, findings=[*outcome.findings, *causes])
+        outcome.stop_if_broken()
+
+    def without_files(self, files: Collection[str]) -> Self:
+        """The source less the rows and skipped lines of some of its files."""
+        table = self.table.where(~ex.is_in(self.table.columns[SOURCE_FILE], list(files)))
+        skipped = [line for line in self.source.skipped if line.file not in files]
+        return replace(self, table=table, source=replace(self.source, skipped=skipped))
+
+
+# Put a source on the embedded engine.
+
+
+@contextmanager
+def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[Opened]:
+    """With `staged`, results wait on disk and not in memory: in that folder, or one that lasts as long as the block."""
+    with ExitStack() as stack:
+        if isinstance(location, Files):
+            source = stack.enter_context(open_source(location, read))
+        elif isinstance(location, str | os.PathLike):
+            source = stack.enter_context(_open(os.fspath(location), read))
+        else:
+            source = from_frame(location)
+            source = replace(source, identity=f"frame {source.parts['frame'][:12]}")
+        scratch = staged if isinstance(staged, Path) else stack.enter_context(temporary_folder())
+        try:
+            yield Opened(
+                PolarsTable(source.rows, scratch if staged else None),
+                source,
+                _giver(location),
+                lambda out, name: store_for_source(source, out, name, scratch),
+            )
+        except (OSError, pl.exceptions.ComputeError) as error:
+            if cause := system_cause(error) or (isinstance(error, OSError) and str(error)):
+                raise StorageError(
+                    f"Reading {source.identity} or writing in {scratch.parent} failed: {cause}."
+                ) from error
+            if "parquet" not in str(error).lower():
+                raise
+            raise UsageError(f"Cannot read {source.identity} or its table: a Parquet file is damaged.") from error
+
+
+def _open(location: str, read: Read) -> AbstractContextManager[Source]:
+    if is_url(location):
+        from lakewash.storage.onelake.source import open_onelake
+
+        return open_onelake(location, read)
+    return open_source(location, read)
+
+
+def _giver(location: object) -> Callable[[pl.LazyFrame], Any]:
+    if isinstance(location, pl.LazyFrame):
+        return lambda frame: frame
+    if type(location).__module__.startswith("pandas"):
+        return _to_pandas
+    return pl.LazyFrame.collect
+
+
+def _to_pandas(frame: pl.LazyFrame) -> Any:
+    """Through Python values, with nullable types, so that no integer or decimal becomes a float."""
+    import pandas as pd
+
+    def dtype(of: pl.DataType) -> object:
+        if of.is_numeric() and not of.is_decimal():
+            return str(of)
+        return {pl.String: "string", pl.Boolean: "boolean", pl.Datetime: "datetime64[us, UTC]"}.get(type(of), object)
+
+    return pd.DataFrame({one.name: pd.Series(one.to_list(), dtype=dtype(one.dtype)) for one in frame.collect()})
+
+
+# Choose the engine for a source.
+
+
+@dataclass(frozen=True)
+class Engine:
+    """With no `name`, Spark for what is already Spark's, and otherwise Polars."""
+
+    name: str | None = None
+    master: str | None = None
+
+
+def opened(
+    location: object, read: Read, engine: Engine, *, staged: bool | Path = False
+) -> AbstractContextManager[Opened]:
+    progress.stage("Reading")
+    if not uses_spark(engine, location):
+        return on_polars(location, read, staged)
+    from lakewash.commands.spark_source import on_spark
+
+    return on_spark(location, read, engine.master, bool(staged))
+
+
+def uses_spark(engine: Engine, location: object = None) -> bool:
+    if engine.name not in (None, "polars", "spark"):
+        raise UsageError(f"The engine cannot be {engine.name}. Choose polars or spark.")
+    if engine.name == "polars" or not (engine.name or engine.master or _belongs_to_spark(location)):
+        return False
+    if not find_spec("pyspark"):
+        raise UsageError("The Spark engine needs its extra: in a clone of lakewash, run pip install '.[spark]'.")
+    return True
+
+
+def _belongs_to_spark(location: object) -> bool:
+    """A Spark DataFrame, or a name that is no path but that the active session's catalog knows."""
+    if not isinstance(location, str | os.PathLike):
+        return type(location).__module__.startswith("pyspark")
+    if "pyspark.sql" not in sys.modules or Path(location).exists():
+        return False
+    from lakewash.engines.spark_session import in_active_catalog
+
+    return in_active_catalog(str(location))

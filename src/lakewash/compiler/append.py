@@ -1,0 +1,133 @@
+"""Compare a load with the table that it is added to."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lakewash import expr as ex
+from lakewash.compiler.column_state import Lane
+from lakewash.compiler.duplicates import filter_can_remove_a_winner
+from lakewash.compiler.metrics import note
+from lakewash.compiler.program import Program
+from lakewash.expr import Expr
+from lakewash.rules.kind import Remark
+
+Statistics = Mapping[str, Mapping[str, str]]
+"""By column, then by name, as text."""
+LOSING_RULES = "unreadable|required|min|max|allowed|pattern|min_length|max_length|unique|invalid_[a-z_]+|fill|outlier"
+"""The changes that can make two different values the same."""
+NEEDS_ALL_FILES = "needs_all_files"
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What an append must know about the loads before it. A notebook learns some of it only when it runs."""
+
+    statistics: Statistics
+    loads: int
+    keyed: Expr
+    """Their `_row` is the key."""
+    same_source: Expr = ex.FALSE
+    """One of them came from this path, when it held something else."""
+    exact: bool = False
+    """Stop wherever cleaning all the loads together might give other rows."""
+    appending: Expr = ex.TRUE
+    """False where there turn out to be no earlier loads."""
+
+
+def lost_column(name: str) -> str:
+    """Where the earlier rows say what a value was before such a change."""
+    return f"__lost_{name}"
+
+
+def compare_with_earlier(program: Program, earlier: Earlier, filtered: Expr) -> None:
+    """Reject or report the rows that the table already has. `filtered` are those that the filter left out."""
+    spec, key = program.plan.duplicates, program.key
+    keyed = bool(key) and not any(lane.hidden for lane in key)
+    same_key = _loaded(_values(key)) & ex.all_of(*(~lane.missing for lane in key)) if keyed else ex.FALSE
+    lanes = [lane for lane in program.compared if not lane.spec.drop]
+    alike = _loaded(_values(lanes)) & (same_key if keyed else ex.TRUE)
+    # What is hidden or nested is not compared, so without a visible key it leaves no way to tell a repeat.
+    blind = any(lane.hidden or lane.value.type.opaque for lane in program.compared)
+
+    def needs_all(rows: Expr, why: str) -> None:
+        program.report(Remark(NEEDS_ALL_FILES, rows, why, "stop"))
+
+    if earlier.exact and _judges_across_loads(program):
+        needs_all(earlier.appending, "the plan judges each row by those of other files")
+    if spec and spec.keep != "all" and (not blind or (keyed and not earlier.exact)):
+        same = alike & _loaded(_values(lanes) | _lost(lanes))
+        program.report(Remark("duplicate", same, "rows that an earlier load already brought; rejected", "warning"))
+        program.reject(same, "duplicate")
+    else:
+        message = "rows that the table already has from this same source; use --replace, or give the plan a key"
+        program.report(Remark("already_loaded", alike & earlier.same_source, message, "stop"))
+        message = "rows like ones that the table has; kept, as they may be real"
+        program.report(Remark("already_loaded", alike & ~earlier.same_source, message, "warning"))
+    if earlier.exact and spec and spec.keep != "all":
+        needs_all(alike, "only the original files can tell whether some new rows repeat loaded ones")
+    message = "added from a path that an earlier load came from. If this file corrects that one, use --replace"
+    program.report(Remark("source_changed", earlier.same_source, message, "decide"))
+    if spec and spec.keep in ("first", "last") and earlier.exact:
+        needs_all(same_key, "some new rows have the keys of loaded ones, and the plan keeps only one")
+    elif spec and spec.keep in ("first", "last"):
+        message = "keys that the table has with other values. To choose, clean all the files together with --replace"
+        program.report(Remark("duplicate_key", same_key, message, "stop"))
+    else:
+        program.report(Remark("duplicate_key", same_key, "keys that an earlier load already brought; kept", "warning"))
+    if not earlier.exact:
+        _stop_where_unsure(program, earlier, filtered, alike)
+    program.key_is_unique &= earlier.keyed & ex.eq(ex.count(same_key & program.surviving), 0)
+
+
+def _stop_where_unsure(program: Program, earlier: Earlier, filtered: Expr, alike: Expr) -> None:
+    """Stop an append where the loaded rows cannot show which row a key should keep."""
+    spec, key = program.plan.duplicates, program.key
+    if not spec or not key or spec.keep == "all":
+        return
+    shown = _values([lane for lane in key if not lane.spec.drop])
+    may_be_loaded = _loaded(shown) if shown else earlier.appending
+    may_be_loaded &= ex.all_of(*(~lane.missing for lane in key))
+    advice = "To choose, clean all the files together with --replace"
+
+    if any(lane.hidden for lane in key):
+        rows = may_be_loaded if spec.keeps_one_per_key else alike
+        message = f"rows whose key the table may already have; a masked or dropped key cannot show that. {advice}"
+        program.report(Remark("masked_key", rows, message, "stop"))
+    if filter_can_remove_a_winner(program.plan):
+        if spec.filter == "after":  # The table has no trace of a key whose winner an earlier load filtered out.
+            rows = earlier.appending
+            message = f"rows that the filtered rows of other loads may outrank, under filter: after. {advice}"
+        else:
+            rows = filtered & may_be_loaded
+            message = f"rows that the filter leaves out, with keys that the table has. {advice}"
+        program.notes.append(note(None, Remark("filter_order", rows, message, "stop")))
+
+
+def _judges_across_loads(program: Program) -> bool:
+    """In a way that the cleaned rows cannot replay: a key's winner may be hidden, or have gone as an outlier."""
+    plan, specs = program.plan, [lane.spec for lane in program.lanes]
+    votes = any(one.accept and one.kind in ("dependency", "duplicates") for one in plan.suggestions)
+    unseen = any(lane.hidden for lane in program.key) or any(
+        one.outliers and one.outliers.action == "reject" for one in specs
+    )
+    chooses = bool(program.key and plan.duplicates and plan.duplicates.keep in ("first", "last"))
+    return votes or any(one.unique for one in specs) or (chooses and unseen) or filter_can_remove_a_winner(plan)
+
+
+def _values(lanes: list[Lane]) -> dict[str, Expr]:
+    return {lane.name: lane.shown(lane.value) for lane in lanes if not lane.value.type.opaque}
+
+
+def _lost(lanes: list[Lane]) -> dict[str, Expr]:
+    """Cleared values compare by their original text, as they do within one load."""
+    losses = {lane: [one.rows for one in lane.rewrites if re.fullmatch(LOSING_RULES, one.rule)] for lane in lanes}
+    return {
+        lost_column(lane.name): ex.when(ex.any_of(*rows), ex.coalesce(ex.to_text(lane.original), ""))
+        for lane, rows in losses.items()
+        if ex.any_of(*rows) is not ex.FALSE and not lane.hidden
+    }
+
+
+def _loaded(values: Mapping[str, Expr]) -> Expr:
+    return ex.loaded_before(values) if values else ex.FALSE

@@ -1,0 +1,132 @@
+"""The duplicates step."""
+
+from lakewash import expr as ex
+from lakewash.compiler.column_state import Lane
+from lakewash.compiler.columns import find
+from lakewash.compiler.metrics import example_of, note
+from lakewash.compiler.program import Program
+from lakewash.engines.table import ROW_NUMBER
+from lakewash.expr import Expr
+from lakewash.findings import Level
+from lakewash.plan import Duplicates, Plan
+from lakewash.rules.duplicates import Repeats, group_of, outranked, repeats, sorts_wrongly, too_many_repeats
+from lakewash.rules.kind import Remark
+
+
+def find_repeats(program: Program, spec: Duplicates) -> Repeats:
+    """Where repeats are only counted and there is no key, rows are compared as they came, which needs no parsing."""
+    key = _lanes(program, spec, "key")
+    originals = [lane.original for lane in program.compared]
+    return repeats(
+        key=[part for lane in key for part in lane.identity],
+        identity=[part for lane in program.compared for part in lane.identity]
+        if key or spec.keep != "all"
+        else originals,
+        originals=[*originals, *(lane.original for lane in program.lanes if lane not in program.compared)],
+        order=_order(program, spec),
+        latest=spec.keep == "last",
+        eligible=program.surviving & ex.all_of(*(~lane.missing for lane in key)),
+        number=ROW_NUMBER,
+    )
+
+
+def _lanes(program: Program, spec: Duplicates, part: str) -> list[Lane]:
+    return [find(program.plan, program.lanes, name, "duplicates", part) for name in getattr(spec, part)]
+
+
+def merged_rows(program: Program) -> list[Expr]:
+    """What is equal in the rows that this step will reduce to one. It is empty if the plan removes none."""
+    spec = program.plan.duplicates
+    if not spec or spec.keep == "all":
+        return []
+    key = _lanes(program, spec, "key")
+    lanes = key if spec.keeps_one_per_key else program.compared
+    has_key = ex.all_of(*(~lane.missing for lane in key))
+    return group_of([part for lane in lanes for part in lane.identity], has_key, ROW_NUMBER)
+
+
+def filter_can_remove_a_winner(plan: Plan) -> bool:
+    """Whether rows that the filter leaves out still have a say in which row a key keeps."""
+    spec = plan.duplicates
+    return bool(plan.filter and spec and spec.keeps_one_per_key and spec.order_by and spec.filter != "before")
+
+
+def treat_duplicates(program: Program, filtered: Expr = ex.FALSE) -> None:
+    """Report repeated rows, and reject those that the plan removes. The filter left out the `filtered` rows."""
+    if not (spec := program.plan.duplicates):
+        return
+    found, program.key = find_repeats(program, spec), _lanes(program, spec, "key")
+    program.repeated = found.exact
+    example = example_of(program.key[0]) if program.key else None
+    still_there = []
+
+    def report(rule: str, rows: Expr, message: str, level: Level = "warning") -> None:
+        program.notes.append(note(None, Remark(rule, rows, message, level), example=example))
+
+    for lane in _lanes(program, spec, "order_by"):
+        if lane.value.type == ex.TEXT and not lane.spec.type:
+            message = "numbers or dates that order_by would sort as text; give the column a type"
+            program.report(Remark("order_by", sorts_wrongly(lane.value), message, "stop"), lane.name)
+    if spec.keep == "all":
+        settle = "To remove them, write keep: distinct under duplicates"
+        report("duplicate", found.exact, f"exact repeats; kept, as they may be real. {settle}", "decide")
+        still_there.append(found.exact)
+    else:
+        report("duplicate", found.exact, "exact repeats; rejected")
+        program.reject(found.exact, "duplicate")
+    if spec.keep in ("all", "distinct"):
+        settle = "To keep one, write keep: last and order_by under duplicates"
+        report("duplicate_key", found.same_key, f"rows that share a key but differ; kept. {settle}", "decide")
+        still_there.append(found.same_key)
+    else:
+        report("duplicate_key", found.same_key, f"rows that share a key with the {spec.keep} one; rejected")
+        report("duplicate_tie", found.tied, "ties in the order, settled by the smallest original values")
+        program.reject(found.same_key, "duplicate_key")
+    if filter_can_remove_a_winner(program.plan):
+        _treat_filtered_winners(program, spec, filtered)
+    if program.key and all(map(_can_label, program.key)):
+        altered = (ex.is_null(lane.value) | ex.differs(lane.value, lane.identity[0]) for lane in program.key)
+        program.key_is_unique = ex.eq(ex.count(ex.any_of(*still_there, *altered) & program.surviving), 0)
+
+
+def check_assumed_key(program: Program, repeated: Expr) -> None:
+    """Stop where a key that lakewash chose no longer tells nearly all rows apart, so that repeats may be real."""
+    spec = program.plan.duplicates
+    if spec and spec.assumed and spec.keep == "distinct":
+        message = (
+            "exact repeats, too many to be sure that the key identifies a row. If they are real, write keep: all "
+            "under duplicates. To reject them, remove assumed there"
+        )
+        program.notes.append(note(None, Remark("assumed_key", repeated, message, "stop", too_many_repeats(repeated))))
+
+
+def _treat_filtered_winners(program: Program, spec: Duplicates, filtered: Expr) -> None:
+    """Deal with the rows that their key keeps only because the filter left out the row that was ahead of them."""
+    has_key = ex.all_of(*(~lane.missing for lane in program.key))
+    stand_ins = outranked(
+        key=[part for lane in program.key for part in lane.identity],
+        order=_order(program, spec),
+        latest=spec.keep == "last",
+        rows=program.surviving & has_key,
+        rivals=filtered & has_key,
+        number=ROW_NUMBER,
+    )
+    if spec.filter == "after":
+        message = f"rows whose key's {spec.keep} row was left out by the filter; rejected"
+        program.report(Remark("duplicate_key_filtered", stand_ins, message, "warning"))
+        program.reject(stand_ins, "duplicate_key")
+    else:
+        message = (
+            f"rows that would be kept only because the filter leaves out the {spec.keep} row of their key. Say which "
+            "step comes first under duplicates: filter: after removes the key, and filter: before keeps these rows"
+        )
+        program.report(Remark("filter_order", stand_ins, message, "stop"))
+
+
+def _order(program: Program, spec: Duplicates) -> list[Expr]:
+    return [ex.when(~lane.placeholder, lane.value) for lane in _lanes(program, spec, "order_by")]
+
+
+def _can_label(lane: Lane) -> bool:
+    capped = lane.spec.outliers and lane.spec.outliers.action == "cap"
+    return not (lane.hidden or capped or lane.value.type.opaque)

@@ -1,0 +1,58 @@
+"""Local files: saving one whole or not at all, and private temporary folders."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+
+from filelock import FileLock
+
+# Save a text file whole or not at all. Half of a plan would pass for a shorter one.
+
+
+def save_whole(path: Path, text: str) -> None:
+    """A link is followed, and a file that is replaced keeps its permissions."""
+    if path.exists() and not path.is_file():  # Such as /dev/stdout.
+        path.write_text(text, encoding="utf-8")
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        draft.touch()
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+# Temporary folders. They hold unmasked rows, so one that a killed run left is deleted by the next run.
+
+
+_PREFIX = "lakewash-"
+_LOCK = ".lock"
+_CLAIMED = ".claimed"
+"""A file that is made once the lock is held, so that no other run deletes a folder that is just being set up."""
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """A folder that lasts as long as the block. It is locked meanwhile, until the block ends or the process dies."""
+    _delete_abandoned()
+    with (
+        TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name,
+        FileLock(Path(name, _LOCK), thread_local=False),
+    ):
+        Path(name, _CLAIMED).touch()
+        yield Path(name)
+
+
+def _delete_abandoned() -> None:
+    for folder in Path(gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # It is in use, or another user's.
+            if not folder.is_symlink() and (folder / _CLAIMED).exists():
+                FileLock(folder / _LOCK, timeout=0).acquire().lock.release()
+                shutil.rmtree(folder)

@@ -1,1 +1,0 @@
-"""Dimensions and facts."""

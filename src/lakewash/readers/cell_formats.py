@@ -1,0 +1,113 @@
+"""What a workbook's number formats add to the values of its cells: leading zeros, currency signs and percent signs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, time
+from decimal import Decimal
+from functools import cache
+
+from lakewash.readers.typed_values import Quantity
+from lakewash.readers.workbooks import Cell
+from lakewash.rules.number_forms import ANY_UNIT, UNITS
+
+_FORMAT_PART = re.compile(
+    r'"(?P<quoted>[^"]*)"|\[\$(?P<currency>[^\]-]*)[^\]]*\]|\\(?P<escaped>.)|\[[^\]]*\]|[_*].|(?P<bare>.)'
+)
+_NUMBER = r"[-+−(]? ?[.,]?[0-9][0-9.,' \xa0]*"
+_TEXT_WITH_UNIT = re.compile(rf"[-(]?(?:{ANY_UNIT})\s?{_NUMBER}\)?|{_NUMBER}(?:{ANY_UNIT})\)?")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """The sign that a format shows beside a number. A true percent format also multiplies the number by 100."""
+
+    sign: str
+    leads: bool = False
+    factor: int = 1
+
+    @property
+    def meaning(self) -> tuple[str, int]:
+        """The same for `€` and `EUR`."""
+        return next((name for name, signs in UNITS.items() if re.fullmatch(signs, self.sign)), self.sign), self.factor
+
+
+def needs_units(column: Iterable[Cell]) -> bool:
+    """Whether a column's numbers must be written with the units that their formats show.
+
+    They need not if that is one unit throughout, or if the few cells without it were only left unformatted.
+    """
+    formats: Counter[str] = Counter()
+    has_unit_in_text = False
+    for value, number_format in column:
+        if isinstance(value, str):
+            has_unit_in_text = has_unit_in_text or (len(value) < 40 and bool(_TEXT_WITH_UNIT.fullmatch(value.strip())))
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            formats[number_format] += 1
+    units: Counter[tuple[str, int]] = Counter()
+    for number_format, count in formats.items():
+        unit = _unit(number_format)
+        if unit:
+            units[unit.meaning] += count
+    if not units:
+        return False
+    only_percentages = set(units) == {("%", 100)}  # As fractions, they are on the scale of the numbers beside them.
+    exceptional = units.total() < formats.total() / 2 and not only_percentages
+    return has_unit_in_text or len(units) > 1 or exceptional
+
+
+def cell_value(value: object, number_format: str, *, with_unit: bool) -> object:
+    """A cell's value, with Excel's 15 digits and with as much of its format as carries meaning."""
+    match value:
+        case bool():
+            return value
+        case int() | float():
+            number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
+            unit = _unit(number_format) if with_unit else None
+            if unit:
+                return Quantity((number * unit.factor).normalize(), unit.sign, unit.leads)
+            if number != number.to_integral_value():
+                return number
+            return _as_code(int(number), number_format) or int(number)
+        case datetime() if value.time() == time() and "h" not in number_format.lower():
+            return value.date()
+    return value
+
+
+@cache
+def _unit(number_format: str) -> Unit | None:
+    """The unit that a format shows beside a positive number, if any."""
+    sign, digits, leads, factor = "", "", False, 1
+    for part in _FORMAT_PART.finditer(number_format.replace("General", "0")):
+        bare = part["bare"] or ""
+        if bare == ";":
+            break
+        if bare and bare in "0#?.,Ee@":
+            digits += bare
+            continue
+        shown = (part[part.lastgroup] if part.lastgroup else "").strip(" \xa0()+-/.:")
+        leads = leads or bool(shown and not digits)
+        factor = 100 if bare == "%" else factor
+        sign += shown
+    in_thousands = digits.endswith(",")  # As in 0,"K", where the sign belongs to a scale that the value lacks.
+    return Unit(sign, leads, factor) if sign and not in_thousands else None
+
+
+def _as_code(number: int, number_format: str) -> str | None:
+    """A whole number as a format such as `00000` or `000-0000` shows it."""
+    mask = _mask(number_format)
+    if mask is None or number < 0:
+        return None
+    digits = str(number).zfill(mask.count("0"))
+    extra = len(digits) - mask.count("0")
+    return digits[:extra] + mask.replace("0", "{}").format(*digits[extra:])
+
+
+@cache
+def _mask(number_format: str) -> str | None:
+    """The zeros of a format and the literal marks between them. A bare point or comma makes it a quantity."""
+    first = number_format.split(";")[0]
+    if not re.fullmatch(r'0(?:0|[- /]|\\[-./ ]|"[-./ ]")*0', first):
+        return None
+    return re.sub(r'[\\"]', "", first)

@@ -1,0 +1,68 @@
+"""What the readers give back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from lakewash.findings import Finding
+from lakewash.plan.sections import Read
+
+
+@dataclass(frozen=True)
+class SkippedLine:
+    """Content of a file that is not a row, such as a title, a total or a note."""
+
+    position: int | str
+    """The line or worksheet row on which it starts, counted from 1, or its key in a JSON object."""
+    rule: str
+    """What it was taken for, by the name of the finding that reports it."""
+    text: str
+    file: str | None = None
+    """Its file's path, where the source is a folder or a glob."""
+
+    @property
+    def place(self) -> str:
+        """Where it stood: `line 7`, `key meta`, or `march.csv line 7`."""
+        place = f"line {self.position}" if isinstance(self.position, int) else f"key {self.position}"
+        return f"{self.file} {place}" if self.file else place
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of one file, with how they were read and what was noticed on the way."""
+
+    rows: pl.LazyFrame
+    read: Read
+    findings: list[Finding]
+    native: dict[str, bool] = field(default_factory=dict)
+    """As in `Source`."""
+    skipped: list[SkippedLine] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A snapshot of a source: `rows` gives the same rows in the same order each time it is collected."""
+
+    rows: pl.LazyFrame
+    read: Read
+    """What was detected and should hold for the next file of the same kind."""
+    findings: list[Finding]
+    name: str
+    identity: str
+    """The resolved path or glob."""
+    parts: dict[str, str]
+    """A fingerprint of the content of each file."""
+    version: int | None
+    paths: list[Path]
+    native: dict[str, bool] = field(default_factory=dict)
+    """The text columns whose decimal marks the reader wrote, for true numbers; True if it wrote every one of them."""
+    skipped: list[SkippedLine] = field(default_factory=list)
+    """Everything in the files that is neither a header nor a row."""
+
+
+def examples(texts: Iterable[str], limit: int = 20) -> tuple[str, ...]:
+    """The first few texts, cut to a length that a summary can show."""
+    return tuple(text if len(text) <= 300 else text[:299] + "…" for text in islice(texts, limit))

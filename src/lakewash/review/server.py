@@ -1,0 +1,128 @@
+"""Open a source for review, and serve its page on the loopback address to this launch alone."""
+
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import Context
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Thread
+
+import uvicorn
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lakewash.commands.clean import Destination
+from lakewash.commands.plans import Options, proposal, with_options
+from lakewash.commands.source import Engine, opened
+from lakewash.errors import UsageError
+from lakewash.review.app import application
+from lakewash.review.editor import Desk, PlanFile
+from lakewash.review.source import Job, Subject
+
+# Let in only the page that this launch opened.
+
+
+HOST = "127.0.0.1"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Guard:
+    """The token is the first part of every path. A cookie would also be sent to every other port of this host."""
+
+    def __init__(self, app: ASGIApp, port: int) -> None:
+        self._app, self._hosts = app, (f"{HOST}:{port}", f"localhost:{port}")
+        self._token, self._ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+        self.url = f"http://{HOST}:{port}/{self._token}/"
+        self.launch_url = f"http://{HOST}:{port}/{self._ticket}/"
+        """Works once, since other users can read the command line that starts a browser."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        answer = self._turned_away(scope) or self._app
+        await answer({**scope, "root_path": f"/{self._token}"}, receive, guarded)
+
+    def _turned_away(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
+        host, given = headers.get("host"), scope["path"].removeprefix("/").partition("/")[0].encode()
+        origin = headers.get("origin", f"http://{host}" if scope["method"] == "GET" else None)
+        if host not in self._hosts or origin != f"http://{host}":
+            return PlainTextResponse("Only the review's own page may ask.", 403)
+        if secrets.compare_digest(given, self._ticket.encode()):
+            self._ticket = secrets.token_urlsafe(24)
+            return RedirectResponse(self.url, 303)
+        if not secrets.compare_digest(given, self._token.encode()):
+            return PlainTextResponse("Open the address that lakewash review printed.", 403)
+        return None
+
+
+# Open a source for review, and serve its page on the loopback address.
+
+
+@dataclass(frozen=True)
+class Served:
+    url: str
+    launch_url: str
+    thread: Thread
+
+
+@contextmanager
+def open_desk(location: str, path: Path | None, options: Options, to: Destination) -> Iterator[Desk]:
+    """Where `path` holds no plan yet, one is proposed. It is not written until it is saved."""
+    if path and path.exists() and Path(location).exists() and path.samefile(location):
+        raise UsageError(f"{path} is the source. Choose another file for the plan.")
+    file = PlanFile(path) if path else None
+    given = file.loaded if file else None
+    plan = with_options(given, options)
+    with opened(location, plan.read, Engine("polars")) as source:
+        subject = Subject(location, source, plan, to)
+        if not given and subject.before:
+            plan = with_options(subject.before, options)
+        elif not given:
+            if to.mode != "overwrite":
+                subject.existing.check_nothing_is_unmasked()
+            plan = proposal(source, plan).plan
+        del source  # Its table holds the rows that the proposal read.
+        yield Desk(subject, plan, file or PlanFile.unused(subject.name))
+
+
+@contextmanager
+def serving(desk: Desk, port: int = 0) -> Iterator[Served]:
+    """Until the block ends, and then until a clean that is under way has ended."""
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        raise UsageError(f"Cannot listen on port {port}: {error.strerror}. Leave out --port for a free one.") from None
+    job = Job(desk.subject)
+    guard = Guard(application(desk, job), listener.getsockname()[1])
+    config = uvicorn.Config(
+        guard, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
+    )
+    server = uvicorn.Server(config)
+    thread = Thread(target=Context().run, args=[server.run, [listener]], daemon=True)  # Not watched by the terminal.
+    with listener:
+        thread.start()
+        try:
+            yield Served(guard.url, guard.launch_url, thread)
+        finally:
+            server.should_exit = True
+            desk.interrupt()
+            thread.join()
+            job.wait()

@@ -1,5 +1,0 @@
-"""Find the repairs that a table's own evidence suggests. A sample nominates, and all the rows decide."""
-
-from lakewash.suggesting.searching import suggest
-
-__all__ = ["suggest"]
