@@ -123,9 +123,6 @@ def check(
 # The Python interface to a whole lakehouse: building it, and using the result.
 
 
-Folder = str | os.PathLike[str] | None
-
-
 def build(
     file: str | os.PathLike[str],
     *,

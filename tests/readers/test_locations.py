@@ -134,8 +134,8 @@ def test_a_source_is_a_snapshot_and_leaves_nothing_behind(folder, tmp_path, monk
 def test_plain_csv_loads_no_other_reader(folder):
     code = f"""
 import sys
-from lakewash.plan.read import Read
-from lakewash.storage.sources import open_source
+from lakewash.plan import Read
+from lakewash.readers import open_source
 with open_source({str(folder({"a.csv": b"a,b"}))!r}, Read()):
     assert not {{"deltalake", "openpyxl", "pandas", "pyarrow", "chardet"}} & set(sys.modules)
 """

@@ -59,8 +59,8 @@ def test_a_null_struct_stays_null():
 
 
 def test_lost_nanoseconds_are_reported(tmp_path, load):
-    stamps = pl.Series("t", [1_000, 1_001, -1]).cast(pl.Datetime("ns"))
-    stamps.to_frame().with_columns(nested=pl.concat_list(pl.struct("t"))).write_parquet(tmp_path / "a.parquet")
+    signatures = pl.Series("t", [1_000, 1_001, -1]).cast(pl.Datetime("ns"))
+    signatures.to_frame().with_columns(nested=pl.concat_list(pl.struct("t"))).write_parquet(tmp_path / "a.parquet")
     loaded = load(tmp_path / "a.parquet")
     assert [(finding.column, finding.count) for finding in loaded.source.findings] == [("t", 2), ("nested", 2)]
     assert loaded.frame["t"].cast(pl.Int64).to_list() == [1, 1, -1]

@@ -9,7 +9,7 @@ from tools import EXAMPLES, ROOT, plan
 
 import lakewash as lw
 from lakewash import expr as ex
-from lakewash.compiler.append import Earlier
+from lakewash.compiler.append import AppendContext
 from lakewash.compiler.compile import compile_plan
 from lakewash.engines.polars import PolarsTable
 from lakewash.report.messages import in_spanish
@@ -17,7 +17,7 @@ from lakewash.report.spanish import SPANISH
 
 SOURCE = ROOT / "src" / "lakewash"
 ON_NO_REPORT = ("notebooks", "fabric", "gold", "report", "review")
-TAKE_A_MESSAGE = {"Finding": 3, "Note": 3, "Remark": 2, "Misfit": 1, "rewrite": 2, "limit_notes": 4}
+TAKE_A_MESSAGE = {"Finding": 3, "Metric": 3, "RowCheck": 2, "DriftCheck": 1, "rewrite": 2, "limit_notes": 4}
 
 
 def takers(tree):
@@ -114,8 +114,10 @@ def test_every_message_of_a_plan_that_uses_every_step_is_translated(choices):
         body = body.replace(word, choice)
     schema = dict.fromkeys(["a b", "n", "f", "i", "d", "m", "new", "_unparsed", *KINDS], pl.String)
     columns = PolarsTable(pl.LazyFrame(schema=schema | {"typed": pl.Float64, "nested": pl.List(pl.Int64)})).columns
-    programs = [compile_plan(plan(body), columns, Earlier({}, 1, ex.TRUE, exact=exact)) for exact in (True, False)]
-    messages = {note.message for program in programs for note in program.notes}
+    programs = [
+        compile_plan(plan(body), columns, AppendContext({}, 1, ex.TRUE, exact=exact)) for exact in (True, False)
+    ]
+    messages = {note.message for program in programs for note in program.metrics}
     assert len(messages) > 70
     assert sorted(one for one in messages if not in_spanish(one)) == []
 

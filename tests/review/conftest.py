@@ -5,7 +5,7 @@ import pytest
 
 from lakewash.commands.clean import Destination
 from lakewash.commands.plans import Options
-from lakewash.review.server import open_desk
+from lakewash.review.server import open_editor
 
 
 @pytest.fixture
@@ -21,6 +21,6 @@ def review(here, stack):
     def review(text=None, plan="plan.yaml", source="data.csv", **to):
         if text is not None:
             Path(source).write_text(text, encoding="utf-8")
-        return stack.enter_context(open_desk(source, plan and Path(plan), Options(), Destination(**to)))
+        return stack.enter_context(open_editor(source, plan and Path(plan), Options(), Destination(**to)))
 
     return review

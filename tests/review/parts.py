@@ -25,12 +25,12 @@ def sales(rows=3000, seed=1, start=0):
     return "\n".join(["id;nombre;fecha;importe;zona", *lines, ""])
 
 
-def edit(desk, **asked):
-    return desk.edit(desk.state()["revision"], TypeAdapter(Edit).validate_python(asked))
+def edit(editor, **asked):
+    return editor.edit(editor.state()["revision"], TypeAdapter(Edit).validate_python(asked))
 
 
-def put(desk, *at, **values):
-    return edit(desk, op="set", at=at, values=values)
+def put(editor, *at, **values):
+    return edit(editor, op="set", at=at, values=values)
 
 
 def column(grid, name):

@@ -15,7 +15,7 @@ from lakewash.engines.polars import PolarsTable
 from lakewash.errors import DataError, PlanError, UsageError
 from lakewash.review.editor import OutdatedError, QuestionError
 from lakewash.review.edits import Retype
-from lakewash.review.scheduler import OvertakenError, Turns
+from lakewash.review.scheduler import OvertakenError, Scheduler
 from lakewash.review.views import View
 
 EDITS = [
@@ -47,9 +47,9 @@ def cells(grid):
     }
 
 
-def assert_is_written(desk, grid, *options, **where):
-    desk.save(desk.state()["revision"], False)
-    cleaned, rejects = written(desk.subject.location, "plan.yaml", *options, **where)
+def assert_is_written(editor, grid, *options, **where):
+    editor.save(editor.state()["revision"], False)
+    cleaned, rejects = written(editor.subject.location, "plan.yaml", *options, **where)
     kept, rejected = shown(grid)
     assert cleaned.columns == [one["name"] for one in grid["columns"]]
     assert kept and kept <= Counter(cleaned.rows()) and rejected <= Counter(rejects.rows())
@@ -57,32 +57,32 @@ def assert_is_written(desk, grid, *options, **where):
 
 
 def test_every_value_shown_at_once_or_after_the_check_is_the_one_written(review):
-    desk = review(sales())
-    desk.look(View())
+    editor = review(sales())
+    editor.look(View())
     for at, values in EDITS:
-        at_once, checked = put(desk, *at, **values)["grid"], desk.look(View())
+        at_once, checked = put(editor, *at, **values)["grid"], editor.look(View())
         sure, exact = cells(at_once), cells(checked["grid"])
         both = sure.keys() & exact.keys()
         assert len(both) > 1000 and {key: sure[key] for key in both} == {key: exact[key] for key in both}, values
         assert not checked["grid"]["unsure"] and not any(one["unsure"] for one in checked["grid"]["columns"])
-        cleaned, rejects = assert_is_written(desk, checked["grid"], "--purge", "--replace")
+        cleaned, rejects = assert_is_written(editor, checked["grid"], "--purge", "--replace")
         assert (checked["counts"]["rows_out"], checked["counts"]["rows_rejected"]) == (cleaned.height, rejects.height)
 
 
 def test_only_what_needs_the_whole_table_waits_for_it(review, monkeypatch):
-    desk = review(sales())
-    before = desk.look(View())["grid"]
+    editor = review(sales())
+    before = editor.look(View())["grid"]
     monkeypatch.setattr(Passes, "each", lambda *_: pytest.fail("a pass over the table"))
-    put(desk, "duplicates", keep="last", order_by=["fecha"])
-    grid = put(desk, "columns", "importe", fill="median")["grid"]
+    put(editor, "duplicates", keep="last", order_by=["fecha"])
+    grid = put(editor, "columns", "importe", fill="median")["grid"]
     missing = [row for row, value in enumerate(column(before, "importe")["values"]) if value is None]
     assert missing and column(grid, "importe")["unsure"] == missing
     assert grid["unsure"] == [] and {"duplicate", "duplicate_key"} <= {*grid["reasons"]}
 
 
 def test_the_sample_has_the_rare_problem_rows_and_whole_groups(review):
-    desk = review(text := sales())
-    looked = desk.look(View())
+    editor = review(text := sales())
+    looked = editor.look(View())
     grid, ids = looked["grid"], Counter(line.partition(";")[0] for line in text.splitlines())
     assert len(grid["numbers"]) < 500 < looked["total"]
     assert "pendiente" in column(grid, "fecha")["originals"]
@@ -91,16 +91,16 @@ def test_the_sample_has_the_rare_problem_rows_and_whole_groups(review):
 
 
 def test_filters_sorts_and_pages_go_through_the_whole_table(review):
-    desk = review(sales())
-    for finding in desk.look(View())["findings"]:
-        assert desk.look(View(finding["id"]))["total"] == finding["count"]
-    desk.save(0, False)
+    editor = review(sales())
+    for finding in editor.look(View())["findings"]:
+        assert editor.look(View(finding["id"]))["total"] == finding["count"]
+    editor.save(0, False)
     amounts = written("data.csv", "plan.yaml")[0]["importe"].drop_nulls().to_list()
-    pages = [column(desk.look(View("all", "importe", True, page))["grid"], "importe")["values"] for page in (0, 1)]
+    pages = [column(editor.look(View("all", "importe", True, page))["grid"], "importe")["values"] for page in (0, 1)]
     assert pages[0] + pages[1] == sorted(amounts, key=float, reverse=True)[:800]
-    repeats = column(desk.look(View("1 duplicate "))["grid"], "id")["values"]
+    repeats = column(editor.look(View("1 duplicate "))["grid"], "id")["values"]
     assert len(repeats) == 20 and repeats[::2] == repeats[1::2]
-    assert desk.look(View("rejected"))["grid"]["numbers"] == []
+    assert editor.look(View("rejected"))["grid"]["numbers"] == []
 
 
 def test_an_append_is_previewed_with_the_first_loads_statistics_and_rows(review):
@@ -116,33 +116,33 @@ def test_an_append_is_previewed_with_the_first_loads_statistics_and_rows(review)
     write(Path("plan.yaml"), plan)
     write(Path("january.csv"), "id;importe\n1;1,00\n2;2,00\n3;3,00\n")
     assert lakewash("clean", "january.csv", "--plan", "plan.yaml").code == 0
-    desk = review("id;importe\n3;3,00\n4;\n5;500,00\n")
-    grid = desk.look(View())["grid"]
+    editor = review("id;importe\n3;3,00\n4;\n5;500,00\n")
+    grid = editor.look(View())["grid"]
     assert (grid["reasons"], column(grid, "importe")["values"][1]) == (["duplicate", None, None], "2.00")
     with pytest.raises(DataError, match=r"importe is decimal.* in the table, but absent"):
-        edit(desk, op="rename", column="importe", name="total")
-    assert_is_written(desk, grid, "--append", out="lakehouse")
+        edit(editor, op="rename", column="importe", name="total")
+    assert_is_written(editor, grid, "--append", out="lakehouse")
     with pytest.raises(UsageError, match="already has this load"):
         review()
 
 
 def test_nothing_of_a_hidden_column_reaches_the_page(review):
-    desk = review("id;city;card\n" + "".join(f"{n};{'Madrid' if n else 'Madird'};secret{n:04}\n" for n in range(60)))
-    assert "Madird" in desk.state()["yaml"]
-    desk.look(View())
-    put(desk, "columns", "city", drop=True)
-    sent = json.dumps([put(desk, "columns", "card", mask="last4"), desk.look(View(sort="card"))])
+    editor = review("id;city;card\n" + "".join(f"{n};{'Madrid' if n else 'Madird'};secret{n:04}\n" for n in range(60)))
+    assert "Madird" in editor.state()["yaml"]
+    editor.look(View())
+    put(editor, "columns", "city", drop=True)
+    sent = json.dumps([put(editor, "columns", "card", mask="last4"), editor.look(View(sort="card"))])
     assert "****0059" in sent and "secret" not in sent and "Mad" not in sent
 
 
 def test_typed_nested_and_empty_sources(review):
     frame = pl.DataFrame({"x": [1.5, float("nan"), float("inf"), None, 2.0, 3.0], "tags": [[1]] * 6, "raw": [b"a"] * 6})
     frame.write_parquet("data.parquet")
-    desk = review(source="data.parquet")
-    assert column(desk.look(View(sort="tags"))["grid"], "raw")["values"] == ["61"] * 6
+    editor = review(source="data.parquet")
+    assert column(editor.look(View(sort="tags"))["grid"], "raw")["values"] == ["61"] * 6
     with pytest.raises(PlanError, match="nested column cannot be given a type"):
-        edit(desk, op="type", column="tags", type="integer")
-    assert column(edit(desk, op="type", column="x", type="decimal")["grid"], "x")["values"][0] == "1.5"
+        edit(editor, op="type", column="tags", type="integer")
+    assert column(edit(editor, op="type", column="x", type="decimal")["grid"], "x")["values"][0] == "1.5"
     empty = review("a,b\n", plan="other.yaml")
     assert empty.look(View())["grid"]["numbers"] == put(empty, "columns", "a", fill="mode")["grid"]["numbers"] == []
 
@@ -165,18 +165,18 @@ def test_typed_nested_and_empty_sources(review):
     ],
 )
 def test_a_bad_edit_gives_its_error_and_changes_nothing(review, asked, message):
-    desk = review(sales(20))
-    before = desk.state()
+    editor = review(sales(20))
+    before = editor.state()
     with pytest.raises(PlanError, match=message):
-        edit(desk, **asked)
-    assert desk.state() == before
+        edit(editor, **asked)
+    assert editor.state() == before
 
 
 def test_an_edit_from_a_page_that_is_behind_is_refused(review):
-    desk = review(sales(20))
-    put(desk, "columns", "zona", drop=True)
+    editor = review(sales(20))
+    put(editor, "columns", "zona", drop=True)
     with pytest.raises(OutdatedError):
-        desk.step(0, -1)
+        editor.step(0, -1)
 
 
 @pytest.mark.parametrize(
@@ -195,14 +195,14 @@ def test_an_edit_from_a_page_that_is_behind_is_refused(review):
 )
 def test_a_type_that_the_values_do_not_settle_asks_first(review, values, family, choices, expected):
     write(Path("plan.yaml"), "version: 1\n")
-    desk = review("\n".join(["k;x", *(f"a;{value}" for value in values)]))
+    editor = review("\n".join(["k;x", *(f"a;{value}" for value in values)]))
     asked = Retype("type", "x", family)
     for choice in choices:
         with pytest.raises(QuestionError) as question:
-            desk.edit(0, asked)
+            editor.edit(0, asked)
         asked = question.value.choices[choice]
-    desk.edit(0, asked)
-    assert column(desk.look(View())["grid"], "x")["values"] == expected
+    editor.edit(0, asked)
+    assert column(editor.look(View())["grid"], "x")["values"] == expected
 
 
 AWKWARD = ["it's", "a\\b", "50%", "${x} {{y}}", '"', "null", "` OR 1=1 --", "a\nb"]
@@ -212,45 +212,45 @@ AWKWARD = ["it's", "a\\b", "50%", "${x} {{y}}", '"', "null", "` OR 1=1 --", "a\n
 def test_a_filter_takes_names_and_values_as_they_are(review, name):
     pl.DataFrame({name: [*AWKWARD, None]}).write_parquet("data.parquet")
     write(Path("plan.yaml"), "version: 1\nfilter: 1 = 2 OR 2 = 2 -- anything\n")
-    desk = review(source="data.parquet")
-    desk.look(View())
+    editor = review(source="data.parquet")
+    editor.look(View())
     for count, value in enumerate(AWKWARD, 1):
-        grid = edit(desk, op="filter", column=name, test="is not", value=value)["grid"]
+        grid = edit(editor, op="filter", column=name, test="is not", value=value)["grid"]
         assert grid["reasons"] == ["filter"] * count + [None] * (len(AWKWARD) + 1 - count)
 
 
 def test_a_rename_leaves_the_key_on_the_same_column(review):
     write(Path("plan.yaml"), "version: 1\ncolumns:\n  id: {name: code}\nduplicates: {key: [code], keep: distinct}\n")
-    desk = review(sales(20))
-    assert edit(desk, op="rename", column="id", name="ref")["plan"]["duplicates"]["key"] == ["id"]
+    editor = review(sales(20))
+    assert edit(editor, op="rename", column="id", name="ref")["plan"]["duplicates"]["key"] == ["id"]
     with pytest.raises(PlanError, match="source's name for another column"):
-        edit(desk, op="rename", column="zona", name="id")
+        edit(editor, op="rename", column="zona", name="id")
 
 
 def test_a_check_gives_way_to_an_edit():
-    turns = Turns()
-    with pytest.raises(OvertakenError), turns.take():
+    scheduler = Scheduler()
+    with pytest.raises(OvertakenError), scheduler.take():
         table = PolarsTable(pl.LazyFrame({"a": ["x"]}))
         progress.stage("Checking")
-        turns.interrupt()
+        scheduler.interrupt()
         table.tally(table.columns)
-    with turns.take():
+    with scheduler.take():
         assert table.tally(table.columns) == {"a": {"x": 1}}
 
 
 def test_a_stop_is_offered_a_way_out_only_where_it_does_what_it_says(review):
-    desk = review("k;code;amount\na;08001;1,5\nb;28001;2\nc;x;3\n")
-    edit(desk, op="type", column="code", type="integer")
-    edit(desk, op="type", column="amount", type="integer")
+    editor = review("k;code;amount\na;08001;1,5\nb;28001;2\nc;x;3\n")
+    edit(editor, op="type", column="code", type="integer")
+    edit(editor, op="type", column="amount", type="integer")
 
     def stops():
         return [
-            (found["column"], found["choices"]) for found in desk.look(View())["findings"] if found["rule"] == "drift"
+            (found["column"], found["choices"]) for found in editor.look(View())["findings"] if found["rule"] == "drift"
         ]
 
     ways_out = {column: choices[0] for column, choices in stops() if choices}
     assert {choice["label"] for choice in ways_out.values()} == {"Clear these values"}
     for choice in ways_out.values():
-        edit(desk, **choice["edit"])
+        edit(editor, **choice["edit"])
     assert ("code", []) in stops()  # Nothing offers to clear 08001, which can be read.
     assert not any(choices for _, choices in stops())

@@ -13,7 +13,7 @@ from tools import lakewash, snapshot, write
 
 from lakewash.review.editor import ConflictError
 from lakewash.review.server import serving
-from lakewash.review.source import Job
+from lakewash.review.source import CleanJob
 
 
 def ask(url, path="", body=None, **headers):
@@ -59,51 +59,51 @@ def test_only_its_own_page_is_let_in(review, stack):
 def test_saving_keeps_comments_and_never_overwrites_another_programs_change(review):
     text = "# Sales\nversion: 1\ncolumns:\n  # The zone\n  zona: {type: text}  # one letter\n"
     file = write(Path("plan.yaml"), text)
-    desk = review(sales(20))
-    desk.save(put(desk, "columns", "zona", case="upper")["revision"], False)
+    editor = review(sales(20))
+    editor.save(put(editor, "columns", "zona", case="upper")["revision"], False)
     saved = file.read_text()
     assert saved.split() == text.replace("text}", "text, case: upper}").split()
     file.write_text(theirs := saved + "# Theirs\n")
     with pytest.raises(ConflictError):
-        desk.save(1, False)
+        editor.save(1, False)
     assert file.read_text() == theirs
-    desk.save(1, True)
+    editor.save(1, True)
     assert file.read_text() == saved
 
 
 def test_with_no_plan_named_no_file_is_overwritten(review, here):
     write(Path("data.yaml"), "mine")
-    desk = review(sales(20), plan=None)
+    editor = review(sales(20), plan=None)
     before = snapshot(here)
-    assert desk.file.path == Path("data-2.yaml") and not desk.file.path.exists()
-    desk.file.path.write_text("theirs")
+    assert editor.file.path == Path("data-2.yaml") and not editor.file.path.exists()
+    editor.file.path.write_text("theirs")
     with pytest.raises(ConflictError):
-        desk.save(0, False)
-    desk.file.path.unlink()
-    desk.save(0, False)
-    assert snapshot(here) == before | {here / "data-2.yaml": desk.draft.yaml.encode()}
+        editor.save(0, False)
+    editor.file.path.unlink()
+    editor.save(0, False)
+    assert snapshot(here) == before | {here / "data-2.yaml": editor.draft.yaml.encode()}
 
 
 def test_the_clean_tells_its_stages_and_how_far_each_has_got(review):
     seen = []
 
-    class Watched(Job):
+    class Watched(CleanJob):
         def advance(self, done, total):
             super().advance(done, total)
             seen.append(self.status)
 
-    desk = review(sales(20))
-    job = Watched(desk.subject)
-    job.start(desk.draft.plan)
+    editor = review(sales(20))
+    job = Watched(editor.subject)
+    job.start(editor.draft.plan)
     job.wait()
     assert {"stage": "Cleaning", "share": 1.0} in seen and job.status["summary"]["rows_out"] == 21
 
 
 def test_a_source_that_changed_is_not_cleaned(review):
-    desk = review(sales(20))
+    editor = review(sales(20))
     Path("data.csv").write_text(sales(21))
-    job = Job(desk.subject)
-    job.start(desk.draft.plan)
+    job = CleanJob(editor.subject)
+    job.start(editor.draft.plan)
     job.wait()
     assert "has changed since the review began" in job.status["error"] and not Path("lakehouse").exists()
 

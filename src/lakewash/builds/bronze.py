@@ -10,7 +10,7 @@ from deltalake import DeltaTable
 
 from lakewash.readers import reading
 from lakewash.readers.delta import fingerprint_of_table, is_delta, open_table
-from lakewash.readers.locations import Files, fingerprint_of, is_url, locate, stamp_of
+from lakewash.readers.locations import Files, file_signature, fingerprint_of, is_url, locate
 from lakewash.storage.factory import SourcePlace
 
 
@@ -36,7 +36,7 @@ def list_bronze(location: str, scratch: Path) -> Bronze:
         if is_delta(path):
             return _table(location, path.resolve().name, open_table(path), [path.resolve()])
         files = locate(path)
-        signatures = {name: stamp_of(file) for name, file in files.paths.items()}
+        signatures = {name: file_signature(file) for name, file in files.paths.items()}
     return _files(SourcePlace(location, list(files.paths.values())), signatures, files.only)
 
 

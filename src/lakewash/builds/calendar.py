@@ -27,7 +27,7 @@ def calendar(gold: Gold, *, first: str, last: str, language: str, surrogate: str
     types = {surrogate: "bigint"} | {name: spark_types[type(value)] for name, value in days[0].items()}
     rows = [(int(str(day["date"]).replace("-", "")), *day.values()) for day in days]
     return gold.write(
-        gold.sql.union(unknown_member(gold.sql, types), gold.sql.of(rows, types)),
+        gold.sql.union(unknown_member(gold.sql, types), gold.sql.from_rows(rows, types)),
         Layout(),
         f"from {first} to {last}",
         [],

@@ -43,7 +43,9 @@ def matching(key: Sequence[str]) -> str:
 
 def unknown_member(sql: Relations[Any], types: Mapping[str, str]) -> Any:
     """The first column is the surrogate."""
-    return sql.of([(UNKNOWN_KEY, *(UNKNOWN_NAME if of == "string" else None for of in [*types.values()][1:]))], types)
+    return sql.from_rows(
+        [(UNKNOWN_KEY, *(UNKNOWN_NAME if of == "string" else None for of in [*types.values()][1:]))], types
+    )
 
 
 def members_of(sql: Relations[Any], rows: Any, key: list[str], attributes: list[str], order: list[str]) -> Members:
@@ -53,18 +55,18 @@ def members_of(sql: Relations[Any], rows: Any, key: list[str], attributes: list[
     """
     weight = f"max({listed(order)})" if order else "count(*)"
     names, keys = listed([*key, *attributes]), listed(key)
-    forms = sql.kept(
+    forms = sql.materialize(
         sql.query(f"SELECT {names}, {weight} AS __weight, count(*) AS __rows FROM t GROUP BY {names}", t=rows)
     )
     whole = complete(key)
     keyless = sql.collect(sql.query(f"SELECT sum(__rows) AS n FROM t WHERE NOT ({whole})", t=forms))[0][0] or 0
     forms = sql.query(f"SELECT * FROM t WHERE {whole}", t=forms)
-    disputed = sql.kept(sql.query(f"SELECT {keys} FROM t GROUP BY {keys} HAVING count(*) > 1", t=forms))
+    disputed = sql.materialize(sql.query(f"SELECT {keys} FROM t GROUP BY {keys} HAVING count(*) > 1", t=forms))
     if not sql.count(disputed):
         return Members(sql.query(f"SELECT {names} FROM t", t=forms), {}, keyless)
 
     agreed = sql.query(f"SELECT {names} FROM t LEFT ANTI JOIN u ON {matching(key)}", t=forms, u=disputed)
-    forms = sql.kept(sql.query(f"SELECT * FROM t LEFT SEMI JOIN u ON {matching(key)}", t=forms, u=disputed))
+    forms = sql.materialize(sql.query(f"SELECT * FROM t LEFT SEMI JOIN u ON {matching(key)}", t=forms, u=disputed))
     settled, conflicts = disputed, {}
     for attribute, name in zip(attributes, map(quoted, attributes), strict=True):
         ranked = sql.query(
@@ -76,7 +78,7 @@ def members_of(sql: Relations[Any], rows: Any, key: list[str], attributes: list[
         winners = sql.query("SELECT * FROM t WHERE __place = 1", t=ranked)
         settled = sql.query(f"SELECT t.*, u.{name} FROM t LEFT JOIN u ON {matching(key)}", t=settled, u=winners)
         conflicts[attribute] = sql.query(f"SELECT {keys} FROM t WHERE __place = 2", t=ranked)
-    return Members(sql.kept(sql.union(agreed, settled)), conflicts, keyless)
+    return Members(sql.materialize(sql.union(agreed, settled)), conflicts, keyless)
 
 
 # Keep a dimension up to date. A surrogate key, once given, stays with its member and is never given again.
@@ -102,7 +104,7 @@ def dimension(
     types = {surrogate: "bigint"} | {name: source.types[name] for name in (*key, *attributes)}
     gold.check_names([surrogate, *key, *attributes])
     _check_types(gold.name, key, types)
-    earlier = gold.define([source.name, key, types, order], {source.name: source.mark}, source.record.exposed)
+    earlier = gold.define([source.name, key, types, order], {source.name: source.watermark}, source.record.exposed)
     earlier = None if earlier and earlier.restored else earlier
     if earlier and earlier.inputs == gold.record.inputs:
         return gold.unchanged()
@@ -121,7 +123,9 @@ def dimension(
         (found, changed), recent = compared(source.rows), None
 
     new = sql.query(f"SELECT * FROM t LEFT ANTI JOIN u ON {on}", t=found.rows, u=known.rows)
-    added = sql.kept(sql.query(f"SELECT {listed([*types])} FROM t", t=sql.numbered(new, key, surrogate, known.highest)))
+    added = sql.materialize(
+        sql.query(f"SELECT {listed([*types])} FROM t", t=sql.numbered(new, key, surrogate, known.highest))
+    )
     staying = sql.query(f"SELECT t.{quoted(surrogate)}, u.* FROM t JOIN u ON {on}", t=known.rows, u=found.rows)
     gone = sql.query(f"SELECT * FROM t LEFT ANTI JOIN u ON {on}", t=known.rows, u=found.rows)
     gone = gone.limit(0) if gold.purge else gone  # They may hold what the plan now hides.
@@ -129,7 +133,7 @@ def dimension(
     if appending := bool(earlier and not changed):
         total = count + (earlier.counts["rows"] if earlier else 0)
     else:
-        total = sql.count(rows := sql.kept(sql.union(unknown_member(sql, types), staying, gone, added)))
+        total = sql.count(rows := sql.materialize(sql.union(unknown_member(sql, types), staying, gone, added)))
 
     absent = sql.count(gone) if recent is None else 0
     findings = [
@@ -158,7 +162,7 @@ def _check_types(table: str, key: list[str], types: dict[str, str]) -> None:
 def _numbering(gold: Gold, key: list[str], types: dict[str, str]) -> Numbering:
     """From the last version that a build wrote, since one that was restored may lack keys that facts now hold."""
     sql, record = gold.sql, gold.earlier
-    afresh = Numbering(sql.of([], types), 0, gold.record.run)
+    afresh = Numbering(sql.from_rows([], types), 0, gold.record.run)
     if not record:
         return afresh
     rows = gold.tables.rows("", record.restored["latest"]) if record.restored else gold.rows()

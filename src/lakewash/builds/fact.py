@@ -49,7 +49,7 @@ class Lookup:
                 )
 
     @property
-    def mark(self) -> str:
+    def watermark(self) -> str:
         """Which numbering the dimension has, and how far that has got."""
         return f"{self.dimension.record.loads[0]}@{self.dimension.record.counts['highest']}"
 
@@ -109,7 +109,7 @@ def fact(
     _check_partitions(gold.name, by, types)
     earlier = gold.define(
         [source.name, [(one.dimension.name, one.ours, one.theirs) for one in keys], types, by],
-        {source.name: source.mark} | {one.dimension.name: one.mark for one in keys},
+        {source.name: source.watermark} | {one.dimension.name: one.watermark for one in keys},
         source.record.exposed,
     )
     if earlier and earlier.inputs == gold.record.inputs:
@@ -132,7 +132,7 @@ def fact(
         if not (touched := {values for values in old | new if old.get(values) != new.get(values)}):
             rows, layout = rows.limit(0), Layout(by, append=True)
         elif by and len(touched) <= MOST_REPLACED:
-            rows, layout = sql.among(rows, by, touched), Layout(by, replaced=touched)
+            rows, layout = sql.filter_in(rows, by, touched), Layout(by, replaced=touched)
             detail = f"{len(touched):,} of {counted(len(old | new), 'partition')}"
 
     findings = [
@@ -161,7 +161,7 @@ def _check_partitions(table: str, by: list[str], types: dict[str, str]) -> None:
 def _still_right(lookup: Lookup, source: Input, recent: Any, earlier: Record) -> bool:
     """Whether the loaded facts keep their keys. One that had no match may have gained one."""
     numbering, _, highest = earlier.inputs[lookup.dimension.name].rpartition("@")
-    if numbering != lookup.mark.rpartition("@")[0]:
+    if numbering != lookup.watermark.rpartition("@")[0]:
         return False
     if int(highest) == lookup.dimension.record.counts["highest"] or not earlier.counts[f"unmatched {lookup.name}"]:
         return True
@@ -187,7 +187,7 @@ def _looked_up(
     texts = [name for name in by if name in columns and sql.types(rows)[name] == "string"]
     tests["empty"] = " OR ".join(f"coalesce({quoted(name)} = '', false)" for name in texts) or "false"
     marks = [f"({test}) AS __test{i}" for i, test in enumerate(tests.values())]
-    rows = sql.kept(sql.query(f"SELECT {', '.join([*found, *map(quoted, columns), *marks])} FROM t", t=rows))
+    rows = sql.materialize(sql.query(f"SELECT {', '.join([*found, *map(quoted, columns), *marks])} FROM t", t=rows))
     sums = ", ".join(f"sum(CAST(__test{i} AS BIGINT)) AS n{i}" for i in range(len(tests)))
     figures = sql.collect(sql.query(f"SELECT {sums} FROM t", t=rows))[0]
     counts = {name: int(figure or 0) for name, figure in zip(tests, figures, strict=True)}

@@ -58,11 +58,11 @@ class Input:
 
     def moved_to_another_day(self, column: str) -> int:
         """How many of a silver column's times were written with an offset that puts them on another day in UTC."""
-        changes = self.sql.among(self.tables.rows("changes"), ["column"], [(column,)])
+        changes = self.sql.filter_in(self.tables.rows("changes"), ["column"], [(column,)])
         return self.sql.count(changes, "`rule` LIKE '%offset_day%'")
 
     @property
-    def mark(self) -> str:
+    def watermark(self) -> str:
         """How far a silver table has got: its last load, and its rows."""
         return f"{self.record.loads[-1]}@{self.record.counts['rows']}"
 
@@ -73,7 +73,7 @@ class Input:
             return None
         later = self.record.loads[self.record.loads.index(run) + 1 :]
         files = [(name,) for name, file in self.record.bronze.items() if file["run"] in later]
-        added = self.sql.among(self.rows, [SOURCE_FILE], files)
+        added = self.sql.filter_in(self.rows, [SOURCE_FILE], files)
         return added if self.sql.count(added) == self.record.counts["rows"] - int(rows) else None
 
 
@@ -125,7 +125,10 @@ class Gold:
             if layout.append and self.earlier and self.earlier.counts["rows"] == recorded["counts"]["rows"]
             else status
         )
-        record, rows = replace(self.record, action=status, **recorded), self.sql.kept(rows) if self.purge else rows
+        record, rows = (
+            replace(self.record, action=status, **recorded),
+            self.sql.materialize(rows) if self.purge else rows,
+        )
         with self.tables.locked():
             if self.tables.state("") != self.state:
                 raise StorageError(f"Another run changed {self.tables.where('')} meanwhile. Build again.")

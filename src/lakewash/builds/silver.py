@@ -8,11 +8,11 @@ from typing import Any
 from lakewash.builds.bronze import Bronze
 from lakewash.builds.file import BuildFile
 from lakewash.builds.gold import Built, counted
-from lakewash.commands.artifacts import Reporter, file_papers
-from lakewash.commands.guards import Existing
+from lakewash.commands.artifacts import Reporter, save_artifacts
+from lakewash.commands.guards import TargetState
 from lakewash.commands.load import Load, plan_of
 from lakewash.commands.plans import Options, plan_to_use, proposal, with_options
-from lakewash.commands.source import Engine, Opened, opened
+from lakewash.commands.source import Engine, OpenSource, open_on_engine
 from lakewash.commands.summary import summarise
 from lakewash.compiler.append import NEEDS_ALL_FILES
 from lakewash.errors import DataError, NeedsAllFiles, PlanError, UsageError
@@ -30,7 +30,7 @@ def saved_plan(file: BuildFile, name: str) -> Plan | None:
     return Plan.load(path) if (path := file.plan_file(name)).exists() else None
 
 
-def propose_plan(file: BuildFile, name: str, source: Opened) -> Plan:
+def propose_plan(file: BuildFile, name: str, source: OpenSource) -> Plan:
     """It is saved before anything is written, so that a table never lacks its plan."""
     start = with_options(None, Options(name, file.silver[name].key, file.locale))
     proposal(source, start).plan.save(path := file.plan_file(name))
@@ -54,7 +54,7 @@ class BuildContext:
 
 def build_silver(context: BuildContext, name: str, plan: Plan | None, bronze: Bronze, store: Store[Any]) -> Built:
     """Bring one silver table up to date. If `plan` is None, one is proposed and saved."""
-    existing = Existing(store, store.states())
+    existing = TargetState(store, store.states())
     table = SilverTable(context, name, plan, bronze, store, existing)
     if plan:
         return table.update()
@@ -79,7 +79,7 @@ class SilverTable:
     plan: Plan | None
     bronze: Bronze
     store: Store[Any]
-    existing: Existing
+    existing: TargetState
 
     def update(self) -> Built:
         """Leave the table as it is, append its new files, or rebuild it from all of them."""
@@ -155,7 +155,7 @@ class SilverTable:
         """Clean and commit those files, after `previous_run` or in place of the table. Returns the run's summary."""
         context = self.context
         read = self.plan.read if self.plan else Read()
-        with opened(self.bronze.subset(files), read, context.engine, staged=context.scratch) as source:
+        with open_on_engine(self.bronze.subset(files), read, context.engine, staged=context.scratch) as source:
             saved = self.plan or propose_plan(context.file, self.name, source)
             used = plan_to_use(source, saved.checked_copy(), True, plan_of(previous_run, self.store))
             load = Load(source, self.existing, previous_run, context.purge, exact=True)
@@ -163,7 +163,7 @@ class SilverTable:
             record = self._with_build_fields(load.record(outcome), saved, source.source.parts, previous_run)
             load.commit(outcome, record)
             summary = summarise("done", self.name, source.source, outcome)
-            file_papers(self.store, record, self.existing.record, summary, used, context.report)
+            save_artifacts(self.store, record, self.existing.record, summary, used, context.report)
             return summary
 
     def _with_build_fields(

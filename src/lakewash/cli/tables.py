@@ -230,19 +230,19 @@ def review(
 
     from lakewash.commands.clean import Destination
     from lakewash.commands.plans import Options
-    from lakewash.review.server import open_desk, serving
+    from lakewash.review.server import open_editor, serving
 
     options = Options.of(table, key, locale, None, encoding=encoding)
     to = Destination.of(out, replace, append, purge)
-    with open_desk(source, plan, options, to) as desk, serving(desk, port) as served, suppress(KeyboardInterrupt):
+    with open_editor(source, plan, options, to) as editor, serving(editor, port) as served, suppress(KeyboardInterrupt):
         if hasattr(signal, "SIGHUP"):  # So that closing the terminal leaves no copy of the source behind.
             signal.signal(signal.SIGHUP, signal.default_int_handler)
-        say(f"Reviewing {source}. Saving writes {desk.file.path}. Press Ctrl+C to stop.")
+        say(f"Reviewing {source}. Saving writes {editor.file.path}. Press Ctrl+C to stop.")
         print(served.url, flush=True)
         if not no_browser:  # A browser in the terminal would not return.
             Thread(target=webbrowser.open, args=[served.launch_url], daemon=True).start()
         while served.thread.is_alive():
             served.thread.join(0.5)
-    if desk.has_unsaved_edits:
+    if editor.has_unsaved_edits:
         say("These edits were not saved:")
-        sys.stdout.buffer.write(desk.draft.yaml.encode())
+        sys.stdout.buffer.write(editor.draft.yaml.encode())

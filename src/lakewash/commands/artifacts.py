@@ -74,7 +74,7 @@ def _differ(what: str, before: Any, after: Any) -> bool:
 Reporter = Callable[[Summary], str]
 
 
-def file_papers(
+def save_artifacts(
     store: Store[Any], record: Record, previous: Record | None, summary: Summary, plan: Plan, report: Reporter
 ) -> None:
     """Save them, and say in the summary where they and the tables are. `previous` is the table's run before."""

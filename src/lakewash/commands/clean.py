@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from lakewash.commands.artifacts import Reporter, file_papers
-from lakewash.commands.guards import Existing, Mode
+from lakewash.commands.artifacts import Reporter, save_artifacts
+from lakewash.commands.guards import Mode, TargetState
 from lakewash.commands.load import Load, plan_of, with_skipped_lines
 from lakewash.commands.plans import Options, plan_to_use, with_options
-from lakewash.commands.source import opened
+from lakewash.commands.source import open_on_engine
 from lakewash.commands.summary import Summary, summarise
 from lakewash.compiler.compile import compile_plan
 from lakewash.compiler.execution import run
@@ -80,20 +80,20 @@ class Destination:
 
 def clean_in_memory(location: object, plan: Plan | None, options: Options) -> Result:
     start = with_options(plan, options)
-    with opened(location, start.read, options.engine) as source:
+    with open_on_engine(location, start.read, options.engine) as source:
         used = plan_to_use(source, start, plan is not None)
         outcome = with_skipped_lines(run(source.table, used, unmask=options.unmask), source)
     source.stop_if_broken(outcome)
     summary = summarise("done", used.table or names.table_name(source.source.name), source.source, outcome)
-    return Result(summary, used, lambda output: source.give(outcome.frames[output]))
+    return Result(summary, used, lambda output: source.to_native(outcome.frames[output]))
 
 
 def clean(location: object, plan: Plan | None, options: Options, to: Destination, report: Reporter) -> Result:
     start, given = with_options(plan, options), plan is not None
-    with opened(location, start.read, options.engine, staged=True) as source:
+    with open_on_engine(location, start.read, options.engine, staged=True) as source:
         name = start.table or names.table_name(source.source.name)
         store = source.store(to.out, name)
-        existing = Existing(store, store.states())
+        existing = TargetState(store, store.states())
         asked = to.mode or start.load_mode or (None if to.write else "overwrite")
         earlier = existing.to_append_to(asked, source.source.identity, source.source.parts.values(), to.purge)
         before = plan_of(earlier, store)
@@ -106,7 +106,7 @@ def clean(location: object, plan: Plan | None, options: Options, to: Destination
                 existing.check_nothing_lingers(compile_plan(start, source.table.columns).exposure)
                 frames = {output: store.rows(output).limit(0) for output in OUTPUTS}
                 return Result(
-                    summarise("unchanged", name, source.source, None), start, lambda one: source.give(frames[one])
+                    summarise("unchanged", name, source.source, None), start, lambda one: source.to_native(frames[one])
                 )
             source = source.without_files(loaded)
 
@@ -117,5 +117,5 @@ def clean(location: object, plan: Plan | None, options: Options, to: Destination
         frames = {}
         if to.write:
             frames = load.commit(outcome, record := load.record(outcome))
-            file_papers(store, record, existing.record, summary, used, report)
-    return Result(summary, used, lambda output: source.give(frames[output]))
+            save_artifacts(store, record, existing.record, summary, used, report)
+    return Result(summary, used, lambda output: source.to_native(frames[output]))

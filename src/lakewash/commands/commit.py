@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lakewash.commands.guards import Existing
+from lakewash.commands.guards import TargetState
 from lakewash.reserved import ROW
 from lakewash.runtime.state import Record, exposed_by, widest
 from lakewash.runtime.tables import OUTPUTS, Layout, overtaken
@@ -20,7 +20,7 @@ class Loaded:
 
 
 def commit(
-    existing: Existing, frames: Mapping[str, Any], record: Record, previous: Loaded | None, purge: bool
+    existing: TargetState, frames: Mapping[str, Any], record: Record, previous: Loaded | None, purge: bool
 ) -> dict[str, Any]:
     """Commit the side tables, and then `_cleaned` with a record that names their versions. Returns the rows written."""
     exposed = widest({} if purge else exposed_by(existing.states.values()), record.exposed)
@@ -47,7 +47,7 @@ def commit(
     return written
 
 
-def _append(existing: Existing, output: str, rows: Any, record: Record, previous: Loaded) -> Any:
+def _append(existing: TargetState, output: str, rows: Any, record: Record, previous: Loaded) -> Any:
     """Add rows to a table. It is rewritten if its columns change, or if it holds rows of a run that never finished."""
     store, state = existing.store, existing.states[output]
     finished = state.record is not None and state.record.run == previous.record.run
@@ -56,6 +56,6 @@ def _append(existing: Existing, output: str, rows: Any, record: Record, previous
         return store.write(output, rows, record, Layout(append=True), staged=True)
     if output == "cleaned" and ROW in store.sql.types(rows):
         before = previous.label(before)
-    rows = store.sql.kept(rows)
+    rows = store.sql.materialize(rows)
     store.write(output, store.sql.union(before, rows), record, Layout())
     return rows

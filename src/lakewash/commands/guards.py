@@ -17,7 +17,7 @@ Mode = Literal["overwrite", "append"]
 
 
 @dataclass(frozen=True)
-class Existing:
+class TargetState:
     """The state of each of the three tables that exists."""
 
     store: Tables[Any]

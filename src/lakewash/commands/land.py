@@ -2,7 +2,7 @@
 
 from lakewash.commands.load import change_entries
 from lakewash.commands.plans import Options, with_options
-from lakewash.commands.source import Engine, opened
+from lakewash.commands.source import Engine, open_on_engine
 from lakewash.compiler.outputs import CHANGES_COLUMNS
 from lakewash.engines.table import Selection
 from lakewash.errors import UsageError
@@ -24,7 +24,7 @@ def land(
 ) -> tuple[str, int, list[Finding]]:
     """Returns where the table is, its number of rows, and what the reader noticed."""
     start = with_options(None, Options(table, encoding=encoding))
-    with opened(location, start.read, Engine("polars"), staged=True) as source:
+    with open_on_engine(location, start.read, Engine("polars"), staged=True) as source:
         if source.source.version is not None:
             raise UsageError(f"{location} is already a Delta table.")
         store = source.store(out, start.table or names.table_name(source.source.name))
@@ -45,7 +45,7 @@ def land(
         record = Record(run_id(), sources=[source.source.identity], files=dict.fromkeys(parts, source.source.identity))
         findings = list(source.source.findings)
         if SKIPPED in written:
-            entries = store.sql.of(change_entries(lines), dict.fromkeys(CHANGES_COLUMNS, "string"))
+            entries = store.sql.from_rows(change_entries(lines), dict.fromkeys(CHANGES_COLUMNS, "string"))
             store.write(SKIPPED, entries, record, Layout())
         if lines:
             message = f"The skipped lines are stored in {store.where(SKIPPED)}."

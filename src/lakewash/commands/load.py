@@ -8,10 +8,10 @@ from typing import Any, cast
 from lakewash import expr as ex
 from lakewash import progress
 from lakewash.commands.commit import Loaded, commit
-from lakewash.commands.guards import Existing
+from lakewash.commands.guards import TargetState
 from lakewash.commands.loaded import loaded_rows
-from lakewash.commands.source import Opened
-from lakewash.compiler.append import Earlier
+from lakewash.commands.source import OpenSource
+from lakewash.compiler.append import AppendContext
 from lakewash.compiler.compile import compile_plan
 from lakewash.compiler.execution import Outcome, run
 from lakewash.compiler.outputs import cleaned_types, key_label
@@ -74,13 +74,13 @@ def change_entries(lines: Iterable[SkippedLine], load: int = 1, hidden: bool = F
     return [(prefix + line.place, None, line.rule, HIDDEN if hidden else line.text, None) for line in lines]
 
 
-def with_skipped_lines(outcome: Outcome[Any], source: Opened, load: int = 1) -> Outcome[Any]:
+def with_skipped_lines(outcome: Outcome[Any], source: OpenSource, load: int = 1) -> Outcome[Any]:
     """The outcome with the source's skipped lines counted and, if it has tables, added to `changes`."""
     lines = source.source.skipped
     frames = dict(outcome.frames)
     if lines and "changes" in frames:
         # A hidden column's values cannot be told apart in a line of text.
-        hidden = any(column.hidden for column in outcome.program.lanes)
+        hidden = any(column.hidden for column in outcome.program.column_states)
         frames["changes"] = source.table.append_rows("changes", frames["changes"], change_entries(lines, load, hidden))
     return replace(outcome, frames=frames, counts=outcome.counts | {"lines_skipped": len(lines)})
 
@@ -90,30 +90,35 @@ def with_skipped_lines(outcome: Outcome[Any], source: Opened, load: int = 1) -> 
 
 @dataclass(frozen=True)
 class Load:
-    """`onto` is the run that it is appended to, if any. For `exact`, see `Earlier`."""
+    """`previous_run` is the run that it is appended to, if any. For `exact`, see `AppendContext`."""
 
-    source: Opened
-    existing: Existing
-    onto: Record | None
+    source: OpenSource
+    existing: TargetState
+    previous_run: Record | None
     purge: bool = False
     exact: bool = False
     unmask: bool = False
 
     @property
-    def earlier(self) -> Earlier | None:
-        if not (onto := self.onto):
+    def earlier(self) -> AppendContext | None:
+        if not (previous_run := self.previous_run):
             return None
-        changed = any(part not in onto.files and file in onto.files.values() for part, file in self._files().items())
-        keyed, same_source = ex.lit(bool(onto.key)), ex.lit(changed and not self.exact)
-        statistics = with_fill_values(onto.statistics, self._store.read_text(onto.run, FILL_VALUES_FILE))
-        return Earlier(statistics, len(onto.sources), keyed, same_source, self.exact)
+        changed = any(
+            part not in previous_run.files and file in previous_run.files.values()
+            for part, file in self._files().items()
+        )
+        keyed, same_source = ex.lit(bool(previous_run.key)), ex.lit(changed and not self.exact)
+        statistics = with_fill_values(
+            previous_run.statistics, self._store.read_text(previous_run.run, FILL_VALUES_FILE)
+        )
+        return AppendContext(statistics, len(previous_run.sources), keyed, same_source, self.exact)
 
     def loaded_rows(self) -> Any | None:
-        return loaded_rows(self.existing, Loaded(self.onto, self._labelled)) if self.onto else None
+        return loaded_rows(self.existing, Loaded(self.previous_run, self._labelled)) if self.previous_run else None
 
     def check_columns(self, plan: Plan) -> None:
         """Before an append is compiled with `earlier`, whose lookups need the table's own columns."""
-        if self.onto:
+        if self.previous_run:
             self.existing.check_same_columns(cleaned_types(compile_plan(plan, self.source.table.columns)))
 
     def checked(self, plan: Plan, counts_only: bool = False) -> Outcome[Any]:
@@ -123,7 +128,9 @@ class Load:
         earlier = self.earlier
         outcome = run(self.source.table, plan, earlier, counts_only=counts_only, unmask=self.unmask)
         self.source.stop_if_broken(outcome)
-        self.existing.check_load(bool(self.onto), outcome.counts["rows_out"], outcome.program.exposure, self.purge)
+        self.existing.check_load(
+            bool(self.previous_run), outcome.counts["rows_out"], outcome.program.exposure, self.purge
+        )
         return with_skipped_lines(outcome, self.source, earlier.loads + 1 if earlier else 1)
 
     def record(self, outcome: Outcome[Any]) -> Record:
@@ -137,14 +144,14 @@ class Load:
             sources=[source.identity],
             files=self._files(),
             statistics=without_fill_values(outcome.statistics),
-            key=[lane.name for lane in outcome.program.key] if outcome.keyed else [],
+            key=[column.name for column in outcome.program.key] if outcome.keyed else [],
             exposed=outcome.program.exposure,
         )
 
     def commit(self, outcome: Outcome[Any], record: Record) -> dict[str, Any]:
         """Returns the rows that it wrote."""
         progress.stage("Writing")
-        earlier = Loaded(self.onto, self._labelled) if self.onto else None
+        earlier = Loaded(self.previous_run, self._labelled) if self.previous_run else None
         # The next append needs its plan, even if this run dies before it has filed its papers.
         self._store.write_text(record.run, "plan.yaml", outcome.program.plan.to_yaml())
         self._save_fill_values(outcome, record)
@@ -167,10 +174,10 @@ class Load:
 
     def _labelled(self, cleaned: Any) -> Any:
         sql = self.existing.store.sql
-        if ROW in sql.types(cleaned) or not self.onto:
+        if ROW in sql.types(cleaned) or not self.previous_run:
             return cleaned
         columns = self.source.table.holding(cleaned.limit(0)).columns
-        return sql.computed(cleaned, ROW, key_label([columns[name] for name in self.onto.key]))
+        return sql.computed(cleaned, ROW, key_label([columns[name] for name in self.previous_run.key]))
 
 
 def plan_of(record: Record | None, store: Store[Any]) -> Plan | None:

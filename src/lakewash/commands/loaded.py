@@ -3,12 +3,12 @@
 from typing import Any
 
 from lakewash.commands.commit import Loaded
-from lakewash.commands.guards import Existing
+from lakewash.commands.guards import TargetState
 from lakewash.compiler.append import LOSING_RULES, lost_column
 from lakewash.expr.leaves import quoted
 
 
-def loaded_rows(existing: Existing, earlier: Loaded) -> Any:
+def loaded_rows(existing: TargetState, earlier: Loaded) -> Any:
     """The cleaned rows, each with what its cleared, filled and capped values were before."""
     store, sql = existing.store, existing.store.sql
     cleaned = earlier.label(existing.cleaned())
@@ -23,8 +23,10 @@ def loaded_rows(existing: Existing, earlier: Loaded) -> Any:
             FROM changes JOIN places ON changes.`column` = places.name
             WHERE `rule` RLIKE '(^|[+])({LOSING_RULES})([+]|$)' GROUP BY _row""",
         changes=changes,
-        places=sql.of([*enumerate(names)], {"place": "bigint", "name": "string"}),
+        places=sql.from_rows([*enumerate(names)], {"place": "bigint", "name": "string"}),
     )
     return sql.query(
-        "SELECT * FROM cleaned LEFT JOIN lost ON cleaned._row = lost.__lost_row", cleaned=cleaned, lost=sql.kept(lost)
+        "SELECT * FROM cleaned LEFT JOIN lost ON cleaned._row = lost.__lost_row",
+        cleaned=cleaned,
+        lost=sql.materialize(lost),
     )

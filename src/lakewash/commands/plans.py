@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from lakewash import progress
-from lakewash.commands.source import Engine, Opened
+from lakewash.commands.source import Engine, OpenSource
 from lakewash.errors import UsageError
 from lakewash.plan import Duplicates, Plan, Read
 from lakewash.plan.errors import explain
@@ -88,7 +88,7 @@ def _with_encoding(read: Read, encoding: str) -> Read:
         ) from None
 
 
-def proposal(source: Opened, start: Plan) -> Proposal:
+def proposal(source: OpenSource, start: Plan) -> Proposal:
     """`start` is an empty plan with the options in it."""
     progress.stage("Proposing a plan")
     known = Plan(
@@ -105,7 +105,7 @@ def proposal(source: Opened, start: Plan) -> Proposal:
     return proposed
 
 
-def plan_to_use(source: Opened, start: Plan, given: bool, earlier: Plan | None = None) -> Plan:
+def plan_to_use(source: OpenSource, start: Plan, given: bool, earlier: Plan | None = None) -> Plan:
     if not given:
         return proposal(source, start).plan
     for name, spec in start.columns.items():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lakewash import progress
 from lakewash.commands.plans import Options, plan_to_use, proposal, with_options
-from lakewash.commands.source import Engine, opened
+from lakewash.commands.source import Engine, open_on_engine
 from lakewash.commands.summary import all_findings, summarise
 from lakewash.compiler.execution import run
 from lakewash.errors import DataError, PlanError, UsageError
@@ -22,7 +22,7 @@ from lakewash.storage.lakehouse import DEFAULT_SCHEMA
 
 def propose(location: object, options: Options) -> Plan:
     start = with_options(None, options)
-    with opened(location, start.read, options.engine) as source:
+    with open_on_engine(location, start.read, options.engine) as source:
         return proposal(source, start).plan
 
 
@@ -37,7 +37,7 @@ def update(location: object, plan: Plan, encoding: str | None = None) -> tuple[P
 
 
 def _updated(location: object, plan: Plan, read: Read) -> tuple[Plan, list[str]]:
-    with opened(location, read, Engine()) as source:
+    with open_on_engine(location, read, Engine()) as source:
         fresh = proposal(source, Plan(version=1, locale=plan.locale)).plan
         updated, told = plan_update.update(plan, fresh, misread=read != plan.read)
         try:
@@ -50,7 +50,7 @@ def _updated(location: object, plan: Plan, read: Read) -> tuple[Plan, list[str]]
 
 def profile(location: object, plan: Plan | None, options: Options, sample: int | str | None) -> Profile:
     start = with_options(plan, options)
-    with opened(location, start.read, options.engine) as source:
+    with open_on_engine(location, start.read, options.engine) as source:
         total = source.table.count()
         if (size := _sample_size(sample, total)) < total:
             source = replace(source, table=source.table.sample(size))
@@ -92,7 +92,7 @@ def plan_for_notebooks(
         if not (plan and (name := table or start.table)):
             raise UsageError("Give a SOURCE, or --plan FILE with a table in it or in --table.")
         return start, None, name
-    with opened(location, start.read, options.engine) as source:
+    with open_on_engine(location, start.read, options.engine) as source:
         used = plan_to_use(source, start, plan is not None)
         types = {name: column.type for name, column in source.table.columns.items()}
     name = table_name(source.source.name)

@@ -30,10 +30,10 @@ from lakewash.storage.store import Store
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenSource:
     table: Table[Any]
     source: Source
-    give: Callable[[Any], Any]
+    to_native: Callable[[Any], Any]
     """Turns the engine's frame into the kind that the caller gave."""
     store: Callable[[str | None, str], Store[Any]]
     """The store for an `out`, if one was given, and a table's name."""
@@ -60,7 +60,7 @@ class Opened:
 
 
 @contextmanager
-def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[Opened]:
+def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[OpenSource]:
     """With `staged`, results wait on disk and not in memory: in that folder, or one that lasts as long as the block."""
     with ExitStack() as stack:
         if isinstance(location, Files):
@@ -72,10 +72,10 @@ def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[Ope
             source = replace(source, identity=f"frame {source.parts['frame'][:12]}")
         scratch = staged if isinstance(staged, Path) else stack.enter_context(temporary_folder())
         try:
-            yield Opened(
+            yield OpenSource(
                 PolarsTable(source.rows, scratch if staged else None),
                 source,
-                _giver(location),
+                _native_converter(location),
                 lambda out, name: store_for_source(source, out, name, scratch),
             )
         except (OSError, pl.exceptions.ComputeError) as error:
@@ -96,7 +96,7 @@ def _open(location: str, read: Read) -> AbstractContextManager[Source]:
     return open_source(location, read)
 
 
-def _giver(location: object) -> Callable[[pl.LazyFrame], Any]:
+def _native_converter(location: object) -> Callable[[pl.LazyFrame], Any]:
     if isinstance(location, pl.LazyFrame):
         return lambda frame: frame
     if type(location).__module__.startswith("pandas"):
@@ -127,9 +127,9 @@ class Engine:
     master: str | None = None
 
 
-def opened(
+def open_on_engine(
     location: object, read: Read, engine: Engine, *, staged: bool | Path = False
-) -> AbstractContextManager[Opened]:
+) -> AbstractContextManager[OpenSource]:
     progress.stage("Reading")
     if not uses_spark(engine, location):
         return on_polars(location, read, staged)

@@ -12,7 +12,7 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
-from lakewash.commands.source import Opened
+from lakewash.commands.source import OpenSource
 from lakewash.engines import spark_kit as kit
 from lakewash.engines.sinks import sink
 from lakewash.engines.spark import SparkTable
@@ -29,7 +29,7 @@ from lakewash.storage.spark_delta import SparkDelta, conformed
 
 
 @contextmanager
-def on_spark(location: object, read: Read, master: str | None, staged: bool) -> Iterator[Opened]:
+def on_spark(location: object, read: Read, master: str | None, staged: bool) -> Iterator[OpenSource]:
     """Delta tables, catalog tables and DataFrames are Spark's to read. Files are landed by the embedded reader."""
     with ExitStack() as stack:
         stack.enter_context(_reporting())
@@ -51,7 +51,7 @@ def on_spark(location: object, read: Read, master: str | None, staged: bool) -> 
             stack.enter_context(kit.settings(spark := session(master)))
             rows = spark.read.parquet(landed.as_uri())
         catalog_table = table.name if table and not table.by_path else None
-        yield Opened(
+        yield OpenSource(
             SparkTable(rows),
             source,
             lambda frame: frame,

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any, TypedDict
 
-from lakewash.compiler.column_stats import Sample
+from lakewash.compiler.column_stats import SampleStats
 from lakewash.compiler.disclosure import Disclosure
 from lakewash.compiler.execution import Outcome
 from lakewash.findings import QUOTE_NO_VALUES, Finding
@@ -44,14 +44,14 @@ class Summary(TypedDict):
     statistics: dict[str, dict[str, str]]
     previous: dict[str, Any] | None
     """The table's run before this one, and what has moved since."""
-    sample: Sample | None
+    sample: SampleStats | None
     """All that is not a figure of every row."""
 
 
 def all_findings(source: Source, outcome: Outcome[Any]) -> list[Finding]:
     """With their examples as they are, but without the reader's if the plan hides a column that they could quote."""
-    lanes = outcome.program.lanes
-    hides, names = any(lane.hidden for lane in lanes), {lane.source: lane.name for lane in lanes}
+    columns = outcome.program.column_states
+    hides, names = any(column.hidden for column in columns), {column.source: column.name for column in columns}
     read = [
         replace(
             finding,
@@ -118,7 +118,7 @@ def _add_outcome(summary: Summary, source: Source, outcome: Outcome[Any]) -> Non
         column | {part: disclosure.name(column[part]) for part in ("source", "name")} for column in outcome.columns
     ]
     summary["seeks_duplicates"] = bool(plan.duplicates)
-    summary["key"] = [disclosure.name(lane.name) for lane in outcome.program.key]
+    summary["key"] = [disclosure.name(state.name) for state in outcome.program.key]
     summary["rejects"] = {disclosure.message(reason): rows for reason, rows in outcome.rejects.items()}
     summary["findings"] = [
         asdict(finding) | {"examples": [*finding.examples], "changes": [*map(list, finding.changes)]}

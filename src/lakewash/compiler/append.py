@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.duplicates import filter_can_remove_a_winner
-from lakewash.compiler.metrics import note
+from lakewash.compiler.metrics import metric
 from lakewash.compiler.program import Program
 from lakewash.expr import Expr
-from lakewash.rules.kind import Remark
+from lakewash.rules.kind import RowCheck
 
 Statistics = Mapping[str, Mapping[str, str]]
 """By column, then by name, as text."""
@@ -20,7 +20,7 @@ NEEDS_ALL_FILES = "needs_all_files"
 
 
 @dataclass(frozen=True)
-class Earlier:
+class AppendContext:
     """What an append must know about the loads before it. A notebook learns some of it only when it runs."""
 
     statistics: Statistics
@@ -40,60 +40,62 @@ def lost_column(name: str) -> str:
     return f"__lost_{name}"
 
 
-def compare_with_earlier(program: Program, earlier: Earlier, filtered: Expr) -> None:
+def compare_with_earlier(program: Program, earlier: AppendContext, filtered: Expr) -> None:
     """Reject or report the rows that the table already has. `filtered` are those that the filter left out."""
     spec, key = program.plan.duplicates, program.key
-    keyed = bool(key) and not any(lane.hidden for lane in key)
-    same_key = _loaded(_values(key)) & ex.all_of(*(~lane.missing for lane in key)) if keyed else ex.FALSE
-    lanes = [lane for lane in program.compared if not lane.spec.drop]
-    alike = _loaded(_values(lanes)) & (same_key if keyed else ex.TRUE)
+    keyed = bool(key) and not any(column.hidden for column in key)
+    same_key = _loaded(_values(key)) & ex.all_of(*(~column.missing for column in key)) if keyed else ex.FALSE
+    columns = [column for column in program.compared if not column.spec.drop]
+    alike = _loaded(_values(columns)) & (same_key if keyed else ex.TRUE)
     # What is hidden or nested is not compared, so without a visible key it leaves no way to tell a repeat.
-    blind = any(lane.hidden or lane.value.type.opaque for lane in program.compared)
+    blind = any(column.hidden or column.value.type.opaque for column in program.compared)
 
     def needs_all(rows: Expr, why: str) -> None:
-        program.report(Remark(NEEDS_ALL_FILES, rows, why, "stop"))
+        program.report(RowCheck(NEEDS_ALL_FILES, rows, why, "stop"))
 
     if earlier.exact and _judges_across_loads(program):
         needs_all(earlier.appending, "the plan judges each row by those of other files")
     if spec and spec.keep != "all" and (not blind or (keyed and not earlier.exact)):
-        same = alike & _loaded(_values(lanes) | _lost(lanes))
-        program.report(Remark("duplicate", same, "rows that an earlier load already brought; rejected", "warning"))
+        same = alike & _loaded(_values(columns) | _lost(columns))
+        program.report(RowCheck("duplicate", same, "rows that an earlier load already brought; rejected", "warning"))
         program.reject(same, "duplicate")
     else:
         message = "rows that the table already has from this same source; use --replace, or give the plan a key"
-        program.report(Remark("already_loaded", alike & earlier.same_source, message, "stop"))
+        program.report(RowCheck("already_loaded", alike & earlier.same_source, message, "stop"))
         message = "rows like ones that the table has; kept, as they may be real"
-        program.report(Remark("already_loaded", alike & ~earlier.same_source, message, "warning"))
+        program.report(RowCheck("already_loaded", alike & ~earlier.same_source, message, "warning"))
     if earlier.exact and spec and spec.keep != "all":
         needs_all(alike, "only the original files can tell whether some new rows repeat loaded ones")
     message = "added from a path that an earlier load came from. If this file corrects that one, use --replace"
-    program.report(Remark("source_changed", earlier.same_source, message, "decide"))
+    program.report(RowCheck("source_changed", earlier.same_source, message, "decide"))
     if spec and spec.keep in ("first", "last") and earlier.exact:
         needs_all(same_key, "some new rows have the keys of loaded ones, and the plan keeps only one")
     elif spec and spec.keep in ("first", "last"):
         message = "keys that the table has with other values. To choose, clean all the files together with --replace"
-        program.report(Remark("duplicate_key", same_key, message, "stop"))
+        program.report(RowCheck("duplicate_key", same_key, message, "stop"))
     else:
-        program.report(Remark("duplicate_key", same_key, "keys that an earlier load already brought; kept", "warning"))
+        program.report(
+            RowCheck("duplicate_key", same_key, "keys that an earlier load already brought; kept", "warning")
+        )
     if not earlier.exact:
         _stop_where_unsure(program, earlier, filtered, alike)
     program.key_is_unique &= earlier.keyed & ex.eq(ex.count(same_key & program.surviving), 0)
 
 
-def _stop_where_unsure(program: Program, earlier: Earlier, filtered: Expr, alike: Expr) -> None:
+def _stop_where_unsure(program: Program, earlier: AppendContext, filtered: Expr, alike: Expr) -> None:
     """Stop an append where the loaded rows cannot show which row a key should keep."""
     spec, key = program.plan.duplicates, program.key
     if not spec or not key or spec.keep == "all":
         return
-    shown = _values([lane for lane in key if not lane.spec.drop])
+    shown = _values([column for column in key if not column.spec.drop])
     may_be_loaded = _loaded(shown) if shown else earlier.appending
-    may_be_loaded &= ex.all_of(*(~lane.missing for lane in key))
+    may_be_loaded &= ex.all_of(*(~column.missing for column in key))
     advice = "To choose, clean all the files together with --replace"
 
-    if any(lane.hidden for lane in key):
+    if any(column.hidden for column in key):
         rows = may_be_loaded if spec.keeps_one_per_key else alike
         message = f"rows whose key the table may already have; a masked or dropped key cannot show that. {advice}"
-        program.report(Remark("masked_key", rows, message, "stop"))
+        program.report(RowCheck("masked_key", rows, message, "stop"))
     if filter_can_remove_a_winner(program.plan):
         if spec.filter == "after":  # The table has no trace of a key whose winner an earlier load filtered out.
             rows = earlier.appending
@@ -101,31 +103,33 @@ def _stop_where_unsure(program: Program, earlier: Earlier, filtered: Expr, alike
         else:
             rows = filtered & may_be_loaded
             message = f"rows that the filter leaves out, with keys that the table has. {advice}"
-        program.notes.append(note(None, Remark("filter_order", rows, message, "stop")))
+        program.metrics.append(metric(None, RowCheck("filter_order", rows, message, "stop")))
 
 
 def _judges_across_loads(program: Program) -> bool:
     """In a way that the cleaned rows cannot replay: a key's winner may be hidden, or have gone as an outlier."""
-    plan, specs = program.plan, [lane.spec for lane in program.lanes]
+    plan, specs = program.plan, [column.spec for column in program.column_states]
     votes = any(one.accept and one.kind in ("dependency", "duplicates") for one in plan.suggestions)
-    unseen = any(lane.hidden for lane in program.key) or any(
+    unseen = any(column.hidden for column in program.key) or any(
         one.outliers and one.outliers.action == "reject" for one in specs
     )
     chooses = bool(program.key and plan.duplicates and plan.duplicates.keep in ("first", "last"))
     return votes or any(one.unique for one in specs) or (chooses and unseen) or filter_can_remove_a_winner(plan)
 
 
-def _values(lanes: list[Lane]) -> dict[str, Expr]:
-    return {lane.name: lane.shown(lane.value) for lane in lanes if not lane.value.type.opaque}
+def _values(columns: list[ColumnState]) -> dict[str, Expr]:
+    return {column.name: column.shown(column.value) for column in columns if not column.value.type.opaque}
 
 
-def _lost(lanes: list[Lane]) -> dict[str, Expr]:
+def _lost(columns: list[ColumnState]) -> dict[str, Expr]:
     """Cleared values compare by their original text, as they do within one load."""
-    losses = {lane: [one.rows for one in lane.rewrites if re.fullmatch(LOSING_RULES, one.rule)] for lane in lanes}
+    losses = {
+        column: [one.rows for one in column.rewrites if re.fullmatch(LOSING_RULES, one.rule)] for column in columns
+    }
     return {
-        lost_column(lane.name): ex.when(ex.any_of(*rows), ex.coalesce(ex.to_text(lane.original), ""))
-        for lane, rows in losses.items()
-        if ex.any_of(*rows) is not ex.FALSE and not lane.hidden
+        lost_column(column.name): ex.when(ex.any_of(*rows), ex.coalesce(ex.to_text(column.original), ""))
+        for column, rows in losses.items()
+        if ex.any_of(*rows) is not ex.FALSE and not column.hidden
     }
 
 

@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.plan import Column
-from lakewash.rules.kind import Kind, Misfit, Remark
+from lakewash.rules.kind import DriftCheck, Kind, RowCheck
 from lakewash.rules.kinds import kind_of
 from lakewash.rules.kinds.boolean import LETTERS, WORDS
 from lakewash.rules.masks import mask
@@ -16,13 +16,13 @@ from lakewash.rules.masks import mask
 
 
 @dataclass(eq=False)
-class Lane:
+class ColumnState:
     source: str
     spec: Column
     original: Expr
     value: Expr
     name: str = ""
-    parent: "Lane | None" = None
+    parent: "ColumnState | None" = None
     """The column that this one was split from."""
     text: Expr | None = None
     """What was parsed, if the column had to be."""
@@ -33,14 +33,14 @@ class Lane:
     """Where the value is `replace_with`, which no statistic or order may take for data."""
     identity: list[Expr] = field(default_factory=list)
     """What must be equal for two rows to be duplicates."""
-    tidyings: list[Remark] = field(default_factory=list)
+    tidyings: list[RowCheck] = field(default_factory=list)
     """Changes that keep the information."""
-    rewrites: list[Remark] = field(default_factory=list)
+    rewrites: list[RowCheck] = field(default_factory=list)
     """Changes that are listed in `_changes`."""
-    violations: list[Remark] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
-    misfits: list[Misfit] = field(default_factory=list)
-    rejections: list[Remark] = field(default_factory=list)
+    violations: list[RowCheck] = field(default_factory=list)
+    checks: list[RowCheck] = field(default_factory=list)
+    drift_checks: list[DriftCheck] = field(default_factory=list)
+    rejections: list[RowCheck] = field(default_factory=list)
     added: dict[str, Expr] = field(default_factory=dict)
     """Columns to add, by the suffix of their names."""
     statistics: dict[str, Expr] = field(default_factory=dict)
@@ -65,7 +65,7 @@ class Lane:
     def rewrite(self, rule: str, value: Expr, message: str) -> None:
         """Take a new value, and list the rows where it differs."""
         value = value.named(f"{self.source}_{rule}")
-        self.rewrites.append(Remark(rule, ex.differs(self.value, value), message))
+        self.rewrites.append(RowCheck(rule, ex.differs(self.value, value), message))
         self.value = value
 
 

@@ -9,7 +9,7 @@ from itertools import compress, pairwise
 from typing import Any, NamedTuple, TypedDict
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.disclosure import Disclosure
 from lakewash.compiler.program import Program, role
 from lakewash.compiler.sample import SampledColumn, is_parsed
@@ -69,7 +69,7 @@ MOST = 5
 _ONES = str.maketrans("023456789", "1" * 9)
 
 
-class Portrait(TypedDict):
+class ColumnStats(TypedDict):
     """Of the values as read, before any is cleared, capped or filled."""
 
     personal: bool
@@ -83,9 +83,9 @@ class Portrait(TypedDict):
     """Each has a `count`, and a `format`, or an example as it was `written` and `read`, or both."""
 
 
-class Sample(TypedDict):
+class SampleStats(TypedDict):
     rows: int
-    columns: dict[str, Portrait]
+    columns: dict[str, ColumnStats]
 
 
 class Values(NamedTuple):
@@ -96,66 +96,68 @@ class Values(NamedTuple):
     readings: Mapping[str, str]
 
 
-def portray(
+def describe_sample(
     program: Program,
-    sample: Mapping[Lane, SampledColumn],
+    sample: Mapping[ColumnState, SampledColumn],
     statistics: Mapping[str, Mapping[str, str]],
     disclosure: Disclosure,
-) -> dict[str, Portrait]:
+) -> dict[str, ColumnStats]:
     """Each sampled column's portrait, with only what the `disclosure` lets it show."""
-    portraits = {}
-    for lane, column in sample.items():
+    column_stats = {}
+    for state, column in sample.items():
         values = Values(
             [value for value in column.read if value is not None],
             sorted(compress(column.written, (value is not None for value in column.read))),
             dict(zip(column.written, column.read, strict=True)),
         )
-        personal = disclosure.is_personal(lane.name)
-        portrait = Portrait(personal=personal, values=len(values.read), histogram=None, commonest=[], formats=[])
+        personal = disclosure.is_personal(state.name)
+        stats = ColumnStats(personal=personal, values=len(values.read), histogram=None, commonest=[], formats=[])
         if not personal:
-            bounds = [float(bound) for name, bound in statistics.get(lane.name, {}).items() if name in ("low", "high")]
-            _add_values(portrait, lane, values, role(program, lane), bounds, disclosure)
-        for found in _formats_of(lane, values, personal):
-            examples = {part: disclosure.value(lane.name, found[part]) for part in ("written", "read") if part in found}
-            portrait["formats"].append(found | examples)
-        portraits[disclosure.name(lane.name)] = portrait
-    return portraits
+            bounds = [float(bound) for name, bound in statistics.get(state.name, {}).items() if name in ("low", "high")]
+            _add_values(stats, state, values, role(program, state), bounds, disclosure)
+        for found in _formats_of(state, values, personal):
+            examples = {
+                part: disclosure.value(state.name, found[part]) for part in ("written", "read") if part in found
+            }
+            stats["formats"].append(found | examples)
+        column_stats[disclosure.name(state.name)] = stats
+    return column_stats
 
 
 def _add_values(
-    portrait: Portrait, lane: Lane, values: Values, its_role: str, bounds: list[float], disclosure: Disclosure
+    stats: ColumnStats, column: ColumnState, values: Values, its_role: str, bounds: list[float], disclosure: Disclosure
 ) -> None:
     """A histogram of dates or of many numbers, and otherwise the commonest values."""
-    of = lane.identity[0].type
+    of = column.identity[0].type
     counts = Counter(sorted(values.read))
-    if disclosure.shows_spread(lane.name) and (of.temporal or (its_role == "number" and len(counts) > MOST)):
+    if disclosure.shows_spread(column.name) and (of.temporal or (its_role == "number" and len(counts) > MOST)):
         unit = ex.DAY if of.temporal and of != ex.DATE else 1
         numbers = [float(value) / unit for value in values.read]
-        if disclosure.is_open(lane.name):
-            portrait["histogram"] = histogram(numbers, bounds)
+        if disclosure.is_open(column.name):
+            stats["histogram"] = histogram(numbers, bounds)
         else:  # Wide bins, whose edges tell little of the smallest and the largest value.
-            portrait["histogram"] = histogram(
+            stats["histogram"] = histogram(
                 numbers, bounds, min(BINS, len(numbers) // shapes.SHARED_BY), to_the_ends=False
             )
-    if not portrait["histogram"] and not of.temporal and its_role != "identifier":
-        portrait["commonest"] = [
-            {"value": disclosure.value(lane.name, text), "count": count}
+    if not stats["histogram"] and not of.temporal and its_role != "identifier":
+        stats["commonest"] = [
+            {"value": disclosure.value(column.name, text), "count": count}
             for text, count in counts.most_common(MOST)
             if count > 1
         ]
 
 
-def _formats_of(lane: Lane, values: Values, personal: bool) -> list[dict[str, Any]]:
-    of, written = lane.identity[0].type, values.written
+def _formats_of(column: ColumnState, values: Values, personal: bool) -> list[dict[str, Any]]:
+    of, written = column.identity[0].type, values.written
     if of.temporal:
-        if not is_parsed(lane):
+        if not is_parsed(column):
             return []
-        return _formats(written, lambda shape: _date_format(shape, lane.spec.formats or ()), {})
-    if lane.spec.type == "email":
+        return _formats(written, lambda shape: _date_format(shape, column.spec.formats or ()), {})
+    if column.spec.type == "email":
         return []
-    if personal or (lane.kind and lane.kind.personal):
+    if personal or (column.kind and column.kind.personal):
         return _formats(written, shapes.shape, None)
-    if is_parsed(lane):
+    if is_parsed(column):
         return _formats(written, _number_shape, values.readings)
     has_digits = of == ex.TEXT and sum("1" in text.translate(_ONES) for text in written[::20]) > len(written) / 40
     return _formats(written, shapes.shape, None) if has_digits else []

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.parser import parse, prepare
 from lakewash.errors import DataError
 from lakewash.expr import Expr
@@ -26,41 +26,43 @@ def blaming(plan: Plan, *address: str | int) -> Iterator[None]:
         raise plan.error(address, f"{error}.".replace("?.", "?")) from None
 
 
-def read_lanes(plan: Plan, columns: Mapping[str, Expr]) -> list[Lane]:
+def read_columns(plan: Plan, columns: Mapping[str, Expr]) -> list[ColumnState]:
     """The source's columns in their order, and then the pieces of those that are split."""
     check_columns(plan, columns)
-    lanes = []
-    queue: list[tuple[str, Expr, Lane | None]] = [
+    column_states = []
+    queue: list[tuple[str, Expr, ColumnState | None]] = [
         (name, raw, None) for name, raw in columns.items() if name != UNPARSED
     ]
     for source, original, parent in queue:
         with blaming(plan, "columns", source):
             if source not in plan.columns:
-                lane = Lane(source, Column(), original, original, missing=ex.is_null(original), identity=[original])
+                column = ColumnState(
+                    source, Column(), original, original, missing=ex.is_null(original), identity=[original]
+                )
             else:
-                lane = prepare(source, original, plan.columns[source], _repairs(plan, source))
-                queue += _pieces(lane, [name for name, _, _ in queue])
-                parse(lane)
-            if parent and lane.hidden and not parent.hidden:
+                column = prepare(source, original, plan.columns[source], _repairs(plan, source))
+                queue += _pieces(column, [name for name, _, _ in queue])
+                parse(column)
+            if parent and column.hidden and not parent.hidden:
                 raise ValueError(f"is hidden, but {parent.source} holds it too; drop or mask that as well")
-        lane.parent = parent
-        lanes.append(lane)
-    _name(plan, lanes)
-    return lanes
+        column.parent = parent
+        column_states.append(column)
+    _name(plan, column_states)
+    return column_states
 
 
 def _repairs(plan: Plan, source: str) -> list[Suggestion]:
     return [one for one in plan.suggestions if one.accept and one.column == source and one.kind in ("spelling", "unit")]
 
 
-def _pieces(lane: Lane, taken: list[str]) -> list[tuple[str, Expr, Lane | None]]:
-    if not (split := lane.spec.split):
+def _pieces(column: ColumnState, taken: list[str]) -> list[tuple[str, Expr, ColumnState | None]]:
+    if not (split := column.spec.split):
         return []
     for position, name in enumerate(split.into):
         if names.unused(name, [*taken, *split.into[:position]]) != name:
             raise ValueError(f"splits into {name}, which is already a column")
-    text, count = ex.to_text(lane.value), len(split.into)
-    return [(name, blanks.tidy(ex.piece(text, split.by, i, count)), lane) for i, name in enumerate(split.into)]
+    text, count = ex.to_text(column.value), len(split.into)
+    return [(name, blanks.tidy(ex.piece(text, split.by, i, count)), column) for i, name in enumerate(split.into)]
 
 
 def pieces_of(plan: Plan) -> set[str]:
@@ -89,32 +91,32 @@ def _renamed(name: str, new: list[str]) -> str:
     return f" {hint}" if hint.startswith("Did") else ""
 
 
-def _name(plan: Plan, lanes: list[Lane]) -> None:
+def _name(plan: Plan, columns: list[ColumnState]) -> None:
     """Names that the plan gives come first, then those that need no change; any other clash is numbered."""
 
-    def wanted(lane: Lane) -> str:
-        own = lane.source in (SOURCE_FILE, ROW) or lane.parent
-        return lane.spec.name or (lane.source if own else names.column_name(lane.source, plan.naming))
+    def wanted(column: ColumnState) -> str:
+        own = column.source in (SOURCE_FILE, ROW) or column.parent
+        return column.spec.name or (column.source if own else names.column_name(column.source, plan.naming))
 
-    taken: dict[str, Lane] = {}
-    for lane in sorted(lanes, key=lambda one: (one.spec.drop, not one.spec.name, wanted(one) != one.source)):
-        lane.name = names.unused(wanted(lane), taken)
-        other = next((one for name, one in taken.items() if name.lower() == wanted(lane).lower()), None)
-        if other and other.spec.name and not lane.spec.drop and (lane.spec.name or wanted(lane) == lane.source):
+    taken: dict[str, ColumnState] = {}
+    for column in sorted(columns, key=lambda one: (one.spec.drop, not one.spec.name, wanted(one) != one.source)):
+        column.name = names.unused(wanted(column), taken)
+        other = next((one for name, one in taken.items() if name.lower() == wanted(column).lower()), None)
+        if other and other.spec.name and not column.spec.drop and (column.spec.name or wanted(column) == column.source):
             address: Address = ("columns", other.source, "name")
-            raise plan.error(address, f"is {other.name}, which is also the name of the column {lane.source}.")
-        taken[lane.name] = lane
+            raise plan.error(address, f"is {other.name}, which is also the name of the column {column.source}.")
+        taken[column.name] = column
 
 
-def find(plan: Plan, lanes: list[Lane], name: str, *address: str) -> Lane:
+def find(plan: Plan, columns: list[ColumnState], name: str, *address: str) -> ColumnState:
     """The column that the plan refers to, by its cleaned name or its source's."""
-    known = {lane.source: lane for lane in lanes} | {lane.name: lane for lane in lanes}
+    known = {column.source: column for column in columns} | {column.name: column for column in columns}
     if name not in known:
         raise plan.error(address, f"names {name}, which is not a column. {nearest(name, [*known])}")
     return known[name]
 
 
-def scope(lanes: list[Lane]) -> dict[str, Expr]:
+def scope(columns: list[ColumnState]) -> dict[str, Expr]:
     """What SQL expressions can refer to: the values as they now stand."""
-    values = {lane.name: lane.value for lane in lanes}
-    return values | {lane.source: lane.value for lane in lanes if lane.source not in values}
+    values = {column.name: column.value for column in columns}
+    return values | {column.source: column.value for column in columns if column.source not in values}

@@ -19,7 +19,7 @@ from typing import Any
 
 from rapidfuzz.distance import OSA
 
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.program import Program
 from lakewash.compiler.sample import SampledColumn
 from lakewash.findings import QUOTE_NO_VALUES, Finding
@@ -243,18 +243,23 @@ class Disclosure:
         return ending if is_unit else self.value(column, ending)
 
 
-def disclosure_of_run(program: Program, sample: Mapping[Lane, SampledColumn], unmask: bool = False) -> Disclosure:
+def disclosure_of_run(
+    program: Program, sample: Mapping[ColumnState, SampledColumn], unmask: bool = False
+) -> Disclosure:
     """Judge each column by its type, its name and its values in the sample."""
-    signs = {lane: _sign_in_lane(lane, sample) for lane in program.lanes}
-    by_source = _subjects({lane.source: sign for lane, sign in signs.items()})
-    rules = {lane: ColumnRule(Subject.HIDDEN if lane.hidden else by_source[lane.source]) for lane in program.lanes}
+    signs = {column: _sign_in_lane(column, sample) for column in program.column_states}
+    by_source = _subjects({column.source: sign for column, sign in signs.items()})
+    rules = {
+        column: ColumnRule(Subject.HIDDEN if column.hidden else by_source[column.source])
+        for column in program.column_states
+    }
     if not unmask:
         _count_rows(rules, sample, program.key)
     return Disclosure(
-        {name: rule for lane, rule in rules.items() for name in (lane.source, lane.name)},
+        {name: rule for column, rule in rules.items() for name in (column.source, column.name)},
         unmask,
-        [lane.name for lane in program.key],
-        {} if unmask else _stand_ins(program.lanes, sample),
+        [column.name for column in program.key],
+        {} if unmask else _stand_ins(program.column_states, sample),
     )
 
 
@@ -283,15 +288,17 @@ def _sign_in_name(name: str, type_name: str | None, mask: str | None) -> Subject
     return Subject.SENSITIVE if mask or subjects.names_sensitive(name) else None
 
 
-def _sign_in_lane(lane: Lane, sample: Mapping[Lane, SampledColumn]) -> Subject | None:
-    sign = _sign_in_name(f"{lane.source} {lane.name}", lane.spec.type, lane.mask)
-    if sign is None and lane.name != lane.source and lane.spec.name and subjects.names_identity(lane.name):
+def _sign_in_lane(column: ColumnState, sample: Mapping[ColumnState, SampledColumn]) -> Subject | None:
+    sign = _sign_in_name(f"{column.source} {column.name}", column.spec.type, column.mask)
+    if sign is None and column.name != column.source and column.spec.name and subjects.names_identity(column.name):
         sign = Subject.IDENTITY
-    if sign is None and lane.parent:
-        sign = Subject.IDENTITY if subjects.names_identity(lane.parent.source) else _sign_in_lane(lane.parent, sample)
-    if sign or lane not in sample or lane.identity[0].type.temporal or lane.source == SOURCE_FILE:
+    if sign is None and column.parent:
+        sign = (
+            Subject.IDENTITY if subjects.names_identity(column.parent.source) else _sign_in_lane(column.parent, sample)
+        )
+    if sign or column not in sample or column.identity[0].type.temporal or column.source == SOURCE_FILE:
         return sign
-    return _sign_in_values(lane.source, _some_values(sample[lane]), lane.identity[0].type.numeric)
+    return _sign_in_values(column.source, _some_values(sample[column]), column.identity[0].type.numeric)
 
 
 def _some_values(column: SampledColumn) -> list[str]:
@@ -338,18 +345,20 @@ def _subjects(signs: Mapping[str, Subject | None]) -> dict[str, Subject]:
     return found
 
 
-def _count_rows(rules: Mapping[Lane, ColumnRule], sample: Mapping[Lane, SampledColumn], key: Sequence[Lane]) -> None:
+def _count_rows(
+    rules: Mapping[ColumnState, ColumnRule], sample: Mapping[ColumnState, SampledColumn], key: Sequence[ColumnState]
+) -> None:
     """Fill in which values are shared, and which columns are crowded."""
     rows = _different_rows(sample)
     people = [
         _People(column.read, rows)
-        for lane, column in sample.items()
-        if rules[lane].subject is Subject.IDENTITY or [lane] == key
+        for state, column in sample.items()
+        if rules[state].subject is Subject.IDENTITY or [state] == key
     ]
     people = [column for column in people if column.are_known]
-    holders = {lane: _holders(column, rows) for lane, column in sample.items()}
+    holders = {state: _holders(column, rows) for state, column in sample.items()}
     columns_with = Counter(
-        held for lane in sample for held in {held for held in holders[lane].values() if len(held) >= SHARED_BY}
+        held for state in sample for held in {held for held in holders[state].values() if len(held) >= SHARED_BY}
     )
 
     def is_shared(value: str, held: frozenset[int], subject: Subject) -> bool:
@@ -363,13 +372,13 @@ def _count_rows(rules: Mapping[Lane, ColumnRule], sample: Mapping[Lane, SampledC
         describes_one = columns_with[held] > 1
         return not (describes_one or personal.could_be_full_name(value) or personal.has_common_name(value))
 
-    for lane, column in sample.items():
-        rule = rules[lane]
+    for state, column in sample.items():
+        rule = rules[state]
         if rule.subject in _PERSONAL or rule.subject is Subject.THINGS:
             continue
-        shared = {value for value, held in holders[lane].items() if is_shared(value, held, rule.subject)}
+        shared = {value for value, held in holders[state].items() if is_shared(value, held, rule.subject)}
         rule.shared = {_folded(value) for value in shared}
-        rule.all_shared = all(rule.shows(value) for value in holders[lane])
+        rule.all_shared = all(rule.shows(value) for value in holders[state])
         filled = [row for row in rows if column.read[row] is not None]
         is_varied = len({column.read[row] for row in filled}) >= SHARED_BY or len(shared) > 1
         rule.crowded = len(filled) >= CROWD and is_varied and all(column.are_many_in(filled) for column in people)
@@ -394,9 +403,9 @@ class _People:
         return len({self._values[row] for row in rows} - {None}) >= self._enough
 
 
-def _different_rows(sample: Mapping[Lane, SampledColumn]) -> list[int]:
+def _different_rows(sample: Mapping[ColumnState, SampledColumn]) -> list[int]:
     """The positions of the sample's rows, without those that repeat another."""
-    columns = [column.read for lane, column in sample.items() if lane.source != SOURCE_FILE]
+    columns = [column.read for state, column in sample.items() if state.source != SOURCE_FILE]
     return [*{row: position for position, row in enumerate(zip(*columns, strict=True))}.values()]
 
 
@@ -415,16 +424,16 @@ def _folded(value: str) -> str:
     return " ".join(re.sub(r"[^\w\s!-~]", "", plain(value)).casefold().split())
 
 
-def _stand_ins(lanes: Sequence[Lane], sample: Mapping[Lane, SampledColumn]) -> dict[str, str]:
+def _stand_ins(column_states: Sequence[ColumnState], sample: Mapping[ColumnState, SampledColumn]) -> dict[str, str]:
     """A file with no header may have had its first row taken for one. Its columns then go by their positions."""
-    headings = [lane for lane in lanes if lane.source != SOURCE_FILE and not lane.parent]
-    columns = {lane.source: sample[lane] for lane in headings if lane in sample}
+    headings = [state for state in column_states if state.source != SOURCE_FILE and not state.parent]
+    columns = {state.source: sample[state] for state in headings if state in sample}
     is_data = not any(_is_surely_a_heading(name, column) for name, column in columns.items()) and any(
         personal.looks_personal(name) or _is_like_its_values(name, column) for name, column in columns.items()
     )
     names = (
-        [lane.source, lane.name] if lane in headings and (is_data or personal.looks_personal(lane.source)) else []
-        for lane in lanes
+        [state.source, state.name] if state in headings and (is_data or personal.looks_personal(state.source)) else []
+        for state in column_states
     )
     return _numbered(names)
 

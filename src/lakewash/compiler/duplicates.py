@@ -1,37 +1,40 @@
 """The duplicates step."""
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.columns import find
-from lakewash.compiler.metrics import example_of, note
+from lakewash.compiler.metrics import example_of, metric
 from lakewash.compiler.program import Program
 from lakewash.engines.table import ROW_NUMBER
 from lakewash.expr import Expr
 from lakewash.findings import Level
 from lakewash.plan import Duplicates, Plan
 from lakewash.rules.duplicates import Repeats, group_of, outranked, repeats, sorts_wrongly, too_many_repeats
-from lakewash.rules.kind import Remark
+from lakewash.rules.kind import RowCheck
 
 
 def find_repeats(program: Program, spec: Duplicates) -> Repeats:
     """Where repeats are only counted and there is no key, rows are compared as they came, which needs no parsing."""
-    key = _lanes(program, spec, "key")
-    originals = [lane.original for lane in program.compared]
+    key = _columns_named(program, spec, "key")
+    originals = [column.original for column in program.compared]
     return repeats(
-        key=[part for lane in key for part in lane.identity],
-        identity=[part for lane in program.compared for part in lane.identity]
+        key=[part for column in key for part in column.identity],
+        identity=[part for column in program.compared for part in column.identity]
         if key or spec.keep != "all"
         else originals,
-        originals=[*originals, *(lane.original for lane in program.lanes if lane not in program.compared)],
+        originals=[
+            *originals,
+            *(column.original for column in program.column_states if column not in program.compared),
+        ],
         order=_order(program, spec),
         latest=spec.keep == "last",
-        eligible=program.surviving & ex.all_of(*(~lane.missing for lane in key)),
+        eligible=program.surviving & ex.all_of(*(~column.missing for column in key)),
         number=ROW_NUMBER,
     )
 
 
-def _lanes(program: Program, spec: Duplicates, part: str) -> list[Lane]:
-    return [find(program.plan, program.lanes, name, "duplicates", part) for name in getattr(spec, part)]
+def _columns_named(program: Program, spec: Duplicates, part: str) -> list[ColumnState]:
+    return [find(program.plan, program.column_states, name, "duplicates", part) for name in getattr(spec, part)]
 
 
 def merged_rows(program: Program) -> list[Expr]:
@@ -39,10 +42,10 @@ def merged_rows(program: Program) -> list[Expr]:
     spec = program.plan.duplicates
     if not spec or spec.keep == "all":
         return []
-    key = _lanes(program, spec, "key")
-    lanes = key if spec.keeps_one_per_key else program.compared
-    has_key = ex.all_of(*(~lane.missing for lane in key))
-    return group_of([part for lane in lanes for part in lane.identity], has_key, ROW_NUMBER)
+    key = _columns_named(program, spec, "key")
+    columns = key if spec.keeps_one_per_key else program.compared
+    has_key = ex.all_of(*(~column.missing for column in key))
+    return group_of([part for column in columns for part in column.identity], has_key, ROW_NUMBER)
 
 
 def filter_can_remove_a_winner(plan: Plan) -> bool:
@@ -55,18 +58,18 @@ def treat_duplicates(program: Program, filtered: Expr = ex.FALSE) -> None:
     """Report repeated rows, and reject those that the plan removes. The filter left out the `filtered` rows."""
     if not (spec := program.plan.duplicates):
         return
-    found, program.key = find_repeats(program, spec), _lanes(program, spec, "key")
+    found, program.key = find_repeats(program, spec), _columns_named(program, spec, "key")
     program.repeated = found.exact
     example = example_of(program.key[0]) if program.key else None
     still_there = []
 
     def report(rule: str, rows: Expr, message: str, level: Level = "warning") -> None:
-        program.notes.append(note(None, Remark(rule, rows, message, level), example=example))
+        program.metrics.append(metric(None, RowCheck(rule, rows, message, level), example=example))
 
-    for lane in _lanes(program, spec, "order_by"):
-        if lane.value.type == ex.TEXT and not lane.spec.type:
+    for column in _columns_named(program, spec, "order_by"):
+        if column.value.type == ex.TEXT and not column.spec.type:
             message = "numbers or dates that order_by would sort as text; give the column a type"
-            program.report(Remark("order_by", sorts_wrongly(lane.value), message, "stop"), lane.name)
+            program.report(RowCheck("order_by", sorts_wrongly(column.value), message, "stop"), column.name)
     if spec.keep == "all":
         settle = "To remove them, write keep: distinct under duplicates"
         report("duplicate", found.exact, f"exact repeats; kept, as they may be real. {settle}", "decide")
@@ -85,7 +88,7 @@ def treat_duplicates(program: Program, filtered: Expr = ex.FALSE) -> None:
     if filter_can_remove_a_winner(program.plan):
         _treat_filtered_winners(program, spec, filtered)
     if program.key and all(map(_can_label, program.key)):
-        altered = (ex.is_null(lane.value) | ex.differs(lane.value, lane.identity[0]) for lane in program.key)
+        altered = (ex.is_null(column.value) | ex.differs(column.value, column.identity[0]) for column in program.key)
         program.key_is_unique = ex.eq(ex.count(ex.any_of(*still_there, *altered) & program.surviving), 0)
 
 
@@ -97,14 +100,16 @@ def check_assumed_key(program: Program, repeated: Expr) -> None:
             "exact repeats, too many to be sure that the key identifies a row. If they are real, write keep: all "
             "under duplicates. To reject them, remove assumed there"
         )
-        program.notes.append(note(None, Remark("assumed_key", repeated, message, "stop", too_many_repeats(repeated))))
+        program.metrics.append(
+            metric(None, RowCheck("assumed_key", repeated, message, "stop", too_many_repeats(repeated)))
+        )
 
 
 def _treat_filtered_winners(program: Program, spec: Duplicates, filtered: Expr) -> None:
     """Deal with the rows that their key keeps only because the filter left out the row that was ahead of them."""
-    has_key = ex.all_of(*(~lane.missing for lane in program.key))
+    has_key = ex.all_of(*(~column.missing for column in program.key))
     stand_ins = outranked(
-        key=[part for lane in program.key for part in lane.identity],
+        key=[part for column in program.key for part in column.identity],
         order=_order(program, spec),
         latest=spec.keep == "last",
         rows=program.surviving & has_key,
@@ -113,20 +118,20 @@ def _treat_filtered_winners(program: Program, spec: Duplicates, filtered: Expr) 
     )
     if spec.filter == "after":
         message = f"rows whose key's {spec.keep} row was left out by the filter; rejected"
-        program.report(Remark("duplicate_key_filtered", stand_ins, message, "warning"))
+        program.report(RowCheck("duplicate_key_filtered", stand_ins, message, "warning"))
         program.reject(stand_ins, "duplicate_key")
     else:
         message = (
             f"rows that would be kept only because the filter leaves out the {spec.keep} row of their key. Say which "
             "step comes first under duplicates: filter: after removes the key, and filter: before keeps these rows"
         )
-        program.report(Remark("filter_order", stand_ins, message, "stop"))
+        program.report(RowCheck("filter_order", stand_ins, message, "stop"))
 
 
 def _order(program: Program, spec: Duplicates) -> list[Expr]:
-    return [ex.when(~lane.placeholder, lane.value) for lane in _lanes(program, spec, "order_by")]
+    return [ex.when(~column.placeholder, column.value) for column in _columns_named(program, spec, "order_by")]
 
 
-def _can_label(lane: Lane) -> bool:
-    capped = lane.spec.outliers and lane.spec.outliers.action == "cap"
-    return not (lane.hidden or capped or lane.value.type.opaque)
+def _can_label(column: ColumnState) -> bool:
+    capped = column.spec.outliers and column.spec.outliers.action == "cap"
+    return not (column.hidden or capped or column.value.type.opaque)

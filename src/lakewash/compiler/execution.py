@@ -8,12 +8,12 @@ from typing import Any, Generic
 from lakewash import expr as ex
 from lakewash import progress
 from lakewash.compiler import program as quality
-from lakewash.compiler.append import Earlier
-from lakewash.compiler.column_state import Lane
-from lakewash.compiler.column_stats import Sample, portray
+from lakewash.compiler.append import AppendContext
+from lakewash.compiler.column_state import ColumnState
+from lakewash.compiler.column_stats import SampleStats, describe_sample
 from lakewash.compiler.compile import compile_plan
 from lakewash.compiler.disclosure import Disclosure, disclosure_of_run
-from lakewash.compiler.metrics import BECOMES, ROWS, Note
+from lakewash.compiler.metrics import BECOMES, ROWS, Metric
 from lakewash.compiler.outputs import labelled, outputs
 from lakewash.compiler.program import Program
 from lakewash.compiler.sample import SampledColumn, read_sample, rows_to_set_aside
@@ -39,7 +39,7 @@ class Outcome(Generic[Frame]):
     statistics: dict[str, dict[str, str]]
     keyed: bool
     rejects: dict[str, int]
-    read_sample: Callable[[], tuple[int, Mapping[Lane, SampledColumn]]]
+    read_sample: Callable[[], tuple[int, Mapping[ColumnState, SampledColumn]]]
     """How many rows the pass set aside, and their values."""
     portrayed: bool = True
     """Whether the summary describes each column's values."""
@@ -50,12 +50,12 @@ class Outcome(Generic[Frame]):
         _, columns = self.read_sample()
         return disclosure_of_run(self.program, columns, self.unmask)
 
-    def sample(self) -> Sample | None:
+    def sample(self) -> SampleStats | None:
         """Describes the rows that the pass set aside."""
         if not self.portrayed:
             return None
         rows, columns = self.read_sample()
-        return Sample(rows=rows, columns=portray(self.program, columns, self.statistics, self.disclosure))
+        return SampleStats(rows=rows, columns=describe_sample(self.program, columns, self.statistics, self.disclosure))
 
     def stop_if_broken(self) -> None:
         if not any(finding.level == "stop" for finding in self.findings):
@@ -79,7 +79,7 @@ def _sentence(finding: Finding) -> str:
 def run(
     table: Table[Frame],
     plan: Plan,
-    earlier: Earlier | None = None,
+    earlier: AppendContext | None = None,
     *,
     unmask: bool = False,
     counts_only: bool = False,
@@ -88,18 +88,18 @@ def run(
     """A run that is for `counts_only` does not describe its columns' values unless it is to be `sampled`."""
     progress.stage("Checking" if counts_only else "Cleaning")
     program = compile_plan(plan, table.columns, earlier)
-    figures = {f"{lane.name} {name}": one for lane in program.lanes for name, one in lane.statistics.items()}
+    figures = {f"{state.name} {name}": one for state in program.column_states for name, one in state.statistics.items()}
     keyed = bool(table.measure({"keyed": labelled(program), **figures})["keyed"])
     queries = outputs(program, ex.lit(keyed), earlier.loads + 1 if earlier else 1)
     kept, changes = program.surviving, queries["changes"]
 
     totals = {"rows_in": ROWS, "rows_out": ex.count(kept), "rows_rejected": ex.count(~kept)}
-    shares, reasons = {lane: quality.shares(lane, kept) for lane in program.visible}, quality.rejections(program)
+    shares, reasons = {state: quality.shares(state, kept) for state in program.visible}, quality.rejections(program)
     recorded = {
-        (lane.name, name): ex.to_text(one)
-        for lane in program.lanes
-        if not lane.hidden
-        for name, one in lane.statistics.items()
+        (state.name, name): ex.to_text(one)
+        for state in program.column_states
+        if not state.hidden
+        for name, one in state.statistics.items()
     }
     wanted: list[Expr] = [
         *totals.values(),
@@ -107,10 +107,10 @@ def run(
         *(figure for figures in shares.values() for figure in figures.values()),
         *reasons.values(),
         *recorded.values(),
-        *(figure for one in program.notes for figure in (one.count, *one.examples, *one.changes)),
+        *(figure for one in program.metrics for figure in (one.count, *one.examples, *one.changes)),
     ]
     portrayed = sampled or not counts_only
-    aside = {"sample": [rows_to_set_aside(program.lanes)]} if portrayed or not unmask else {}
+    aside = {"sample": [rows_to_set_aside(program.column_states)]} if portrayed or not unmask else {}
     frames = table.run(aside if counts_only else {**queries, **aside}, wanted)
     set_aside = frames.pop("sample", None)
     value = table.measure({figure: figure for figure in wanted})
@@ -123,26 +123,30 @@ def run(
     counts["values_changed"] = sum(value[ex.count(part.where)] for part in changes)
     columns = [
         {
-            "source": lane.source,
-            "name": lane.name,
-            "type": str(lane.spec.type if lane.spec.type and not lane.mask else lane.shown(lane.value).type),
-            "role": quality.role(program, lane),
-            "masked": lane.hidden,
-            **{name: value[figure] for name, figure in shares[lane].items()},
+            "source": state.source,
+            "name": state.name,
+            "type": str(state.spec.type if state.spec.type and not state.mask else state.shown(state.value).type),
+            "role": quality.role(program, state),
+            "masked": state.hidden,
+            **{name: value[figure] for name, figure in shares[state].items()},
         }
-        for lane in program.visible
+        for state in program.visible
     ]
-    findings = [_finding(one, value) for one in program.notes if value[one.count]]
+    findings = [_finding(one, value) for one in program.metrics if value[one.count]]
     rejects = {reason: value[figure] for reason, figure in reasons.items() if value[figure]}
 
     @cache
-    def sample() -> tuple[int, Mapping[Lane, SampledColumn]]:
-        return (0, {}) if set_aside is None else read_sample(program.lanes, table.holding(set_aside), counts["rows_in"])
+    def sample() -> tuple[int, Mapping[ColumnState, SampledColumn]]:
+        return (
+            (0, {})
+            if set_aside is None
+            else read_sample(program.column_states, table.holding(set_aside), counts["rows_in"])
+        )
 
     return Outcome(program, frames, counts, columns, findings, statistics, keyed, rejects, sample, portrayed, unmask)
 
 
-def _finding(note: Note, value: dict[Expr, Any]) -> Finding:
+def _finding(note: Metric, value: dict[Expr, Any]) -> Finding:
     examples = dict.fromkeys(value[figure][:LONGEST] for figure in note.examples if value[figure] is not None)
     pairs = (value[figure].rpartition(BECOMES) for figure in note.changes if value[figure] is not None)
     changes = dict.fromkeys((before[:LONGEST] or None, after[:LONGEST] or None) for before, _, after in pairs)

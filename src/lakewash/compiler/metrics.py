@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.expr import Expr
 from lakewash.findings import Level
 from lakewash.plan import Limits, Plan
-from lakewash.rules.kind import Remark
+from lakewash.rules.kind import RowCheck
 
 ROWS = ex.count(ex.TRUE)
 OFTEN_MISSING = "5%"
@@ -17,7 +17,7 @@ BECOMES = "\x1f"
 
 
 @dataclass(frozen=True)
-class Note:
+class Metric:
     """`count`, `examples` and `changes` are figures of the whole table."""
 
     column: str | None
@@ -30,10 +30,10 @@ class Note:
     """Each is a value before, `BECOMES`, and the value after. A missing value is empty."""
 
 
-def note(column: str | None, remark: Remark, among: Expr = ex.TRUE, example: Expr | None = None) -> Note:
-    rows = ex.holds(remark.rows) & among
+def metric(column: str | None, check: RowCheck, among: Expr = ex.TRUE, example: Expr | None = None) -> Metric:
+    rows = ex.holds(check.rows) & among
     shown = [] if example is None or rows is ex.FALSE else [f(ex.when(rows, example)) for f in (ex.minimum, ex.maximum)]
-    return Note(column, remark.rule, remark.level, remark.message, ex.when(remark.shown, ex.count(rows), 0), shown)
+    return Metric(column, check.rule, check.level, check.message, ex.when(check.shown, ex.count(rows), 0), shown)
 
 
 def over(count: Expr, limit: str) -> Expr:
@@ -45,63 +45,65 @@ def over(count: Expr, limit: str) -> Expr:
     return ex.when(ex.gt(count, int(limit)), count, 0)
 
 
-def example_of(lane: Lane, value: Expr | None = None) -> Expr | None:
+def example_of(column: ColumnState, value: Expr | None = None) -> Expr | None:
     """Nothing of a hidden column. `Disclosure` decides how much of any other example is sent."""
-    if lane.hidden or lane.original.type.opaque:
+    if column.hidden or column.original.type.opaque:
         return None
-    return ex.to_text(lane.original if value is None else value)
+    return ex.to_text(column.original if value is None else value)
 
 
-def _with_changes(told: Note, lane: Lane, remark: Remark, among: Expr) -> Note:
+def _with_changes(told: Metric, column: ColumnState, check: RowCheck, among: Expr) -> Metric:
     """A step that can only clear a value needs no figures beyond its examples."""
-    before, after = example_of(lane), example_of(lane, lane.value)
-    if before is None or after is None or not any(one.rule == remark.rule for one in lane.rewrites):
+    before, after = example_of(column), example_of(column, column.value)
+    if before is None or after is None or not any(one.rule == check.rule for one in column.rewrites):
         return told
-    if remark.rule == "missing_marker" or (
-        remark in lane.violations and lane.spec.on_invalid not in ("replace", "cap")
+    if check.rule == "missing_marker" or (
+        check in column.violations and column.spec.on_invalid not in ("replace", "cap")
     ):
         return replace(told, changes=[ex.concat(one, BECOMES) for one in told.examples])
     change = ex.concat(ex.coalesce(before, ""), BECOMES, ex.coalesce(after, ""))
-    return replace(told, changes=note(lane.name, remark, among, change).examples)
+    return replace(told, changes=metric(column.name, check, among, change).examples)
 
 
-def column_notes(plan: Plan, lane: Lane, considered: Expr, kept: Expr, strict: bool) -> Iterator[Note]:
-    example = example_of(lane)
-    for misfit in lane.misfits:
+def column_metrics(plan: Plan, column: ColumnState, considered: Expr, kept: Expr, strict: bool) -> Iterator[Metric]:
+    example = example_of(column)
+    for misfit in column.drift_checks:
         watched = plan.stop_if.drift or (strict and not misfit.unreadable)
         if (stops := misfit.certain | (misfit.likely if watched else ex.FALSE)) is not ex.FALSE:
-            yield note(lane.name, Remark("drift", misfit.rows, misfit.cause, "stop", stops), example=example)
+            yield metric(column.name, RowCheck("drift", misfit.rows, misfit.cause, "stop", stops), example=example)
         if plan.warn_if.drift and not watched:
-            yield note(lane.name, Remark("drift", misfit.rows, misfit.cause, "warning", misfit.likely), example=example)
-    yield from limit_notes(plan, "invalid", lane.name, ex.count(lane.invalid & considered), "invalid values")
-    missing = ex.count(lane.missing & considered)
-    yield from limit_notes(plan, "missing", lane.name, missing, "missing values")
-    if lane.spec.drop and not lane.rejections:
-        yield from (note(lane.name, one, considered) for one in lane.violations if one.level == "stop")
+            yield metric(
+                column.name, RowCheck("drift", misfit.rows, misfit.cause, "warning", misfit.likely), example=example
+            )
+    yield from limit_metrics(plan, "invalid", column.name, ex.count(column.invalid & considered), "invalid values")
+    missing = ex.count(column.missing & considered)
+    yield from limit_metrics(plan, "missing", column.name, missing, "missing values")
+    if column.spec.drop and not column.rejections:
+        yield from (metric(column.name, one, considered) for one in column.violations if one.level == "stop")
         return
-    rejecting = {one.rule for one in lane.rejections}
-    for one in lane.violations:
+    rejecting = {one.rule for one in column.rejections}
+    for one in column.violations:
         among = considered if one.level == "stop" or one.rule in rejecting else kept
-        yield _with_changes(note(lane.name, one, among, example), lane, one, among)
-    for one in [*lane.remarks, *(rewrite for rewrite in lane.rewrites if rewrite.message)]:
-        told = note(lane.name, one, kept, None if one.rule == "fill" else example)
-        yield _with_changes(told, lane, one, kept)
-    yield Note(
-        lane.name, "missing", "warning", f"missing, over {OFTEN_MISSING} of the rows", over(missing, OFTEN_MISSING)
+        yield _with_changes(metric(column.name, one, among, example), column, one, among)
+    for one in [*column.checks, *(rewrite for rewrite in column.rewrites if rewrite.message)]:
+        told = metric(column.name, one, kept, None if one.rule == "fill" else example)
+        yield _with_changes(told, column, one, kept)
+    yield Metric(
+        column.name, "missing", "warning", f"missing, over {OFTEN_MISSING} of the rows", over(missing, OFTEN_MISSING)
     )
-    yield from (note(lane.name, one, kept) for one in lane.tidyings)
-    if lane.name != lane.source and not lane.spec.name and plan.naming == "keep":
-        yield Note(lane.name, "renamed", "info", f"renamed from {lane.source!r}, which Delta refuses", ex.lit(1))
+    yield from (metric(column.name, one, kept) for one in column.tidyings)
+    if column.name != column.source and not column.spec.name and plan.naming == "keep":
+        yield Metric(column.name, "renamed", "info", f"renamed from {column.source!r}, which Delta refuses", ex.lit(1))
 
 
-def limit_notes(plan: Plan, name: str, column: str | None, count: Expr, what: str) -> Iterator[Note]:
+def limit_metrics(plan: Plan, name: str, column: str | None, count: Expr, what: str) -> Iterator[Metric]:
     sections: list[tuple[str, Level, Limits]] = [
         ("stop_if", "stop", plan.stop_if),
         ("warn_if", "warning", plan.warn_if),
     ]
     for section, level, limits in sections:
         if limit := getattr(limits, name):
-            yield Note(
+            yield Metric(
                 column,
                 f"{section}_{name}",
                 level,

@@ -1,7 +1,7 @@
 """The three tables of a run, as queries."""
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.program import Program
 from lakewash.engines.table import ROW_NUMBER, Query, Selection
 from lakewash.expr import Expr
@@ -12,18 +12,18 @@ from lakewash.rules.masks import mask
 CHANGES_COLUMNS = (ROW, "column", "rule", "before", "after")
 
 
-def carried_row(program: Program) -> Lane | None:
+def carried_row(program: Program) -> ColumnState | None:
     """The `_row` of a source that lakewash wrote."""
-    return next((lane for lane in program.visible if lane.name == ROW and lane.value.type == ex.TEXT), None)
+    return next((column for column in program.visible if column.name == ROW and column.value.type == ex.TEXT), None)
 
 
 def labelled(program: Program) -> Expr:
     """Whether the table has its own unique `_row`: the one that it carries, or else its key."""
-    if not (lane := carried_row(program)):
+    if not (column := carried_row(program)):
         return program.key_is_unique
     return (
-        ex.eq(ex.count(ex.gt(ex.group_size([lane.value]), 1) | ex.is_null(lane.value)), 0)
-        if not lane.hidden
+        ex.eq(ex.count(ex.gt(ex.group_size([column.value]), 1) | ex.is_null(column.value)), 0)
+        if not column.hidden
         else ex.FALSE
     )
 
@@ -43,22 +43,24 @@ def outputs(program: Program, unique: Expr, load: int | Expr = 1) -> dict[str, Q
     number = ex.to_text(ROW_NUMBER) if load == 1 else ex.concat(prefix, ex.to_text(ROW_NUMBER))
     carried, keyed, label = carried_row(program), unique is ex.TRUE, number
     if unique is not ex.FALSE:
-        parts = [lane.value for lane in ([carried] if carried else program.key)]
+        parts = [column.value for column in ([carried] if carried else program.key)]
         label = ex.case(
             [(~unique, number), (ex.all_of(*map(ex.present, parts)), key_label(parts))], ex.concat("row ", number)
         )
     label = label.named("row")
 
-    taken = [lane.name for lane in program.visible]
+    taken = [column.name for column in program.visible]
     name = {
-        lane.source: names.unused(lane.name, taken)
-        if lane.name.lower() == ROW and not (keyed and carried)
-        else lane.name
-        for lane in program.visible
+        column.source: names.unused(column.name, taken)
+        if column.name.lower() == ROW and not (keyed and carried)
+        else column.name
+        for column in program.visible
     }
     kept = program.surviving
-    cleaned = {name[lane.source]: lane.shown(lane.value) for lane in program.visible} | program.flags | program.added
-    changes = [one for lane in program.visible for one in _changes(program, lane, name[lane.source], label)]
+    cleaned = (
+        {name[column.source]: column.shown(column.value) for column in program.visible} | program.flags | program.added
+    )
+    changes = [one for column in program.visible for one in _changes(program, column, name[column.source], label)]
     nothing = Selection(dict.fromkeys(CHANGES_COLUMNS, ex.null(ex.TEXT)), ex.FALSE)
     return {
         "cleaned": [Selection(cleaned if keyed else cleaned | {ROW: label}, kept)],
@@ -73,31 +75,31 @@ def cleaned_types(program: Program) -> dict[str, str]:
 
 def _rejects(program: Program, name: dict[str, str], label: Expr) -> dict[str, Expr]:
     columns = {}
-    for lane in program.visible:
-        if not lane.parent and name[lane.source] != ROW:
-            clashes = lane.name.lower() in (REASON, UNPARSED)
-            columns[names.unused(lane.name, name.values()) if clashes else name[lane.source]] = lane.shown(
-                lane.original
+    for column in program.visible:
+        if not column.parent and name[column.source] != ROW:
+            clashes = column.name.lower() in (REASON, UNPARSED)
+            columns[names.unused(column.name, name.values()) if clashes else name[column.source]] = column.shown(
+                column.original
             )
     if (line := program.columns.get(UNPARSED)) is not None:  # Hidden values cannot be told apart in a line of text.
-        columns[UNPARSED] = mask(line, "redact") if any(lane.hidden for lane in program.lanes) else line
+        columns[UNPARSED] = mask(line, "redact") if any(column.hidden for column in program.column_states) else line
     reason = ex.case(program.reasons) if program.reasons else ex.null(ex.TEXT)
     return columns | {REASON: reason.named("reason"), ROW: label}
 
 
-def _changes(program: Program, lane: Lane, name: str, label: Expr) -> list[Selection]:
+def _changes(program: Program, column: ColumnState, name: str, label: Expr) -> list[Selection]:
     """One entry for a cell, from its original to its final value. `rule` joins the steps that changed it by `+`."""
     steps = [
         one
-        for one in [*(lane.tidyings if program.plan.audit == "all" else []), *lane.rewrites]
+        for one in [*(column.tidyings if program.plan.audit == "all" else []), *column.rewrites]
         if one.rows is not ex.FALSE
     ]
     if not steps:
         return []
-    before, after = (ex.to_text(lane.shown(value)) for value in (lane.original, lane.value))
+    before, after = (ex.to_text(column.shown(value)) for value in (column.original, column.value))
     changed = ex.holds(ex.any_of(*(one.rows for one in steps)))
     if program.plan.audit == "all":
-        changed &= ex.differs(ex.to_text(lane.original), ex.to_text(lane.value))
-    listed = (changed & program.surviving).named(f"{lane.source}_changed")
+        changed &= ex.differs(ex.to_text(column.original), ex.to_text(column.value))
+    listed = (changed & program.surviving).named(f"{column.source}_changed")
     rule = ex.lit(steps[0].rule) if len(steps) == 1 else ex.join("+", *(ex.when(one.rows, one.rule) for one in steps))
     return [Selection({ROW: label, "column": ex.lit(name), "rule": rule, "before": before, "after": after}, listed)]

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
-from lakewash.compiler.metrics import Note, note
+from lakewash.compiler.column_state import ColumnState
+from lakewash.compiler.metrics import Metric, metric
 from lakewash.expr import Expr
 from lakewash.plan import Plan
 from lakewash.reserved import ROW, SOURCE_FILE
 from lakewash.rules import names
 from lakewash.rules.hints import names_label
-from lakewash.rules.kind import Remark
+from lakewash.rules.kind import RowCheck
 
 # A plan compiled against a table's columns: an expression for every output and every count, for any engine.
 
@@ -20,28 +20,28 @@ from lakewash.rules.kind import Remark
 class Program:
     plan: Plan
     columns: Mapping[str, Expr]
-    lanes: list[Lane]
-    notes: list[Note] = field(default_factory=list)
+    column_states: list[ColumnState]
+    metrics: list[Metric] = field(default_factory=list)
     reasons: list[tuple[Expr, str]] = field(default_factory=list)
     """Why a row is rejected; the first that is true counts."""
     added: dict[str, Expr] = field(default_factory=dict)
     """Columns that belong to no one source column: the flags of rules, and derived ones."""
-    remarks: list[Remark] = field(default_factory=list)
+    checks: list[RowCheck] = field(default_factory=list)
     """About whole rows, counted among those that are kept."""
     repeated: Expr = ex.FALSE
     """Exact repeats of another row, whether they are rejected or kept."""
-    key: list[Lane] = field(default_factory=list)
+    key: list[ColumnState] = field(default_factory=list)
     key_is_unique: Expr = ex.FALSE
     """A fact about the whole table: whether the key can serve as `_row`."""
 
     @property
-    def visible(self) -> list[Lane]:
-        return [lane for lane in self.lanes if not lane.spec.drop]
+    def visible(self) -> list[ColumnState]:
+        return [column for column in self.column_states if not column.spec.drop]
 
     @property
-    def compared(self) -> list[Lane]:
+    def compared(self) -> list[ColumnState]:
         """The columns that say whether two rows are the same."""
-        return [lane for lane in self.lanes if lane.source != SOURCE_FILE and not lane.parent]
+        return [column for column in self.column_states if column.source != SOURCE_FILE and not column.parent]
 
     @property
     def surviving(self) -> Expr:
@@ -52,10 +52,10 @@ class Program:
     def flags(self) -> dict[str, Expr]:
         """The columns added beside each source column. One whose name is taken is numbered."""
         flags: dict[str, Expr] = {}
-        taken = {name.lower() for name in (ROW, *(lane.name for lane in self.visible), *self.added)}
-        for lane in self.visible:
-            for suffix, value in lane.added.items():
-                name = f"{lane.name}_{suffix}"
+        taken = {name.lower() for name in (ROW, *(column.name for column in self.visible), *self.added)}
+        for column in self.visible:
+            for suffix, value in column.added.items():
+                name = f"{column.name}_{suffix}"
                 name = names.unused(name, taken) if name.lower() in taken else name
                 flags[name] = value
                 taken.add(name.lower())
@@ -65,11 +65,11 @@ class Program:
     def exposure(self) -> dict[str, str]:
         """How much of each column the run writes."""
         how = {None: "whole", "last4": "last4", "redact": "nothing"}
-        return {lane.source: "nothing" if lane.spec.drop else how[lane.mask] for lane in self.lanes}
+        return {column.source: "nothing" if column.spec.drop else how[column.mask] for column in self.column_states}
 
-    def report(self, remark: Remark, column: str | None = None, example: Expr | None = None) -> None:
+    def report(self, check: RowCheck, column: str | None = None, example: Expr | None = None) -> None:
         """Count it among the rows that have survived so far."""
-        self.notes.append(note(column, remark, self.surviving, example))
+        self.metrics.append(metric(column, check, self.surviving, example))
 
     def reject(self, rows: Expr, reason: str) -> None:
         self.reasons.append((rows, reason))
@@ -78,14 +78,14 @@ class Program:
 # The figures that say how good each column was, and is.
 
 
-def shares(lane: Lane, kept: Expr) -> dict[str, Expr]:
+def shares(column: ColumnState, kept: Expr) -> dict[str, Expr]:
     """Before, of the rows read; after, of those kept. No value is both missing and invalid."""
-    stay = [one.rows for one in lane.violations if one.rule not in ("unreadable", "required")]
-    flagged = ex.any_of(*stay) if lane.spec.on_invalid in (None, "flag") else ex.FALSE
+    stay = [one.rows for one in column.violations if one.rule not in ("unreadable", "required")]
+    flagged = ex.any_of(*stay) if column.spec.on_invalid in (None, "flag") else ex.FALSE
     return {
-        "nulls_before": ex.count(lane.missing),
-        "nulls_after": ex.count(ex.is_null(lane.value) & kept),
-        "invalid_before": ex.count(lane.invalid & ~lane.missing if lane.spec.required else lane.invalid),
+        "nulls_before": ex.count(column.missing),
+        "nulls_after": ex.count(ex.is_null(column.value) & kept),
+        "invalid_before": ex.count(column.invalid & ~column.missing if column.spec.required else column.invalid),
         "invalid_after": ex.count(ex.holds(flagged) & kept),
     }
 
@@ -98,15 +98,15 @@ def rejections(program: Program) -> dict[str, Expr]:
     return {reason: ex.count(ex.eq(ex.case(program.reasons), reason)) for reason in reasons}
 
 
-def role(program: Program, lane: Lane) -> str:
+def role(program: Program, column: ColumnState) -> str:
     """What the plan takes the column for."""
-    of = lane.value.type
-    if lane.kind and lane.kind.personal:
-        return str(lane.spec.type)
+    of = column.value.type
+    if column.kind and column.kind.personal:
+        return str(column.spec.type)
     if not (of.numeric or of == ex.TEXT):
         return "date" if of.temporal else of.family
-    if program.key == [lane]:
+    if program.key == [column]:
         return "identifier"
-    if of.family in ("text", "integer") and names_label(lane.source) and not lane.spec.outliers:
+    if of.family in ("text", "integer") and names_label(column.source) and not column.spec.outliers:
         return "code"
     return "number" if of.numeric else "text"

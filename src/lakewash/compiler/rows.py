@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from lakewash import expr as ex
 from lakewash.compiler.columns import blaming, scope
-from lakewash.compiler.metrics import ROWS, limit_notes, note
+from lakewash.compiler.metrics import ROWS, limit_metrics, metric
 from lakewash.compiler.program import Program
 from lakewash.expr import Expr
 from lakewash.reserved import ROW, UNPARSED
 from lakewash.rules import blanks, names
-from lakewash.rules.kind import Remark
+from lakewash.rules.kind import RowCheck
 
 if TYPE_CHECKING:
     from lakewash.expr.sql import Translation
@@ -28,8 +28,10 @@ def reject_malformed(program: Program) -> None:
 def reject_empty(program: Program) -> None:
     if program.plan.drop_empty_rows:
         blank = (
-            lane.missing | ex.is_null(blanks.tidy(lane.original)) if lane.original.type == ex.TEXT else lane.missing
-            for lane in program.compared
+            column.missing | ex.is_null(blanks.tidy(column.original))
+            if column.original.type == ex.TEXT
+            else column.missing
+            for column in program.compared
         )
         _remove(program, ex.all_of(*blank), "empty_row", "empty rows; rejected")
 
@@ -47,15 +49,15 @@ def check_rows_remain(program: Program, malformed: Expr, accepted: Expr) -> None
     if UNPARSED in program.columns:
         mostly_malformed = ex.gt(ex.multiply(ex.count(malformed), 2), ROWS)
         message = "most rows do not fit the columns, so the file is probably not being read as it was written"
-        program.notes.append(note(None, Remark("mostly_malformed", malformed, message, "stop", mostly_malformed)))
+        program.metrics.append(metric(None, RowCheck("mostly_malformed", malformed, message, "stop", mostly_malformed)))
     if program.reasons:
         none_left = ex.eq(ex.count(accepted), 0) & ~mostly_malformed
         message = "every row would be rejected, which would leave an empty table"
-        program.notes.append(note(None, Remark("no_rows_kept", ex.TRUE, message, "stop", none_left)))
+        program.metrics.append(metric(None, RowCheck("no_rows_kept", ex.TRUE, message, "stop", none_left)))
 
 
 def _remove(program: Program, rows: Expr, reason: str, message: str) -> None:
-    program.report(Remark(reason, rows, message, "warning"))
+    program.report(RowCheck(reason, rows, message, "warning"))
     program.reject(rows, reason)
 
 
@@ -64,16 +66,18 @@ def apply_rules(program: Program, considered: Expr) -> None:
         with blaming(program.plan, "rules", position, "check"):
             broken = ex.holds(~_translate(program, rule.check).value).named(rule.name)
         what = f"rows that break the rule {rule.name}"
-        program.notes += limit_notes(program.plan, "invalid", None, ex.count(broken & considered), what)
+        program.metrics += limit_metrics(program.plan, "invalid", None, ex.count(broken & considered), what)
         if rule.on_invalid == "reject":
-            program.notes.append(note(None, Remark(rule.name, broken, f"{what}; rejected", "warning"), considered))
+            program.metrics.append(
+                metric(None, RowCheck(rule.name, broken, f"{what}; rejected", "warning"), considered)
+            )
             program.reject(broken, f"rule: {rule.name}")
         elif rule.on_invalid == "fail":
-            program.notes.append(
-                note(None, Remark(rule.name, broken, f"{what}, which has on_invalid: fail", "stop"), considered)
+            program.metrics.append(
+                metric(None, RowCheck(rule.name, broken, f"{what}, which has on_invalid: fail", "stop"), considered)
             )
         else:
-            program.remarks.append(Remark(rule.name, broken, f"{what}; flagged", "warning"))
+            program.checks.append(RowCheck(rule.name, broken, f"{what}; flagged", "warning"))
             program.added[names.unused(f"{rule.name}_valid", _taken(program))] = ~broken
 
 
@@ -86,14 +90,14 @@ def derive(program: Program) -> None:
             derived = _translate(program, sql, flags)
         program.added[name] = derived.value.named(name)
         message = f"rows where {name} is null for a division by zero, an overflow or a cast that does not fit"
-        program.remarks.append(Remark("derive_failed", derived.failed, message, "warning"))
+        program.checks.append(RowCheck("derive_failed", derived.failed, message, "warning"))
 
 
 def _taken(program: Program) -> list[str]:
-    return [ROW, *(lane.name for lane in program.visible), *program.added]
+    return [ROW, *(column.name for column in program.visible), *program.added]
 
 
 def _translate(program: Program, sql: str, flags: dict[str, Expr] | None = None) -> "Translation":
     from lakewash.expr.sql import Translation
 
-    return Translation(sql, scope(program.lanes) | (program.flags if flags is None else flags) | program.added)
+    return Translation(sql, scope(program.column_states) | (program.flags if flags is None else flags) | program.added)

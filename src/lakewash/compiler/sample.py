@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.engines.table import ROW_NUMBER, Selection, Table
 from lakewash.expr import Expr
 
@@ -25,30 +25,32 @@ class SampledColumn(NamedTuple):
     """As the source had them, if they were parsed from text. Otherwise it is `read` itself."""
 
 
-def rows_to_set_aside(lanes: Sequence[Lane]) -> Selection:
+def rows_to_set_aside(column_states: Sequence[ColumnState]) -> Selection:
     """Nothing of a hidden column is among them."""
-    columns = {f"read {i}": lane.identity[0] for i, lane in _sampled(lanes).items()}
-    columns |= {f"written {i}": lane.original for i, lane in _sampled(lanes).items() if is_parsed(lane)}
-    return candidates(columns, sample_size(len(lanes)))
+    columns = {f"read {i}": column.identity[0] for i, column in _sampled(column_states).items()}
+    columns |= {f"written {i}": column.original for i, column in _sampled(column_states).items() if is_parsed(column)}
+    return candidates(columns, sample_size(len(column_states)))
 
 
-def read_sample(lanes: Sequence[Lane], set_aside: Table[Any], rows: int) -> tuple[int, dict[Lane, SampledColumn]]:
+def read_sample(
+    column_states: Sequence[ColumnState], set_aside: Table[Any], rows: int
+) -> tuple[int, dict[ColumnState, SampledColumn]]:
     """The size of the sample and its columns, from what was set aside of a table with that many `rows`."""
     columns = {name: _travelling(column) for name, column in set_aside.columns.items()}
-    found = drawn(set_aside, columns, sample_size(len(lanes)), rows)
+    found = drawn(set_aside, columns, sample_size(len(column_states)), rows)
     sample = {
-        lane: SampledColumn(found[f"read {i}"], found.get(f"written {i}", found[f"read {i}"]))
-        for i, lane in _sampled(lanes).items()
+        state: SampledColumn(found[f"read {i}"], found.get(f"written {i}", found[f"read {i}"]))
+        for i, state in _sampled(column_states).items()
     }
     return len(found["lot"]), sample
 
 
-def is_parsed(lane: Lane) -> bool:
-    return lane.kind is not None and lane.original.type == ex.TEXT
+def is_parsed(column: ColumnState) -> bool:
+    return column.kind is not None and column.original.type == ex.TEXT
 
 
-def _sampled(lanes: Sequence[Lane]) -> dict[int, Lane]:
-    return {i: lane for i, lane in enumerate(lanes) if not lane.hidden and not lane.value.type.opaque}
+def _sampled(columns: Sequence[ColumnState]) -> dict[int, ColumnState]:
+    return {i: column for i, column in enumerate(columns) if not column.hidden and not column.value.type.opaque}
 
 
 def _travelling(value: Expr) -> Expr:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane, constant
+from lakewash.compiler.column_state import ColumnState, constant
 from lakewash.engines.table import ROW_NUMBER
 from lakewash.expr import Expr
 from lakewash.rules.duplicates import comparable
-from lakewash.rules.kind import Remark
+from lakewash.rules.kind import RowCheck
 
 _OUTCOMES = {
     "flag": "flagged",
@@ -20,11 +20,11 @@ _OUTCOMES = {
 }
 
 
-def validate(lane: Lane, twins: Sequence[Expr]) -> None:
+def validate(column: ColumnState, twins: Sequence[Expr]) -> None:
     """Rows with equal `twins` are exact repeats that will be removed, and so count once for `unique`."""
-    spec, value, checked = lane.spec, lane.value, "reason" in lane.added
-    constraints = [*lane.violations[1:], *_constraints(lane, twins)]
-    unreadable, action = lane.violations[0], spec.on_invalid or "flag"
+    spec, value, checked = column.spec, column.value, "reason" in column.added
+    constraints = [*column.violations[1:], *_constraints(column, twins)]
+    unreadable, action = column.violations[0], spec.on_invalid or "flag"
     if value.type.opaque and action in ("clear", "replace", "cap") and (constraints or action == "replace"):
         raise ex.MismatchError(f"a {value.type} value can be flagged or rejected, but not changed")
     wrong = ex.holds(ex.any_of(*(one.rows for one in constraints)))
@@ -34,63 +34,65 @@ def validate(lane: Lane, twins: Sequence[Expr]) -> None:
         otherwise = spec.on_invalid if spec.on_invalid in ("flag", "replace", "fail") else "reject"
         cleared = [one.rows for one, outcome in outcomes if outcome == "clear" and otherwise == "reject"]
         outcomes.append(
-            (Remark("required", ex.holds(ex.any_of(lane.missing, *cleared)), "missing, but required"), otherwise)
+            (RowCheck("required", ex.holds(ex.any_of(column.missing, *cleared)), "missing, but required"), otherwise)
         )
-    lane.violations = [
+    column.violations = [
         replace(one, message=f"{one.message}; {_OUTCOMES[outcome]}", level="stop" if outcome == "fail" else "warning")
         for one, outcome in outcomes
     ]
-    lane.rejections += [one for one, outcome in outcomes if outcome == "reject"]
-    lane.invalid = ex.holds(ex.any_of(*(one.rows for one, _ in outcomes))).named(f"{lane.source}_invalid")
-    lane.rewrites += [replace(one, message="") for one, outcome in outcomes if outcome in ("clear", "replace", "cap")]
+    column.rejections += [one for one, outcome in outcomes if outcome == "reject"]
+    column.invalid = ex.holds(ex.any_of(*(one.rows for one, _ in outcomes))).named(f"{column.source}_invalid")
+    column.rewrites += [replace(one, message="") for one, outcome in outcomes if outcome in ("clear", "replace", "cap")]
 
     if action == "replace":
-        lane.placeholder = lane.invalid
-        lane.value = ex.when(lane.invalid, constant(str(spec.replace_with), value.type), value)
+        column.placeholder = column.invalid
+        column.value = ex.when(column.invalid, constant(str(spec.replace_with), value.type), value)
     elif action in ("clear", "cap"):
         limits = {"min": spec.min, "max": spec.max} if action == "cap" else {}
         caps = [(one.rows, constant(str(limits[one.rule]), value.type)) for one in constraints if one.rule in limits]
-        lane.value = ex.case([*caps, (~wrong, value)])
+        column.value = ex.case([*caps, (~wrong, value)])
 
-    fine = lane.added.pop("reason", None)
+    fine = column.added.pop("reason", None)
     flagged = any(outcome == "flag" for _, outcome in outcomes) or spec.on_invalid == "flag"
     if spec.flag or (spec.flag is None and (checked or flagged)):
-        lane.added[lane.kind.flag if lane.kind else "valid"] = (
-            ~lane.invalid & ~lane.missing if checked else ~lane.invalid
+        column.added[column.kind.flag if column.kind else "valid"] = (
+            ~column.invalid & ~column.missing if checked else ~column.invalid
         )
     if spec.keep_original:
-        lane.added["original"] = lane.shown(lane.original)
+        column.added["original"] = column.shown(column.original)
     if spec.reason:
         broken = [
             (one.rows, one.rule)
             for one, _ in outcomes
             if one.rule != "required" and not one.rule.startswith("invalid_")
         ]
-        lane.added["reason"] = ex.case([(lane.missing, "empty"), *broken], "valid" if fine is None else fine)
+        column.added["reason"] = ex.case([(column.missing, "empty"), *broken], "valid" if fine is None else fine)
 
 
-def _constraints(lane: Lane, twins: Sequence[Expr]) -> Iterator[Remark]:
-    spec, value = lane.spec, lane.value
+def _constraints(column: ColumnState, twins: Sequence[Expr]) -> Iterator[RowCheck]:
+    spec, value = column.spec, column.value
     if (spec.min, spec.max) != (None, None) and not (value.type.numeric or value.type.temporal):
         raise ex.MismatchError(f"min and max need a number or a date, but its type is {value.type}")
     if spec.min is not None:
-        yield Remark("min", ex.lt(value, constant(spec.min, value.type, exact=False)), f"below {spec.min}")
+        yield RowCheck("min", ex.lt(value, constant(spec.min, value.type, exact=False)), f"below {spec.min}")
     if spec.max is not None:
-        yield Remark("max", ex.gt(value, constant(spec.max, value.type, exact=False)), f"above {spec.max}")
+        yield RowCheck("max", ex.gt(value, constant(spec.max, value.type, exact=False)), f"above {spec.max}")
     if spec.allowed is not None:
         listed = ex.is_in(value, [constant(one, value.type) for one in spec.allowed])
-        yield Remark("allowed", ex.present(value) & ~listed, "not among the allowed values")
+        yield RowCheck("allowed", ex.present(value) & ~listed, "not among the allowed values")
     if spec.pattern:
-        yield Remark("pattern", ~ex.matches(ex.to_text(value), ex.portable(spec.pattern)), "not of the plan's pattern")
+        yield RowCheck(
+            "pattern", ~ex.matches(ex.to_text(value), ex.portable(spec.pattern)), "not of the plan's pattern"
+        )
     if spec.min_length is not None:
-        yield Remark(
+        yield RowCheck(
             "min_length", ex.lt(ex.length(ex.to_text(value)), spec.min_length), f"shorter than {spec.min_length}"
         )
     if spec.max_length is not None:
-        yield Remark(
+        yield RowCheck(
             "max_length", ex.gt(ex.length(ex.to_text(value)), spec.max_length), f"longer than {spec.max_length}"
         )
     if spec.unique:
         key = [comparable(value), ex.when(ex.is_null(value), ROW_NUMBER)]
         alike = ex.group_size(key, [*map(comparable, twins)]) if twins else ex.lit(1)
-        yield Remark("unique", ex.gt(ex.group_size(key), alike), "shared with another row")
+        yield RowCheck("unique", ex.gt(ex.group_size(key), alike), "shared with another row")

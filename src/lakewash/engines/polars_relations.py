@@ -35,11 +35,11 @@ class PolarsRelations(Relations[pl.LazyFrame]):
     def types(self, rows: pl.LazyFrame) -> dict[str, str]:
         return {name: _type_name(dtype) for name, dtype in rows.collect_schema().items()}
 
-    def of(self, rows: Sequence[Values], types: Mapping[str, str]) -> pl.LazyFrame:
+    def from_rows(self, rows: Sequence[Values], types: Mapping[str, str]) -> pl.LazyFrame:
         schema = {name: _TYPES.get(of) or named_type(of).polars for name, of in types.items()}
         return pl.LazyFrame(rows, schema, orient="row")
 
-    def kept(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+    def materialize(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         return rows.collect().lazy()
 
     def union(self, *frames: pl.LazyFrame) -> pl.LazyFrame:
@@ -48,7 +48,7 @@ class PolarsRelations(Relations[pl.LazyFrame]):
     def computed(self, rows: pl.LazyFrame, name: str, value: Expr) -> pl.LazyFrame:
         return rows.with_columns(_inline(value).alias(name))
 
-    def among(self, rows: pl.LazyFrame, columns: Sequence[str], values: Collection[Values]) -> pl.LazyFrame:
+    def filter_in(self, rows: pl.LazyFrame, columns: Sequence[str], values: Collection[Values]) -> pl.LazyFrame:
         schema = rows.collect_schema()
         wanted = pl.DataFrame([*values], {name: schema[name] for name in columns}, orient="row")
         # The filters let the scan skip files. The join then settles which combinations count.

@@ -22,10 +22,10 @@ class Relations(ABC, Generic[Frame]):
     def types(self, rows: Frame) -> dict[str, str]: ...
 
     @abstractmethod
-    def of(self, rows: Sequence[Values], types: Mapping[str, str]) -> Frame: ...
+    def from_rows(self, rows: Sequence[Values], types: Mapping[str, str]) -> Frame: ...
 
     @abstractmethod
-    def kept(self, rows: Frame) -> Frame:
+    def materialize(self, rows: Frame) -> Frame:
         """Computed once, for rows that are used several times."""
 
     @abstractmethod
@@ -37,7 +37,7 @@ class Relations(ABC, Generic[Frame]):
         """With a column added. `value` is an expression of `expr` or, on Spark, its SQL."""
 
     @abstractmethod
-    def among(self, rows: Frame, columns: Sequence[str], values: Collection[Values]) -> Frame:
+    def filter_in(self, rows: Frame, columns: Sequence[str], values: Collection[Values]) -> Frame:
         """The rows whose columns have one of those values. Nulls are equal."""
 
     @abstractmethod

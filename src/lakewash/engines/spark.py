@@ -49,7 +49,7 @@ class SparkTable(Table[DataFrame]):
         return type(self)(rows)
 
     def append_rows(self, name: str, answer: DataFrame, rows: Sequence[Sequence[str | None]]) -> DataFrame:
-        added = SparkRelations(answer.sparkSession).of([tuple(row) for row in rows], dict(answer.dtypes))
+        added = SparkRelations(answer.sparkSession).from_rows([tuple(row) for row in rows], dict(answer.dtypes))
         return answer.unionByName(added)
 
     def where(self, condition: Expr) -> Self:
@@ -82,7 +82,7 @@ class SparkTable(Table[DataFrame]):
         lookups = {name: stages.sql(node) for node, name in names.items() if node.scope == "lookup"}
         needed = {stages.sql(arg) for node in names for arg in node.args}
         frame = kit.add_columns(frame, lookups).drop(*(name for name in stages.names.values() if name not in needed))
-        frame = kit.parsed(frame)
+        frame = kit.checkpoint(frame)
         for key, windows in by_key(names).items():
             frame = kit.with_windows(
                 frame, [*map(stages.sql, key)], {names[node]: stages.sql(node) for node in windows}
@@ -100,7 +100,7 @@ class SparkTable(Table[DataFrame]):
             return {}, self._aggregate(aggregates)
         keep = [*expressions(one for one in queries.values() if len(one) == 1), *(node.args[0] for node in aggregates)]
         frame, stages = self._staged(self._rows, expressions(queries.values()), keep)
-        frame = kit.parsed(frame)
+        frame = kit.checkpoint(frame)
         return {name: _answer(frame, stages, query) for name, query in queries.items()}, _figures(
             frame, stages, aggregates
         )

@@ -56,7 +56,7 @@ def materialised(rows: DataFrame) -> DataFrame:
     return rows.persist() if "connect" in type(rows).__module__ else rows.localCheckpoint()
 
 
-def parsed(rows: DataFrame) -> DataFrame:
+def checkpoint(rows: DataFrame) -> DataFrame:
     """Compute rows that have too many expressions for Spark to compile as one method."""
     with settings(rows.sparkSession, {"spark.sql.codegen.wholeStage": "false"}):
         return materialised(rows)

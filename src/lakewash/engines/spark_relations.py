@@ -35,13 +35,13 @@ class SparkRelations(Relations[DataFrame]):
     def types(self, rows: DataFrame) -> dict[str, str]:
         return dict(rows.dtypes)
 
-    def of(self, rows: Sequence[Values], types: Mapping[str, str]) -> DataFrame:
+    def from_rows(self, rows: Sequence[Values], types: Mapping[str, str]) -> DataFrame:
         """They travel as one text, so that no Python worker is started for them."""
         texts = F.from_json(F.lit(json.dumps(rows, default=str)), "array<array<string>>")
         columns = (F.col("row")[i].cast(of).alias(name) for i, (name, of) in enumerate(types.items()))
         return self.spark.range(1, numPartitions=1).select(F.explode(texts).alias("row")).select(*columns)
 
-    def kept(self, rows: DataFrame) -> DataFrame:
+    def materialize(self, rows: DataFrame) -> DataFrame:
         return materialised(rows)
 
     def union(self, *frames: DataFrame) -> DataFrame:
@@ -50,7 +50,7 @@ class SparkRelations(Relations[DataFrame]):
     def computed(self, rows: DataFrame, name: str, value: Any) -> DataFrame:
         return rows.withColumn(name, F.expr(str(value)))
 
-    def among(self, rows: DataFrame, columns: Sequence[str], values: Collection[Values]) -> DataFrame:
+    def filter_in(self, rows: DataFrame, columns: Sequence[str], values: Collection[Values]) -> DataFrame:
         return rows.where(having(dict(rows.dtypes), columns, values))
 
     def numbered(self, rows: DataFrame, order: Sequence[str], name: str, after: int) -> DataFrame:

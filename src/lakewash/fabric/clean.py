@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from lakewash import notebooks
 from lakewash.commands.plans import Options, proposal, with_options
-from lakewash.commands.source import Engine, opened
+from lakewash.commands.source import Engine, open_on_engine
 from lakewash.errors import DataError, LakewashError, StorageError, UsageError
 from lakewash.expr import Type
 from lakewash.fabric.deployment import Visits
 from lakewash.fabric.items import validated
 from lakewash.fabric.jobs import Interrupted, Job, Value
 from lakewash.fabric.rest import Json
-from lakewash.fabric.tables import Table
+from lakewash.fabric.tables import LakehouseTable
 from lakewash.findings import Finding
 from lakewash.plan import Plan
 from lakewash.rules.names import table_name
@@ -38,11 +38,11 @@ class Look:
     """How many rows were seen, if not all."""
 
 
-def look(lake: OneLake, table: Table, size: int, options: Options, given: Plan | None = None) -> Look:
+def look(lake: OneLake, table: LakehouseTable, size: int, options: Options, given: Plan | None = None) -> Look:
     """Propose a plan from a sample of up to `size` rows. With a plan `given`, only the columns are read."""
     start = with_options(given, options)
     seen = sample_table(lake, table.address, 0 if given else size)
-    with opened(seen.rows, start.read, Engine()) as source:
+    with open_on_engine(seen.rows, start.read, Engine()) as source:
         types = {name: column.type for name, column in source.table.columns.items()}
         if given:
             return Look(start, types, {}, None)
@@ -64,7 +64,7 @@ class Task:
     summary_file: Address
 
 
-def tasks(table: Table, look: Look, *, steps: bool, replace: bool, purge: bool, restart: bool) -> list[Task]:
+def tasks(table: LakehouseTable, look: Look, *, steps: bool, replace: bool, purge: bool, restart: bool) -> list[Task]:
     """The notebooks that clean a table, in order. All are made and validated before any is deployed."""
     made = notebooks.generate(look.plan, table=str(table), types=look.types, lakehouse=table.lakehouse.name)
     if steps:

@@ -10,7 +10,7 @@ from lakewash.storage.onelake.client import OneLake
 
 
 @dataclass(frozen=True)
-class Table:
+class LakehouseTable:
     """A table of a lakehouse in Fabric."""
 
     lakehouse: Lakehouse
@@ -29,7 +29,7 @@ class Table:
         return self.lakehouse.address / Target(Path(), self.schema, output_name).runs
 
 
-def tables(lake: OneLake, lakehouse: Lakehouse) -> list[Table]:
+def tables(lake: OneLake, lakehouse: Lakehouse) -> list[LakehouseTable]:
     """All the tables of a lakehouse, in order of name."""
 
     def folders(folder: Address) -> list[str]:
@@ -37,19 +37,19 @@ def tables(lake: OneLake, lakehouse: Lakehouse) -> list[Table]:
 
     root = lakehouse.address / "Tables"
     if not lakehouse.default_schema:
-        return [Table(lakehouse, None, name) for name in folders(root)]
+        return [LakehouseTable(lakehouse, None, name) for name in folders(root)]
     found = []
     for schema in folders(root):
         names = folders(root / schema)
         if "_delta_log" not in names:  # A table outside any schema has no name in Spark.
-            found += [Table(lakehouse, schema, name) for name in names]
+            found += [LakehouseTable(lakehouse, schema, name) for name in names]
     return found
 
 
-def table(lake: OneLake, lakehouse: Lakehouse, given: str) -> Table:
+def table(lake: OneLake, lakehouse: Lakehouse, given: str) -> LakehouseTable:
     """Find a table by `NAME` or `SCHEMA.NAME`. A bare name is in the default schema."""
     if lakehouse.default_schema and "." not in given:
         given = f"{lakehouse.default_schema}.{given}"
     choices = ({"name": str(candidate), "table": candidate} for candidate in tables(lake, lakehouse))
-    found: Table = named(f"table in {lakehouse.name}", given, choices, "name")["table"]
+    found: LakehouseTable = named(f"table in {lakehouse.name}", given, choices, "name")["table"]
     return found

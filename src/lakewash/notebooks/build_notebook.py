@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from lakewash.builds.file import BuildFile
 from lakewash.builds.silver import propose_plan, saved_plan
-from lakewash.commands.source import Engine, opened
+from lakewash.commands.source import Engine, open_on_engine
 from lakewash.notebooks.document import Binding
 from lakewash.notebooks.printer import literal
 from lakewash.notebooks.wheel import make_wheel
@@ -89,7 +89,7 @@ def build_notebook(path: str, binding: Binding) -> NotebookNode:
 def _plan_file(file: BuildFile, name: str) -> Path:
     """The file of a silver table's plan. The source is read only if the plan has yet to be proposed."""
     if saved_plan(file, name) is None:
-        with opened(file.place(file.silver[name].source), Read(), Engine("polars")) as source:
+        with open_on_engine(file.place(file.silver[name].source), Read(), Engine("polars")) as source:
             propose_plan(file, name, source)
     return file.plan_file(name)
 

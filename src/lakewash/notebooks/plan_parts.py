@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lakewash import expr as ex
-from lakewash.compiler.append import Earlier
+from lakewash.compiler.append import AppendContext
 from lakewash.compiler.compile import compile_plan
-from lakewash.compiler.metrics import ROWS, Note
+from lakewash.compiler.metrics import ROWS, Metric
 from lakewash.compiler.outputs import cleaned_types, key_label, labelled, outputs
 from lakewash.compiler.program import Program
 from lakewash.engines.table import NUMBER, NUMBERING_SQL, Query, expressions
@@ -48,17 +48,19 @@ def plan_parts(plan: Plan, expected: Expected, watchful: bool, loading: Loading)
     program = _program(plan, expected, watchful, loading, others=new_columns != "stop")
     unique = labelled(program)
     queries = outputs(program, unique, ex.column("__load", ex.TEXT) if adds else 1)
-    tidyings = {one.rule for lane in program.lanes for one in lane.tidyings}
+    tidyings = {one.rule for column in program.column_states for one in column.tidyings}
     notes = [
-        one for one in program.notes if one.column != OTHERS and one.count is not ex.lit(0) and one.rule not in tidyings
+        one
+        for one in program.metrics
+        if one.column != OTHERS and one.count is not ex.lit(0) and one.rule not in tidyings
     ]
     kept = program.surviving
     totals = {"rows_in": ROWS, "rows_out": ex.count(kept), "rows_rejected": ex.count(~kept)}
     totals |= {"keyed": ex.maximum(unique)} if unique is not ex.FALSE else {}
-    shown = (lane for lane in program.lanes if not lane.hidden)
-    figures = {(lane.name, name): one for lane in shown for name, one in lane.statistics.items()}
-    measured = [lane for lane in program.lanes if lane.statistics and not lane.hidden]
-    totals |= {f"count of {lane.name}": ex.count(kept & ~lane.missing) for lane in measured}
+    shown = (column for column in program.column_states if not column.hidden)
+    figures = {(column.name, name): one for column in shown for name, one in column.statistics.items()}
+    measured = [column for column in program.column_states if column.statistics and not column.hidden]
+    totals |= {f"count of {column.name}": ex.count(kept & ~column.missing) for column in measured}
     statistics = {of: ex.maximum(ex.to_text(one)) for of, one in figures.items()}
     script = Script(
         expressions(queries.values()), [*totals.values(), *statistics.values(), *(one.count for one in notes)], expected
@@ -66,10 +68,10 @@ def plan_parts(plan: Plan, expected: Expected, watchful: bool, loading: Loading)
 
     accepted = {name: accepts for name, (_, accepts) in expected.items()}
     reading = [f'rows = run.conformed(rows, COLUMNS, new_columns="{new_columns}", naming="{plan.naming}")']
-    constants = {"COLUMNS": accepted, "ROW_KEY": [lane.name for lane in program.key]}
+    constants = {"COLUMNS": accepted, "ROW_KEY": [column.name for column in program.key]}
     if adds:
         constants["TYPES"] = cleaned_types(program)
-        key = [ex.column(lane.name, lane.value.type) for lane in program.key if not lane.value.type.opaque]
+        key = [ex.column(column.name, column.value.type) for column in program.key if not column.value.type.opaque]
         reading.append(
             f"rows = run.beside_loaded(rows, TYPES, ROW_KEY, {literal(repr(key_label(key)) if key else 'NULL')})"
         )
@@ -91,7 +93,7 @@ def _program(plan: Plan, expected: Expected, watchful: bool, loading: Loading, o
     keyed, same_source = (ex.column(name, ex.BOOLEAN) for name in ("__keyed", "__same_source"))
     earlier = {
         "overwrite": None,
-        "append": Earlier({}, 0, keyed, same_source),
+        "append": AppendContext({}, 0, keyed, same_source),
     }
     watched = {name for name, (_, accepts) in expected.items() if watchful and accepts == "plain"}
     return compile_plan(plan, columns, earlier[loading], watched=watched)
@@ -157,7 +159,7 @@ def _later_phase(script: Script, phase: Phase, pinned: Mapping[tuple[str, str], 
 
 
 def _counting(
-    script: Script, totals: Mapping[str, Expr], statistics: Mapping[tuple[str, str], Expr], notes: list[Note]
+    script: Script, totals: Mapping[str, Expr], statistics: Mapping[tuple[str, str], Expr], notes: list[Metric]
 ) -> Step:
     checks = [
         row(
@@ -181,16 +183,16 @@ def _counting(
 
 
 def _writing(script: Script, program: Program, queries: Mapping[str, Query]) -> Iterator[Part]:
-    sql, hidden = script.stages.sql, {lane.name for lane in program.lanes if lane.source == OTHERS}
+    sql, hidden = script.stages.sql, {column.name for column in program.column_states if column.source == OTHERS}
     (cleaned,), (rejects,) = queries["cleaned"], queries["rejects"]
 
     def columns(of: Mapping[str, Expr]) -> str:
         return script.printed.mapping({name: sql(value) for name, value in of.items() if name not in hidden})
 
     changes = [row(script.printed(sql(part.where)), columns(part.columns)) for part in queries["changes"]]
-    lanes = [lane for lane in program.visible if lane.source != OTHERS]
+    column_states = [column for column in program.visible if column.source != OTHERS]
     shown = (name for name in cleaned.columns if name not in hidden)
-    names = {lane.source: name for lane, name in zip(lanes, shown, strict=False)}
+    names = {column.source: name for column, name in zip(column_states, shown, strict=False)}
     yield "\n".join(
         [
             f"NAMES = {literal(names)}",

@@ -21,12 +21,12 @@ class Format:
     value: Expr
     changed: Expr
     """Where the value no longer says what the text said."""
-    misfits: Mapping[str, tuple[Expr, ...]]
+    drift_checks: Mapping[str, tuple[Expr, ...]]
     """For each reason to stop, the counts of the values that give it."""
 
     @property
     def counts(self) -> list[Expr]:
-        return [count for counts in self.misfits.values() for count in counts]
+        return [count for counts in self.drift_checks.values() for count in counts]
 
 
 def compile_formats(plan: Plan, columns: Sequence[str]) -> tuple[dict[str, str], Mapping[str, Format]]:
@@ -54,12 +54,12 @@ def _compile(plan: Plan, column: str) -> Format:
     watched = plan.stop_if.drift or (spec.on_invalid is not None and not clears)
     alone = Plan(version=1, stop_if=Limits(drift=watched), columns={"raw": Column().model_copy(update=settings)})
     program = compile_plan(alone, {"raw": ex.column("__raw", ex.TEXT)})
-    (lane,) = program.lanes
-    misfits: dict[str, tuple[Expr, ...]] = {}
-    for note in program.notes:
+    (state,) = program.column_states
+    drift_checks: dict[str, tuple[Expr, ...]] = {}
+    for note in program.metrics:
         if note.column and note.level == "stop" and note.count is not ex.lit(0):
-            misfits[note.message] = (*misfits.get(note.message, ()), note.count)
-    return Format(lane.value, ex.holds(ex.any_of(*(rewrite.rows for rewrite in lane.rewrites))), misfits)
+            drift_checks[note.message] = (*drift_checks.get(note.message, ()), note.count)
+    return Format(state.value, ex.holds(ex.any_of(*(rewrite.rows for rewrite in state.rewrites))), drift_checks)
 
 
 def _describe(spec: Column) -> str:

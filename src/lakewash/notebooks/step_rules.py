@@ -65,7 +65,7 @@ def _read_fields() -> Results:
 
 
 def _unlikely_dates() -> Results:
-    return {remark.rule: remark.rows for remark in date.remarks(_input("day", ex.DATE))}
+    return {remark.rule: remark.rows for remark in date.checks(_input("day", ex.DATE))}
 
 
 def _checked(kind: Kind, name: str) -> Results:
@@ -151,12 +151,12 @@ def _format_source(name: str, compiled: Format, printer: SqlPrinter, taken: set[
     aggregates = [node for node in walk(compiled.counts, {}) if node.scope == "aggregate"]
     results = {"value": compiled.value, "changed": compiled.changed}
     stages = _lay_out(results, taken, [node.args[0] for node in aggregates], {_tidy()["text"]: _input("text")})
-    misfits = {}
-    for message, counts in compiled.misfits.items():
-        misfits[message] = " + ".join(stages.aggregate_sql(count) for count in counts)
+    drift_checks = {}
+    for message, counts in compiled.drift_checks.items():
+        drift_checks[message] = " + ".join(stages.aggregate_sql(count) for count in counts)
     return (
         f"READINGS[{literal(name)}] = {printer.mapping(_unquoted(stages.definitions()))}\n"
-        f"MISFITS[{literal(name)}] = {printer.mapping(_unquoted(misfits))}"
+        f"MISFITS[{literal(name)}] = {printer.mapping(_unquoted(drift_checks))}"
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from lakewash.compiler.columns import read_lanes
+from lakewash.compiler.columns import read_columns
 from lakewash.engines.table import Table
 from lakewash.plan import Column, Plan
 from lakewash.profiling.detection import judge
@@ -24,14 +24,18 @@ def complete(table: Table[Any], plan: Plan, earlier: Plan | None = None) -> Plan
     """The plan as it will be used. What neither the data nor the `earlier` load's plan settles is an error."""
     if not any(_is_open(plan, spec) for spec in plan.columns.values()):
         return plan
-    lanes = [lane for lane in read_lanes(plan, table.columns) if lane.text is not None and _is_open(plan, lane.spec)]
-    has_dates = any(lane.spec.type in ("date", "timestamp") for lane in lanes)
+    columns = [
+        column
+        for column in read_columns(plan, table.columns)
+        if column.text is not None and _is_open(plan, column.spec)
+    ]
+    has_dates = any(column.spec.type in ("date", "timestamp") for column in columns)
     american = has_dates and looks_american(survey(table).samples)
     verdicts = judge(
         table,
-        {lane.source: lane.text for lane in lanes if lane.text is not None},
-        {lane.source: [lane.kind] for lane in lanes if lane.kind},
-        {lane.source: replace(_context(plan, lane.source, earlier), american=american) for lane in lanes},
+        {column.source: column.text for column in columns if column.text is not None},
+        {column.source: [column.kind] for column in columns if column.kind},
+        {column.source: replace(_context(plan, column.source, earlier), american=american) for column in columns},
     )
     plan = plan.model_copy(deep=True)
     for name, verdict in verdicts.items():

@@ -49,7 +49,7 @@ def _with_markers(name: str, verdict: Verdict | None, found: Column, sample: lis
         verdict = Verdict("code" if names_label(name) and any(map(str.isdigit, sample)) else "text", {"type": "text"})
     settings = verdict.settings | {"repair": found.repair}
     if settings["type"] != "text" or settings.get("ambiguous") not in (None, "code"):
-        zeros = [marker for step in settings.get("replace", []) for marker in step["map"]]
+        zeros = [marker for step in verdict.settings.get("replace", []) for marker in step["map"]]
         settings["missing"] = [marker for marker in found.missing if marker not in zeros]
         return replace(verdict, settings=settings)
     if verdict.role == "code":  # Among digits, letters are no abbreviation.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.duplicates import find_repeats
 from lakewash.compiler.program import Program
 from lakewash.engines.table import Table
@@ -60,19 +60,23 @@ def _find_identifier(table: Table[Any], program: Program, samples: Mapping[str, 
     """The column that tells nearly all rows apart as they are, with their repeats. Named identifiers come first."""
     if len(program.compared) < 2:  # With one column, nothing else shows that two equal rows are the same record.
         return []
-    lanes = [
-        lane
-        for lane in program.compared
-        if lane.value.type.family in ("text", "integer") and len(set(samples.get(lane.source, ()))) > 1
+    columns = [
+        column
+        for column in program.compared
+        if column.value.type.family in ("text", "integer") and len(set(samples.get(column.source, ()))) > 1
     ]
-    named = [lane for lane in lanes if _is_named_identifier(lane, samples[lane.source])]
-    leading = [lane for lane in lanes if lane is program.lanes[0] and _is_serial(lane, samples[lane.source])]
-    personal = [lane for lane in lanes if lane.kind and lane.kind.personal and lane.spec.type != "phone"]
+    named = [column for column in columns if _is_named_identifier(column, samples[column.source])]
+    leading = [
+        column
+        for column in columns
+        if column is program.column_states[0] and _is_serial(column, samples[column.source])
+    ]
+    personal = [column for column in columns if column.kind and column.kind.personal and column.spec.type != "phone"]
 
     for candidates in (named, leading, personal):
         if not candidates:
             continue
-        distinct = table.measure({lane.source: ex.distinct(lane.value) for lane in candidates})
+        distinct = table.measure({column.source: ex.distinct(column.value) for column in candidates})
         best = max(distinct, key=distinct.__getitem__)
         rows = table.measure({"rows": ex.count(program.surviving)})["rows"]
         # A table of under ten rows cannot repeat one and still reach the share.
@@ -87,25 +91,25 @@ def _names_the_row(name: str) -> bool:
     return "_".join(words(name)) in _ID_WORDS.split() or names_document(name)
 
 
-def _is_named_identifier(lane: Lane, values: list[str]) -> bool:
+def _is_named_identifier(column: ColumnState, values: list[str]) -> bool:
     """Whether the name says so. "Number" also names counts, so with that word alone the values must agree."""
-    if not names_identifier(lane.source):
+    if not names_identifier(column.source):
         return False
-    other_words = [word for word in words(lane.source) if word not in _NUMBER_WORDS.split()]
-    if names_identifier(" ".join(other_words)) or names_document(lane.source):
+    other_words = [word for word in words(column.source) if word not in _NUMBER_WORDS.split()]
+    if names_identifier(" ".join(other_words)) or names_document(column.source):
         return True
     same_length = len({len(value) for value in values}) == 1 and len(values[0]) >= 5
-    return same_length or _looks_serial(lane, values)
+    return same_length or _looks_serial(column, values)
 
 
-def _is_serial(lane: Lane, values: list[str]) -> bool:
+def _is_serial(column: ColumnState, values: list[str]) -> bool:
     """Whether the values are serial numbers, under a name that suggests nothing else."""
-    return not names_measure(lane.source) and not names_label(lane.source) and _looks_serial(lane, values)
+    return not names_measure(column.source) and not names_label(column.source) and _looks_serial(column, values)
 
 
-def _looks_serial(lane: Lane, values: list[str]) -> bool:
+def _looks_serial(column: ColumnState, values: list[str]) -> bool:
     """References such as `F-0012`, or whole numbers with few gaps. A sample of a large table cannot show gaps."""
-    if lane.value.type == ex.TEXT:
+    if column.value.type == ex.TEXT:
         return all(re.fullmatch(r"(?=.*[0-9])[\w/.-]+", value) for value in values)
     numbers = {int(value) for value in values if value.isdecimal()}
     return len(numbers) > 3 and (len(values) > 200 or max(numbers) - min(numbers) < 2 * len(numbers))

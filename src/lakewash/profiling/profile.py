@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.disclosure import Disclosure
 from lakewash.compiler.execution import Outcome
 from lakewash.engines.table import Selection, Table, columns_at_once
@@ -104,26 +104,26 @@ def disclosed(profile: Profile, disclosure: Disclosure, summary: Mapping[str, An
 
 
 def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) -> list[ColumnProfile]:
-    lanes, rows = outcome.program.visible, outcome.counts["rows_in"]
-    asked = {lane: _counts(lane) | _statistics(lane, roles.get(lane.source)) for lane in lanes}
-    shown = [(lane, ex.to_text(lane.shown(lane.identity[0]))) for lane in lanes if not lane.value.type.opaque]
+    columns, rows = outcome.program.visible, outcome.counts["rows_in"]
+    asked = {state: _counts(state) | _statistics(state, roles.get(state.source)) for state in columns}
+    shown = [(state, ex.to_text(state.shown(state.identity[0]))) for state in columns if not state.value.type.opaque]
     at_once = columns_at_once(rows)
-    common: dict[Lane, Counter[str]] = {}
+    common: dict[ColumnState, Counter[str]] = {}
     for start in range(0, len(shown), at_once):  # First, since a tally shows the number of distinct values too.
         common |= table.tally(dict(shown[start : start + at_once]), COMMONEST)
     value = table.measure({one: one for figures in asked.values() for one in figures.values()})
     profiles = []
-    for lane, column in zip(lanes, outcome.columns, strict=True):
-        figures = {name: value[one] for name, one in asked[lane].items()}
+    for state, column in zip(columns, outcome.columns, strict=True):
+        figures = {name: value[one] for name, one in asked[state].items()}
         counts = {name: figures.pop(name, None) for name in ("nulls", "empty", "whitespace", "missing", "distinct")}
         profiles.append(
             ColumnProfile(
-                lane.source,
-                lane.name,
-                roles.get(lane.source, "text"),
-                str(lane.original.type),
+                state.source,
+                state.name,
+                roles.get(state.source, "text"),
+                str(state.original.type),
                 column["type"],
-                commonest=[Common(text[:200], n, n / rows) for text, n in common.get(lane, {}).items()],
+                commonest=[Common(text[:200], n, n / rows) for text, n in common.get(state, {}).items()],
                 statistics=figures,
                 **counts,
             )
@@ -132,27 +132,31 @@ def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) ->
 
 
 def sample_rows(table: Table[Any], outcome: Outcome[Any]) -> list[dict[str, str | None]]:
-    texts = {lane.source: ex.to_text(lane.shown(lane.original)) for lane in outcome.program.visible if not lane.parent}
+    texts = {
+        column.source: ex.to_text(column.shown(column.original))
+        for column in outcome.program.visible
+        if not column.parent
+    }
     return table.rows(Selection(texts), SAMPLE_ROWS) if texts else []
 
 
-def _counts(lane: Lane) -> dict[str, Expr]:
-    raw, is_text = lane.original, lane.original.type == ex.TEXT
+def _counts(column: ColumnState) -> dict[str, Expr]:
+    raw, is_text = column.original, column.original.type == ex.TEXT
     counts = {
         "nulls": ex.count(ex.is_null(raw)),
         "empty": ex.count(ex.eq(raw, "") if is_text else ex.FALSE),
         "whitespace": ex.count(ex.ne(raw, "") & ex.is_null(blanks.tidy(raw)) if is_text else ex.FALSE),
-        "missing": ex.count(lane.missing),
+        "missing": ex.count(column.missing),
     }
-    value = lane.identity[0]
+    value = column.identity[0]
     counted = value if value.type.family == "double" else ex.to_text(value)  # As text, 0.0 and -0.0 would differ.
     return counts if raw.type.opaque else counts | {"distinct": ex.distinct(counted)}
 
 
-def _statistics(lane: Lane, role: str | None) -> dict[str, Expr]:
-    value = ex.finite(lane.identity[0])
+def _statistics(column: ColumnState, role: str | None) -> dict[str, Expr]:
+    value = ex.finite(column.identity[0])
     measured = value.type.numeric and role not in ("code", "identifier")
-    if lane.hidden or not (measured or value.type.temporal):
+    if column.hidden or not (measured or value.type.temporal):
         return {}
     exact = {"min": ex.minimum(value), "max": ex.maximum(value)}
     rough = {}

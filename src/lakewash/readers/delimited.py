@@ -22,7 +22,7 @@ from lakewash.readers.layout.grid import LINE, Grid
 from lakewash.readers.layout.header import SAMPLE, find_top
 from lakewash.readers.layout.records import Record, line_breaks
 from lakewash.readers.scratch import Scratch
-from lakewash.readers.source import SkippedLine, Table
+from lakewash.readers.source import FileTable, SkippedLine
 
 # The fast way through a block of delimited text in which every record is well formed and of the usual width.
 
@@ -74,7 +74,7 @@ _LINE_END = re.compile(r"[\r\n]")
 _WHOLE_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
-def read_delimited(text: Text, read: Read, scratch: Scratch) -> Table:
+def read_delimited(text: Text, read: Read, scratch: Scratch) -> FileTable:
     chunks = text.chunks()
     head, whole = _head(chunks)
     dialect = find_dialect(whole, read)

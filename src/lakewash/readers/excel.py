@@ -17,7 +17,7 @@ from lakewash.readers.cell_formats import cell_value, needs_units
 from lakewash.readers.errors import EmptyError, expecting
 from lakewash.readers.scratch import Scratch
 from lakewash.readers.sheet import Rows, read_cells
-from lakewash.readers.source import Table, examples
+from lakewash.readers.source import FileTable, examples
 from lakewash.readers.workbooks import Cell, Formula, Row, Xls, Xlsx
 
 _FRONT_MATTER = re.compile(
@@ -27,7 +27,7 @@ _FRONT_MATTER = re.compile(
 )
 
 
-def read_excel(path: Path, read: Read, scratch: Scratch, *, legacy: bool) -> Table:
+def read_excel(path: Path, read: Read, scratch: Scratch, *, legacy: bool) -> FileTable:
     with (
         expecting("an Excel workbook without a password"),
         warnings.catch_warnings(action="ignore"),

@@ -12,11 +12,11 @@ from lakewash.findings import Finding
 from lakewash.plan.sections import Read
 from lakewash.readers import limits, typed_values
 from lakewash.readers.names import rename, unique_names
-from lakewash.readers.source import Table, examples
+from lakewash.readers.source import FileTable, examples
 from lakewash.rules.number_forms import twofold_pattern
 
 
-def combine(tables: dict[str, Table], merged: Callable[[list[pl.LazyFrame]], list[pl.LazyFrame]]) -> Table:
+def combine(tables: dict[str, FileTable], merged: Callable[[list[pl.LazyFrame]], list[pl.LazyFrame]]) -> FileTable:
     spellings: dict[str, str] = {}
     frames = {file: _labelled(table.rows, file, spellings) for file, table in tables.items()}
     schemas = {file: rows.collect_schema() for file, rows in frames.items()}
@@ -44,7 +44,7 @@ def combine(tables: dict[str, Table], merged: Callable[[list[pl.LazyFrame]], lis
     written = {spellings.get(name.casefold(), name): False for table in tables.values() for name in table.native}
     dialects = {file: table.read.separator or "" for file, table in tables.items()}
     skipped = [replace(line, file=file) for file, table in tables.items() for line in table.skipped]
-    return Table(rows, read, findings + differences + _marks_in_doubt(rows, dialects), written, skipped)
+    return FileTable(rows, read, findings + differences + _marks_in_doubt(rows, dialects), written, skipped)
 
 
 def _marks_in_doubt(rows: pl.LazyFrame, dialects: dict[str, str]) -> list[Finding]:
@@ -99,7 +99,7 @@ def _cast(name: str, dtype: pl.DataType, common: pl.DataType) -> pl.Expr:
     return cast.str.replace(typed_values.AMBIGUOUS, "${1}0") if dtype.is_numeric() and common == pl.String else cast
 
 
-def _shared_read(tables: dict[str, Table]) -> tuple[Read, list[Finding]]:
+def _shared_read(tables: dict[str, FileTable]) -> tuple[Read, list[Finding]]:
     """The settings on which all files agree. A file of plain ASCII leaves the encoding open."""
     shared, findings = {}, []
     for setting in Read.model_fields:
@@ -114,7 +114,7 @@ def _shared_read(tables: dict[str, Table]) -> tuple[Read, list[Finding]]:
     return Read(**{setting: value for setting, value in shared.items() if value is not None}), findings
 
 
-def _merged(tables: dict[str, Table]) -> list[Finding]:
+def _merged(tables: dict[str, FileTable]) -> list[Finding]:
     """One finding for each thing noticed, whose examples name their files."""
     groups: dict[Finding, list[tuple[str, Finding]]] = {}
     for file, table in tables.items():

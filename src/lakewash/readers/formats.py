@@ -12,7 +12,7 @@ from lakewash.readers.encoding import open_text
 from lakewash.readers.errors import EmptyError, expecting
 from lakewash.readers.parquet import read_parquet
 from lakewash.readers.scratch import Scratch
-from lakewash.readers.source import Table
+from lakewash.readers.source import FileTable
 
 _DELIMITED = {".csv", ".tsv", ".tab", ".psv", ".txt", ".dat"}
 _JSON_LINES = {".jsonl", ".ndjson"}
@@ -34,7 +34,7 @@ def extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_file(path: Path, read: Read, scratch: Scratch) -> Table:
+def read_file(path: Path, read: Read, scratch: Scratch) -> FileTable:
     from lakewash.readers import delimited, excel, json_files
 
     suffix = extension(path)

@@ -24,7 +24,7 @@ from lakewash.readers.errors import EmptyError
 from lakewash.readers.names import unique_names
 from lakewash.readers.scratch import Scratch
 from lakewash.readers.sheet import read_cells
-from lakewash.readers.source import SkippedLine, Table, examples
+from lakewash.readers.source import FileTable, SkippedLine, examples
 
 # The fast way through JSON Lines of flat objects: Polars cuts them up, and Python reads the odd values.
 
@@ -110,7 +110,7 @@ def _object(pairs: list[tuple[str, object]]) -> object:
 _decode = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=_object, strict=False).decode
 
 
-def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> Table:
+def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> FileTable:
     read = read.model_copy(update={"encoding": text.encoding})
     first = [_parse(line) for line in islice(LINE.findall(text.head()), 50) if line.strip()]
     is_array = text.head().lstrip().startswith("[")
@@ -197,7 +197,9 @@ def _records_key(document: dict[str, object], planned: str | None) -> str | None
     return planned or max(sizes, key=sizes.__getitem__, default=None)
 
 
-def _table(batches: Callable[[bool], Iterable[_Batch]], read: Read, findings: list[Finding], scratch: Scratch) -> Table:
+def _table(
+    batches: Callable[[bool], Iterable[_Batch]], read: Read, findings: list[Finding], scratch: Scratch
+) -> FileTable:
     """`batches` is told whether text will be skimmed."""
     marks: dict[str, typed_values.Marks] = defaultdict(typed_values.Marks)
     rows = scratch.keep(_frames(batches(True), marks, {}, skimmed := set[str]()))
@@ -220,7 +222,7 @@ def _table(batches: Callable[[bool], Iterable[_Batch]], read: Read, findings: li
         shown = examples(rows.select(raw.drop_nulls().head(5)).collect().to_series())
         message = "These rows are not valid JSON objects, or give a key twice."
         findings.append(Finding(None, "malformed_row", unparsed, message, "warning", shown))
-    return Table(
+    return FileTable(
         rows.select(*columns, *([raw] if unparsed else [])),
         read,
         findings,

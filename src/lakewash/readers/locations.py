@@ -108,7 +108,7 @@ def fingerprint_of(file: Path) -> str:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
-def stamp_of(file: Path) -> str:
+def file_signature(file: Path) -> str:
     """Changes whenever the content does. Empty for a file so new that it could change again within a clock tick."""
     known = file.stat()
     settled = time.time() - max(known.st_mtime, known.st_ctime) > 2

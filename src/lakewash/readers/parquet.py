@@ -7,11 +7,11 @@ import polars as pl
 
 from lakewash.readers.errors import expecting
 from lakewash.readers.scratch import Scratch
-from lakewash.readers.source import Table
+from lakewash.readers.source import FileTable
 from lakewash.readers.types import conform, in_nanoseconds, instance
 
 
-def read_parquet(path: Path, scratch: Scratch) -> Table:
+def read_parquet(path: Path, scratch: Scratch) -> FileTable:
     """The rows are landed, so that a damaged page shows now and a later change to the file does not."""
     with expecting("a Parquet file"):
         rows = precise = pl.scan_parquet(path, glob=False, hive_partitioning=False)

@@ -18,7 +18,7 @@ from lakewash.readers.layout.grid import Grid
 from lakewash.readers.layout.header import SAMPLE, find_top
 from lakewash.readers.layout.records import Record
 from lakewash.readers.scratch import Scratch
-from lakewash.readers.source import Table
+from lakewash.readers.source import FileTable
 from lakewash.rules.date_signs import may_be_swapped
 
 Rows = Mapping[int, Mapping[int, object]]
@@ -29,7 +29,7 @@ _WIDEST_GAP = 20
 """More empty columns in a row than this are left out, so that one distant cell does not make hundreds of columns."""
 
 
-def read_cells(rows: Rows, read: Read, scratch: Scratch) -> Table:
+def read_cells(rows: Rows, read: Read, scratch: Scratch) -> FileTable:
     """The table in a sheet. Empty rows and wide empty gaps cost nothing."""
     marks: dict[int, typed_values.Marks] = defaultdict(typed_values.Marks)
     for row in rows.values():
@@ -99,7 +99,7 @@ def _gaps(rows: Rows, first_line: int) -> list[range]:
     return [range(above + 1, below) for above, below in pairwise(lines) if below > above + 1]
 
 
-def _without_margin(table: Table, unnamed: list[str]) -> Table:
+def _without_margin(table: FileTable, unnamed: list[str]) -> FileTable:
     """Drop the columns left of the header that held only titles or notes."""
     margin = list(takewhile(lambda name: not table.rows.select(pl.col(name).count()).collect().item(), unnamed))
     findings = [finding for finding in table.findings if finding.column not in margin]

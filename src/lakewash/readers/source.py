@@ -31,7 +31,7 @@ class SkippedLine:
 
 
 @dataclass(frozen=True)
-class Table:
+class FileTable:
     """The rows of one file, with how they were read and what was noticed on the way."""
 
     rows: pl.LazyFrame

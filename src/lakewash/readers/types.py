@@ -6,7 +6,7 @@ from lakewash.errors import UsageError
 from lakewash.findings import Finding
 from lakewash.plan.sections import Read
 from lakewash.readers.names import rename, typed_names
-from lakewash.readers.source import Table
+from lakewash.readers.source import FileTable
 from lakewash.rules.names import column_name, unused
 
 TIMESTAMP = pl.Datetime("us", "UTC")
@@ -26,7 +26,7 @@ _CASTS: dict[type[pl.DataType], pl.DataType] = {
 }
 
 
-def conform(rows: pl.LazyFrame, precise: pl.LazyFrame | None = None) -> Table:
+def conform(rows: pl.LazyFrame, precise: pl.LazyFrame | None = None) -> FileTable:
     """Name and type the columns. `precise` is the same rows with their nanoseconds, if `rows` has lost them."""
     schema = rows.collect_schema()
     if not schema:
@@ -37,7 +37,7 @@ def conform(rows: pl.LazyFrame, precise: pl.LazyFrame | None = None) -> Table:
         column = _conformed(pl.nth(position), dtype)
         columns.append((pl.nth(position) if column is None else column).alias(name))
     findings += _lost_nanoseconds(rename(rows if precise is None else precise, names))
-    return Table(rows.select(columns), Read(), findings)
+    return FileTable(rows.select(columns), Read(), findings)
 
 
 def leaves(dtype: pl.DataType) -> list[pl.DataType]:

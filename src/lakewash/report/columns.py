@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from lakewash.compiler.column_stats import Portrait
+from lakewash.compiler.column_stats import ColumnStats
 from lakewash.profiling.profile import ColumnProfile
 from lakewash.report import charts
 from lakewash.report.findings import change, tallied
@@ -46,7 +46,7 @@ class ColumnFacts:
     counts: Facts
     findings: Sequence[Facts]
     statistics: Mapping[str, str]
-    portrait: Portrait | None
+    stats: ColumnStats | None
     profile: ColumnProfile | None
     rows: int
     sample_rows: int
@@ -104,35 +104,35 @@ def _note(en: str, es: str) -> Node:
 
 
 def _values(facts: ColumnFacts, sampled: bool) -> Node:
-    portrait, title = facts.portrait, say("Values", "Valores")
+    stats, title = facts.stats, say("Values", "Valores")
     if facts.counts["masked"]:
         return _pane(title, _note("The plan masks this column.", "El plan enmascara esta columna."))
-    if portrait is None:
+    if stats is None:
         return None
     figures = tag("p.note.message.figures", listed(_figures(facts), " · "))
-    if portrait["personal"]:
+    if stats["personal"]:
         return _pane(title, [_note("Personal data, not shown.", "Datos personales: no se muestran."), figures])
     if facts.role == "identifier":
         return _pane(title, [_note("They identify the rows.", "Identifican las filas."), figures])
-    if portrait["histogram"] and facts.role in ("number", "date"):
+    if stats["histogram"] and facts.role in ("number", "date"):
         bounds = [float(facts.statistics[name]) for name in ("low", "high") if name in facts.statistics]
-        return _pane(title, [charts.histogram(portrait["histogram"], facts.counts["type"], bounds), figures], sampled)
-    return _commonest(facts, portrait, figures, sampled)
+        return _pane(title, [charts.histogram(stats["histogram"], facts.counts["type"], bounds), figures], sampled)
+    return _commonest(facts, stats, figures, sampled)
 
 
-def _commonest(facts: ColumnFacts, portrait: Portrait, figures: Node, sampled: bool) -> Node:
+def _commonest(facts: ColumnFacts, stats: ColumnStats, figures: Node, sampled: bool) -> Node:
     """As shares of all the rows, which a profile has counted."""
-    whole, common = facts.sample_rows, [(one["value"], one["count"]) for one in portrait["commonest"]]
+    whole, common = facts.sample_rows, [(one["value"], one["count"]) for one in stats["commonest"]]
     if facts.profile:
         whole, sampled = facts.rows, False
         common = [(one.value, one.count) for one in facts.profile.commonest if one.count > 1]
-    if facts.role == "date" and not facts.profile and portrait["values"]:
+    if facts.role == "date" and not facts.profile and stats["values"]:
         return _pane(say("Values", "Valores"), _note("Too few to chart.", "Demasiado pocos para un gráfico."))
     if common:
         content = charts.bars(
             [(quoted(value), count) for value, count in common], whole, roughly if sampled else percent
         )
-    elif portrait["values"]:
+    elif stats["values"]:
         content = _note("No value repeats.", "Ningún valor se repite.")
     else:
         content = _note("No values.", "Sin valores.")
@@ -158,8 +158,8 @@ def _figures(facts: ColumnFacts) -> Iterator[Node]:
 
 def _formats(facts: ColumnFacts, sampled: bool) -> Node:
     """A column whose values all read as they are written has none to speak of."""
-    formats = facts.portrait["formats"] if facts.portrait else []
-    if not facts.portrait or all("read" in one and one["read"] == one["written"] for one in formats):
+    formats = facts.stats["formats"] if facts.stats else []
+    if not facts.stats or all("read" in one and one["read"] == one["written"] for one in formats):
         return None
 
     def label(one: Facts) -> Node:
@@ -169,7 +169,7 @@ def _formats(facts: ColumnFacts, sampled: bool) -> Node:
         return written if one["written"] == one["read"] else change(written, quoted(one["read"]))
 
     rows = [(label(one), one["count"]) for one in formats]
-    chart = charts.bars(rows, facts.portrait["values"], roughly if sampled else percent)
+    chart = charts.bars(rows, facts.stats["values"], roughly if sampled else percent)
     return _pane(say("Formats found", "Formatos encontrados"), chart, sampled)
 
 

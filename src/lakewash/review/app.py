@@ -16,10 +16,10 @@ from starlette.routing import Route
 from lakewash.commands.plans import Options
 from lakewash.commands.profile import plan_for_notebooks
 from lakewash.errors import LakewashError
-from lakewash.review.editor import ConflictError, Desk, OutdatedError, QuestionError, offered
+from lakewash.review.editor import ConflictError, Editor, OutdatedError, QuestionError, offered
 from lakewash.review.edits import TESTS, Edit
 from lakewash.review.scheduler import OvertakenError
-from lakewash.review.source import Job
+from lakewash.review.source import CleanJob
 from lakewash.review.views import View
 from lakewash.rules.kinds import TYPES
 from lakewash.rules.locales import NUMBERINGS
@@ -54,16 +54,16 @@ class Saving(Asked):
     overwrite: bool = False
 
 
-def application(desk: Desk, job: Job) -> Starlette:
+def application(editor: Editor, job: CleanJob) -> Starlette:
     routes = [
-        _call("about", Nothing, lambda _: _about(desk)),
-        _call("state", Nothing, lambda _: desk.state()),
-        _call("look", View, desk.look),
-        _call("edit", Editing, lambda asked: desk.edit(asked.revision, asked.edit)),
-        _call("step", Stepping, lambda asked: desk.step(asked.revision, asked.by)),
-        _call("save", Saving, lambda asked: desk.save(asked.revision, asked.overwrite)),
-        _call("notebook", Asked, lambda asked: _notebook(desk, asked.revision)),
-        _call("run", Asked, lambda asked: job.start(desk.current(asked.revision).plan)),
+        _call("about", Nothing, lambda _: _about(editor)),
+        _call("state", Nothing, lambda _: editor.state()),
+        _call("look", View, editor.look),
+        _call("edit", Editing, lambda asked: editor.edit(asked.revision, asked.edit)),
+        _call("step", Stepping, lambda asked: editor.step(asked.revision, asked.by)),
+        _call("save", Saving, lambda asked: editor.save(asked.revision, asked.overwrite)),
+        _call("notebook", Asked, lambda asked: _notebook(editor, asked.revision)),
+        _call("run", Asked, lambda asked: job.start(editor.current(asked.revision).plan)),
         _call("progress", Nothing, lambda _: job.status),
     ]
     for file in (files(__package__) / "page").iterdir():
@@ -106,24 +106,24 @@ def _no_answer(_: Request, error: Exception) -> Response:
     return JSONResponse(None)
 
 
-def _about(desk: Desk) -> dict[str, Any]:
+def _about(editor: Editor) -> dict[str, Any]:
     return {
-        "name": desk.subject.name,
-        "source": desk.subject.location,
-        "rows": desk.subject.tallies.count(),
-        "file": str(desk.file.path),
-        "target": desk.subject.target,
-        "appends": desk.subject.earlier is not None,
-        "purges": desk.subject.to.purge,
+        "name": editor.subject.name,
+        "source": editor.subject.location,
+        "rows": editor.subject.tallies.count(),
+        "file": str(editor.file.path),
+        "target": editor.subject.target,
+        "appends": editor.subject.earlier is not None,
+        "purges": editor.subject.to.purge,
         "types": TYPES,
         "countries": [*NUMBERINGS],
         "tests": [*TESTS],
     }
 
 
-def _notebook(desk: Desk, revision: int) -> dict[str, Any]:
+def _notebook(editor: Editor, revision: int) -> dict[str, Any]:
     from lakewash.notebooks import generate, to_json
 
-    plan, types, table = plan_for_notebooks(desk.subject.location, desk.current(revision).plan, Options(), None)
+    plan, types, table = plan_for_notebooks(editor.subject.location, editor.current(revision).plan, Options(), None)
     notebook = to_json(generate(plan, table=table, types=types)["clean"])
-    return {"notebook": notebook, "table": table, "landed": desk.subject.source.version is not None}
+    return {"notebook": notebook, "table": table, "landed": editor.subject.source.version is not None}

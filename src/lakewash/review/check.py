@@ -7,7 +7,7 @@ import polars as pl
 
 from lakewash import expr as ex
 from lakewash.commands.summary import all_findings
-from lakewash.compiler.append import Earlier
+from lakewash.compiler.append import AppendContext
 from lakewash.compiler.execution import run
 from lakewash.compiler.program import Program
 from lakewash.engines.polars import PolarsTable
@@ -33,11 +33,11 @@ class Check:
     """For `rejected`, `changed` and each finding that is about rows: whether each row of the table is one of them."""
 
 
-def check(table: PolarsTable, source: Source, plan: Plan, earlier: Earlier | None) -> Check:
+def check(table: PolarsTable, source: Source, plan: Plan, earlier: AppendContext | None) -> Check:
     outcome = run(table, plan, earlier, unmask=True, counts_only=True)
     program, grid = outcome.program, Grid(outcome.program, outcome.keyed)
     findings = _named(all_findings(source, outcome), program)
-    counted = {(note.column, note.rule, note.level, note.message): _counted(note.count) for note in program.notes}
+    counted = {(note.column, note.rule, note.level, note.message): _counted(note.count) for note in program.metrics}
     conditions = {"rejected": ~grid.kept, "changed": grid.changed} | {
         name: rows
         for name, one in findings.items()
@@ -49,7 +49,7 @@ def check(table: PolarsTable, source: Source, plan: Plan, earlier: Earlier | Non
 
 
 def _named(findings: list[Finding], program: Program) -> dict[str, Finding]:
-    sources = {lane.name: lane.source for lane in program.lanes}
+    sources = {column.name: column.source for column in program.column_states}
     seen: Counter[str] = Counter()
     named = {}
     for one in findings:

@@ -14,9 +14,9 @@ from lakewash.review.check import Check, check
 from lakewash.review.edits import Edit, Retype, edited, reference
 from lakewash.review.formats import UnsettledError
 from lakewash.review.grid import Grid, charts
-from lakewash.review.preview import Sample
+from lakewash.review.preview import PreviewRows
 from lakewash.review.quick_fixes import Remedies, answers, remedies
-from lakewash.review.scheduler import OvertakenError, Turns
+from lakewash.review.scheduler import OvertakenError, Scheduler
 from lakewash.review.source import Subject
 from lakewash.review.views import Chooser, View
 
@@ -90,18 +90,18 @@ class Checked:
     figures: dict[str, Any]
 
 
-class Desk:
+class Editor:
     """An edit is previewed at once, on the rows in sight. `look` then goes through the whole table."""
 
     def __init__(self, subject: Subject, plan: Plan, file: PlanFile) -> None:
         self.subject, self.file = subject, file
         self._history, self._place, self._revision = [self._draft(plan.to_yaml())], 0, 0
-        self._editing, self._turns = Lock(), Turns()
+        self._editing, self._turns = Lock(), Scheduler()
         self._chooser = Chooser(subject.tallies.count(), len(subject.tallies.columns))
         self._table: PolarsTable | None = None
         self._checks = 0
         self._checked: Checked | None = None
-        self._sample: Sample | None = None
+        self._sample: PreviewRows | None = None
 
     @property
     def draft(self) -> Draft:
@@ -127,8 +127,8 @@ class Desk:
                 draft = self._draft(edited(now.yaml, now.plan, now.program, self.subject.tallies, edit))
             except UnsettledError as open_:
                 assert isinstance(edit, Retype)
-                lane = next(lane for lane in now.program.lanes if lane.source == edit.column)
-                choices = answers(open_.what, lane, edit.type, edit.answer)
+                column = next(column for column in now.program.column_states if column.source == edit.column)
+                choices = answers(open_.what, column, edit.type, edit.answer)
                 raise QuestionError(str(open_), choices) from None
             before, after = now.plan.to_dict(), draft.plan.to_dict()
             if fixed := next((key for key in _FIXED if before.get(key) != after.get(key)), None):
@@ -163,7 +163,7 @@ class Desk:
                 draft, revision = self.draft, self._revision
             table, checked = self._checked_on_all_rows(draft)
             chosen = self._chooser.choose(table, checked.check, view)
-            sample = Sample(table, chosen.numbers, checked.check.grid.roots)
+            sample = PreviewRows(table, chosen.numbers, checked.check.grid.roots)
             grid = checked.check.grid.of(sample)
             with self._editing:
                 if revision != self._revision:
@@ -200,13 +200,13 @@ class Desk:
             "saved": self._is_saved,
             "columns": [
                 {
-                    "source": lane.source,
-                    "name": lane.name,
-                    "reference": reference(lane, program),
-                    "family": lane.value.type.family,
-                    "parsed": lane.text is not None,
+                    "source": column.source,
+                    "name": column.name,
+                    "reference": reference(column, program),
+                    "family": column.value.type.family,
+                    "parsed": column.text is not None,
                 }
-                for lane in program.lanes
+                for column in program.column_states
             ],
             "grid": grid,
         }
@@ -222,7 +222,7 @@ class Desk:
             "counts": found.counts,
             "statistics": found.statistics,
             "charted": len(self._chooser.charted),
-            "charts": charts(found.grid, Sample(self._table, self._chooser.charted, found.grid.roots)),
+            "charts": charts(found.grid, PreviewRows(self._table, self._chooser.charted, found.grid.roots)),
             "findings": [
                 asdict(one)
                 | {

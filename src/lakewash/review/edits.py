@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue
 from sqlglot import exp
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane, constant
+from lakewash.compiler.column_state import ColumnState, constant
 from lakewash.compiler.columns import find
 from lakewash.compiler.program import Program
 from lakewash.engines.table import Table
@@ -138,44 +138,51 @@ def edited(yaml: str, plan: Plan, program: Program, table: Table[Any], edit: Edi
     return document.rewritten(yaml, plan.to_dict(), after, {})
 
 
-def reference(lane: Lane, program: Program) -> str:
+def reference(column: ColumnState, program: Program) -> str:
     """The name to call a column by in the plan: the source's, which outlasts a rename, unless another has taken it."""
-    taken = any(other is not lane and other.name.lower() == lane.source.lower() for other in program.lanes)
-    return lane.name if taken else lane.source
+    taken = any(other is not column and other.name.lower() == column.source.lower() for other in program.column_states)
+    return column.name if taken else column.source
 
 
 def _changes(program: Program, table: Table[Any], edit: Set | Retype | Rename | FillWith | Filter) -> Changes:
     if isinstance(edit, Set):
         return {(*edit.at, key): value for key, value in edit.values.items()}
-    if not (lane := next((one for one in program.lanes if one.source == edit.column), None)):
+    if not (column := next((one for one in program.column_states if one.source == edit.column), None)):
         raise PlanError(f"The source has no column {edit.column}.")
     settings: dict[str, Any]
     match edit:
         case Filter():
-            name = reference(lane, program)
-            return {("filter",): narrowed(program.plan.filter, name, lane.value.type, edit.test, edit.value)}
+            name = reference(column, program)
+            return {("filter",): narrowed(program.plan.filter, name, column.value.type, edit.test, edit.value)}
         case Rename():
-            return _renamed(program, lane, edit.name)
+            return _renamed(program, column, edit.name)
         case FillWith():
             settings = {"fill": {"value": edit.value} if edit.value in STATISTICS else edit.value}
         case Retype():
             try:
-                settings = read_as(table, lane, edit.type, edit.answer or Answer())
+                settings = read_as(table, column, edit.type, edit.answer or Answer())
             except ex.MismatchError:  # Compiling the plan says why.
                 settings = {"type": edit.type}
-    return {("columns", lane.source, key): value for key, value in settings.items()}
+    return {("columns", column.source, key): value for key, value in settings.items()}
 
 
-def _renamed(program: Program, lane: Lane, name: str) -> Changes:
+def _renamed(program: Program, column: ColumnState, name: str) -> Changes:
     """Whatever the plan refers to must stay the same column."""
-    if any(other is not lane and other.source.lower() == name.lower() != other.name.lower() for other in program.lanes):
+    if any(
+        other is not column and other.source.lower() == name.lower() != other.name.lower()
+        for other in program.column_states
+    ):
         raise PlanError(f"{name} is the source's name for another column, which the plan can still refer to by it.")
-    changes: dict[Address, Any] = {("columns", lane.source, "name"): name if name not in ("", lane.source) else None}
+    changes: dict[Address, Any] = {
+        ("columns", column.source, "name"): name if name not in ("", column.source) else None
+    }
     for part in ("key", "order_by") if program.plan.duplicates else ():
-        named = [(one, find(program.plan, program.lanes, one)) for one in getattr(program.plan.duplicates, part)]
-        if any(found is lane and one != lane.source for one, found in named):
-            own = lane.source if reference(lane, program) == lane.source else name
-            changes["duplicates", part] = [own if found is lane else one for one, found in named]
+        named = [
+            (one, find(program.plan, program.column_states, one)) for one in getattr(program.plan.duplicates, part)
+        ]
+        if any(found is column and one != column.source for one, found in named):
+            own = column.source if reference(column, program) == column.source else name
+            changes["duplicates", part] = [own if found is column else one for one, found in named]
     return changes
 
 

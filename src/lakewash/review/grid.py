@@ -7,13 +7,13 @@ from typing import Any, Literal
 import polars as pl
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.outputs import carried_row, outputs
 from lakewash.compiler.program import Program
 from lakewash.expr import Expr
 from lakewash.reserved import REASON, ROW, UNPARSED
-from lakewash.review.preview import Sample
-from lakewash.rules.kind import Remark
+from lakewash.review.preview import PreviewRows
+from lakewash.rules.kind import RowCheck
 
 # What the grid shows: the cleaned table's columns for some rows, and what happened to each cell.
 
@@ -27,7 +27,7 @@ class GridColumn:
 
     name: str
     value: Expr
-    lane: Lane | None
+    lane: ColumnState | None
 
     @property
     def original(self) -> Expr | None:
@@ -38,13 +38,13 @@ class GridColumn:
         stated = self.lane.spec.type if self.lane and not self.lane.mask else None
         return stated or str(self.value.type)
 
-    def marks(self) -> Iterator[tuple[Mark, Remark]]:
-        if lane := self.lane:
-            rejecting = {one.rule for one in lane.rejections}
-            yield from (("rejected" if one.rule in rejecting else "invalid", one) for one in lane.violations)
-            yield from (("changed", one) for one in lane.rewrites)
-            yield from (("flagged", one) for one in lane.remarks)
-            yield from (("tidied", one) for one in lane.tidyings)
+    def marks(self) -> Iterator[tuple[Mark, RowCheck]]:
+        if column := self.lane:
+            rejecting = {one.rule for one in column.rejections}
+            yield from (("rejected" if one.rule in rejecting else "invalid", one) for one in column.violations)
+            yield from (("changed", one) for one in column.rewrites)
+            yield from (("flagged", one) for one in column.checks)
+            yield from (("tidied", one) for one in column.tidyings)
 
 
 class Grid:
@@ -54,16 +54,16 @@ class Grid:
         keeps_row = keyed and carried_row(program) is not None
         queries = outputs(program, ex.lit(keeps_row))
         cleaned, rejects = queries["cleaned"][0], queries["rejects"][0]
-        lanes = iter(program.visible)
+        columns = iter(program.visible)
         self.columns = [
-            GridColumn(name, value, next(lanes, None))
+            GridColumn(name, value, next(columns, None))
             for name, value in cleaned.columns.items()
             if keeps_row or name != ROW
         ]
         self.kept = cleaned.where
         self.changed = ex.any_of(*(part.where for part in queries["changes"]))
         self._reason = rejects.columns[REASON]
-        self.repeats = [note.count for note in program.notes if note.rule == "duplicate"]
+        self.repeats = [note.count for note in program.metrics if note.rule == "duplicate"]
         self._line = rejects.columns.get(UNPARSED, ex.null(ex.TEXT))
 
     @property
@@ -71,7 +71,7 @@ class Grid:
         marks = (one for column in self.columns for _, remark in column.marks() for one in (remark.rows, remark.shown))
         return [self._reason, *self.repeats, *(column.value for column in self.columns), *marks]
 
-    def of(self, sample: Sample) -> dict[str, Any]:
+    def of(self, sample: PreviewRows) -> dict[str, Any]:
         """`unsure` lists the rows whose value, or whose fate, only the whole table can tell."""
         return {
             "numbers": sample.numbers,
@@ -82,7 +82,7 @@ class Grid:
         }
 
 
-def _cells(column: GridColumn, sample: Sample) -> dict[str, Any]:
+def _cells(column: GridColumn, sample: PreviewRows) -> dict[str, Any]:
     text, original = ex.to_text(column.value), column.original
     return {
         "name": column.name,
@@ -108,12 +108,12 @@ TAIL = 100
 """Up to one value in this many, at each end, joins the outer bar if it lies so far out as to flatten the chart."""
 
 
-def charts(grid: Grid, sample: Sample) -> dict[str, dict[str, Any]]:
+def charts(grid: Grid, sample: PreviewRows) -> dict[str, dict[str, Any]]:
     kept = sample.values(grid.kept)
     return {column.name: _chart(column, sample, kept) for column in grid.columns}
 
 
-def _chart(column: GridColumn, sample: Sample, kept: pl.Series) -> dict[str, Any]:
+def _chart(column: GridColumn, sample: PreviewRows, kept: pl.Series) -> dict[str, Any]:
     texts = sample.values(ex.to_text(column.value)).filter(kept).rename("text")
     invalid = sample.values(column.lane.invalid if column.lane else ex.FALSE).filter(kept)
     counts = texts.drop_nulls().value_counts(name="rows").sort("rows", "text", descending=[True, False])

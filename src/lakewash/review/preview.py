@@ -54,7 +54,7 @@ def collected(table: PolarsTable, nodes: Sequence[Expr], where: Expr = ex.TRUE) 
     return table.run({"rows": [Selection(columns, where)]})["rows"].collect()
 
 
-class Sample:
+class PreviewRows:
     """Evaluates any expression on the rows with these `numbers`, in that order, and never passes off a guess.
 
     Every statistic and window in `roots` is taken from the whole table. Any other is unknown, and so is what rests on

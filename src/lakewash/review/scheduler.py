@@ -11,7 +11,7 @@ class OvertakenError(Exception):
     """Nobody waits for this answer any longer."""
 
 
-class Turns:
+class Scheduler:
     """As the watcher of a table's passes, it ends them between batches."""
 
     def __init__(self) -> None:

@@ -16,11 +16,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lakewash.commands.clean import Destination
 from lakewash.commands.plans import Options, proposal, with_options
-from lakewash.commands.source import Engine, opened
+from lakewash.commands.source import Engine, open_on_engine
 from lakewash.errors import UsageError
 from lakewash.review.app import application
-from lakewash.review.editor import Desk, PlanFile
-from lakewash.review.source import Job, Subject
+from lakewash.review.editor import Editor, PlanFile
+from lakewash.review.source import CleanJob, Subject
 
 # Let in only the page that this launch opened.
 
@@ -84,14 +84,14 @@ class Served:
 
 
 @contextmanager
-def open_desk(location: str, path: Path | None, options: Options, to: Destination) -> Iterator[Desk]:
+def open_editor(location: str, path: Path | None, options: Options, to: Destination) -> Iterator[Editor]:
     """Where `path` holds no plan yet, one is proposed. It is not written until it is saved."""
     if path and path.exists() and Path(location).exists() and path.samefile(location):
         raise UsageError(f"{path} is the source. Choose another file for the plan.")
     file = PlanFile(path) if path else None
     given = file.loaded if file else None
     plan = with_options(given, options)
-    with opened(location, plan.read, Engine("polars")) as source:
+    with open_on_engine(location, plan.read, Engine("polars")) as source:
         subject = Subject(location, source, plan, to)
         if not given and subject.before:
             plan = with_options(subject.before, options)
@@ -100,18 +100,18 @@ def open_desk(location: str, path: Path | None, options: Options, to: Destinatio
                 subject.existing.check_nothing_is_unmasked()
             plan = proposal(source, plan).plan
         del source  # Its table holds the rows that the proposal read.
-        yield Desk(subject, plan, file or PlanFile.unused(subject.name))
+        yield Editor(subject, plan, file or PlanFile.unused(subject.name))
 
 
 @contextmanager
-def serving(desk: Desk, port: int = 0) -> Iterator[Served]:
+def serving(editor: Editor, port: int = 0) -> Iterator[Served]:
     """Until the block ends, and then until a clean that is under way has ended."""
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         raise UsageError(f"Cannot listen on port {port}: {error.strerror}. Leave out --port for a free one.") from None
-    job = Job(desk.subject)
-    guard = Guard(application(desk, job), listener.getsockname()[1])
+    job = CleanJob(editor.subject)
+    guard = Guard(application(editor, job), listener.getsockname()[1])
     config = uvicorn.Config(
         guard, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
     )
@@ -123,6 +123,6 @@ def serving(desk: Desk, port: int = 0) -> Iterator[Served]:
             yield Served(guard.url, guard.launch_url, thread)
         finally:
             server.should_exit = True
-            desk.interrupt()
+            editor.interrupt()
             thread.join()
             job.wait()

@@ -10,10 +10,10 @@ import polars as pl
 
 from lakewash import progress
 from lakewash.commands.clean import Destination, clean
-from lakewash.commands.guards import Existing
+from lakewash.commands.guards import TargetState
 from lakewash.commands.load import Load, plan_of
 from lakewash.commands.plans import Options, plan_to_use, with_options
-from lakewash.commands.source import Engine, Opened, opened
+from lakewash.commands.source import Engine, OpenSource, open_on_engine
 from lakewash.compiler.compile import compile_plan
 from lakewash.compiler.program import Program
 from lakewash.engines.polars import PolarsTable
@@ -52,11 +52,11 @@ class Tallies(PolarsTable):
 class Subject:
     """An append is previewed as one: with the first load's statistics, and without the rows that are already loaded."""
 
-    def __init__(self, location: str, source: Opened, start: Plan, to: Destination) -> None:
+    def __init__(self, location: str, source: OpenSource, start: Plan, to: Destination) -> None:
         self.location, self.source, self.to = location, source.source, to
         self.name = start.table or names.table_name(self.source.name)
         store = source.store(to.out, self.name)
-        existing = Existing(store, store.states())
+        existing = TargetState(store, store.states())
         record = existing.record if (to.mode or start.load_mode) == "append" else None
         self.target = store.where("cleaned")
         load = Load(source, existing, record)
@@ -82,7 +82,7 @@ class Subject:
         return compile_plan(used, self.tallies.columns, self.earlier)
 
     def check_unchanged(self) -> None:
-        with opened(self.location, self._read, Engine("polars")) as now:
+        with open_on_engine(self.location, self._read, Engine("polars")) as now:
             if (now.source.parts, now.source.version) != (self.source.parts, self.source.version):
                 raise UsageError(
                     f"{self.location} has changed since the review began, so the preview is out of date. "
@@ -93,7 +93,7 @@ class Subject:
 # Run the clean beside the server, and say how far it has got.
 
 
-class Job:
+class CleanJob:
     """`status` has a `stage` and a `share` of its pass while it runs, and then a `summary` or an `error`."""
 
     def __init__(self, subject: Subject) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
-from lakewash.rules.kind import Remark
+from lakewash.rules.kind import RowCheck
 
 # Control characters, soft hyphens, zero-width spaces, direction marks and byte-order marks. Joiners stay: emoji need
 # them.
@@ -78,7 +78,7 @@ def text_markers(found: Iterable[str], values: Sequence[str], proven: Iterable[s
     return sorted(marker for marker in found if re.fullmatch("|".join(patterns), marker))
 
 
-def question(text: Expr) -> Remark:
+def question(text: Expr) -> RowCheck:
     """The finding for a text column that keeps an abbreviation such as `NA`."""
     message = "may be real values or missing markers, so they are kept. To clear them, list them, as in {missing: [NA]}"
-    return Remark("ambiguous_marker", ex.is_in(text, ABBREVIATED_MARKERS), message)
+    return RowCheck("ambiguous_marker", ex.is_in(text, ABBREVIATED_MARKERS), message)

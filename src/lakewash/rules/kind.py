@@ -33,7 +33,7 @@ class Settings(Protocol):
 
 
 @dataclass(frozen=True)
-class Remark:
+class RowCheck:
     """Rows worth reporting, provided that `shown`, a fact about the whole table, is true."""
 
     rule: str
@@ -44,7 +44,7 @@ class Remark:
 
 
 @dataclass(frozen=True)
-class Misfit:
+class DriftCheck:
     """Rows that suggest the plan no longer fits the data.
 
     They stop any run where `certain` is true, and a run that watches for drift where `likely` is.
@@ -65,9 +65,9 @@ class Reading:
     value: Expr
     valid: Expr | None = None
     reason: Expr | None = None
-    rewrites: Sequence[Remark] = ()
-    remarks: Sequence[Remark] = ()
-    misfits: Sequence[Misfit] = ()
+    rewrites: Sequence[RowCheck] = ()
+    checks: Sequence[RowCheck] = ()
+    drift_checks: Sequence[DriftCheck] = ()
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Kind:
     read: Callable[[Expr, Settings], Reading]
     flag: str = "valid"
     personal: bool = False
-    ambiguities: Callable[[Expr], Sequence[Remark]] = lambda text: ()
+    ambiguities: Callable[[Expr], Sequence[RowCheck]] = lambda text: ()
     usual: str | None = None
     """A pattern that `read` tests first, and that only tidy text fits. One search then serves both."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
-from lakewash.rules.kind import Remark
+from lakewash.rules.kind import RowCheck
 
 _FOLLOWER = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _UTF8_AS_CP1252 = f"(?:[Â-ß]{_FOLLOWER}|[à-ï]{_FOLLOWER}{{2}}|[ð-ô]{_FOLLOWER}{{3}})+"
@@ -73,16 +73,16 @@ def repair(raw: Expr, repairs: Mapping[str, str]) -> Expr:
     return ex.when(ex.contains(raw, "|".join(map(ex.escape, repairs))), repaired, raw)
 
 
-def remarks(text: Expr, sound: Expr) -> list[Remark]:
+def checks(text: Expr, sound: Expr) -> list[RowCheck]:
     damaged = ex.when(~sound & ex.contains(text, "[ÂÃâ\ufffd]"), text).named("suspect")
     return [
-        Remark(
+        RowCheck(
             "lost_letter",
             ex.contains(damaged, "\ufffd"),
             "letters already lost in the source (U+FFFD); kept",
             "warning",
         ),
-        Remark(
+        RowCheck(
             "mojibake_left",
             ex.contains(damaged, _UNMISTAKABLE),
             "wrongly decoded text that repair does not list; kept",

@@ -25,7 +25,12 @@ def stop(run: NotebookRun, message: str) -> NoReturn:
 
 
 def apply_formats(
-    run: NotebookRun, table: WorkTable, columns: list[str], formats: Mapping[str, str], readings: Rules, misfits: Rules
+    run: NotebookRun,
+    table: WorkTable,
+    columns: list[str],
+    formats: Mapping[str, str],
+    readings: Rules,
+    drift_checks: Rules,
 ) -> None:
     """Give each of the columns the `__value` that its format reads, and stop if its values no longer fit that."""
     formats = {safe_name(name).lower(): chosen for name, chosen in formats.items()}
@@ -36,7 +41,7 @@ def apply_formats(
             choices = "".join(f'add "{column}": "{name}" to FORMATS, or ' for name in readings)
             stop(run, f"{column} has no known format. To read it, {choices}give it a type in the plan. {REGENERATE}")
         table.add(column, readings[chosen])
-        counts |= {(column, cause): table.sql(column, sql) for cause, sql in misfits[chosen].items()}
+        counts |= {(column, cause): table.sql(column, sql) for cause, sql in drift_checks[chosen].items()}
     for (column, cause), count in figures(table.rows(), counts).items():
         run.find(column, "drift", count, cause, "stop")
     causes = [

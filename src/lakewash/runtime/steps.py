@@ -8,7 +8,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lakewash.engines.spark_kit import add_columns, figures, materialised, parsed, select, settings, stacked
+from lakewash.engines.spark_kit import add_columns, checkpoint, figures, materialised, select, settings, stacked
 from lakewash.expr.quoting import quote_text, quoted
 from lakewash.rules.names import safe_name, unused
 from lakewash.runtime.delta import commit_settings, read_table, table_history, table_sql
@@ -129,7 +129,7 @@ class FixTable(WorkTable):
         if self.obstacle:
             self.run.summary["status"] = "stopped"
             raise RuntimeError(f"{self.obstacle} Use RESTART = True to begin again from {self.run.table}.")
-        rows, step = (parsed(self.rows()) if self.added else self.base), self.run.summary["notebook"]
+        rows, step = (checkpoint(self.rows()) if self.added else self.base), self.run.summary["notebook"]
         rejects = {name: as_text(name) for name in self.names} | {"_reason": f"'{step}'", "_row": "_row"}
         cleaned = {name: quoted(name) for name in self.names} | dict(columns) | {"_row": "_row"}
         changes = changes or select(rows.limit(0), dict.fromkeys(CHANGE_COLUMNS, "CAST(NULL AS STRING)"))
@@ -162,7 +162,7 @@ def flag_name(table: FixTable, column: str, suffix: str) -> str:
 
 def save_typed(table: FixTable, columns: Iterable[str]) -> None:
     """Replace each column by its `__value`, and list the rows where it `__changed` in the changes table."""
-    table.base, table.added = parsed(table.rows()), {}  # So that the changes and the rows have the same `_row`.
+    table.base, table.added = checkpoint(table.rows()), {}  # So that the changes and the rows have the same `_row`.
     values = {column: table.sql(column, "__value") for column in columns}
     entries = []
     for column, value in values.items():

@@ -11,7 +11,7 @@ from lakewash.cli.output import print_json, say
 from lakewash.errors import LakewashError
 
 if TYPE_CHECKING:
-    from lakewash.fabric.tables import Table
+    from lakewash.fabric.tables import LakehouseTable
     from lakewash.storage.onelake.client import OneLake
 
 ROWS_FOR_ROLES = 1000
@@ -70,7 +70,7 @@ def tables(
         print_json(described)
 
 
-def _columns(lake: "OneLake", table: "Table", alone: bool) -> dict[str, Any]:
+def _columns(lake: "OneLake", table: "LakehouseTable", alone: bool) -> dict[str, Any]:
     """One table that cannot be read does not hide the others."""
     from lakewash.commands.plans import Options
     from lakewash.fabric.clean import look

@@ -10,11 +10,11 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lakewash.commands.commit import Loaded, commit
-from lakewash.commands.guards import Existing, Mode
+from lakewash.commands.guards import Mode, TargetState
 from lakewash.commands.load import FILL_VALUES_FILE, fill_values_text, with_fill_values, without_fill_values
 from lakewash.commands.loaded import loaded_rows
 from lakewash.engines.relations import INTEGERS
-from lakewash.engines.spark_kit import add_columns, figures, parsed
+from lakewash.engines.spark_kit import add_columns, checkpoint, figures
 from lakewash.engines.spark_relations import as_sql
 from lakewash.errors import DataError, NeedsAllFiles, UsageError
 from lakewash.expr.lookups import EARLIER
@@ -40,9 +40,9 @@ def as_parameters(message: str) -> str:
 class PlannedRun(NotebookRun):
     """A run that applies a plan to `table`, and writes the tables whose names start with `output`."""
 
-    existing: Existing
+    existing: TargetState
     origin: dict[str, Any]
-    onto: Record | None = None
+    previous_run: Record | None = None
     """The run that this one appends to."""
     purge = False
 
@@ -70,10 +70,10 @@ class PlannedRun(NotebookRun):
         """The source table; none of its rows, if it is to be appended and has been already."""
         version = source_version(self.spark, self.table)
         self.origin, self.purge = provenance(self.spark, self.table, version), purge
-        self.existing = Existing(self.tables, self.tables.states())
-        self.onto = self.existing.to_append_to(mode, self.origin["source"], self.origin["files"], purge)
+        self.existing = TargetState(self.tables, self.tables.states())
+        self.previous_run = self.existing.to_append_to(mode, self.origin["source"], self.origin["files"], purge)
         rows = read_table(self.spark, table_sql(self.table), version)
-        if self.onto and self.origin["files"].keys() <= self.onto.files.keys():
+        if self.previous_run and self.origin["files"].keys() <= self.previous_run.files.keys():
             self.summary["status"] = "unchanged"
             return rows.limit(0)
         return rows
@@ -110,31 +110,37 @@ class PlannedRun(NotebookRun):
 
     def beside_loaded(self, rows: DataFrame, types: Mapping[str, str], key: list[str], label: str) -> DataFrame:
         """With what an append must know of the earlier loads. `label` is SQL for the `_row` that the key makes."""
-        onto = self.onto or Record("")
-        if onto.key and onto.key != key:
-            raise NeedsAllFiles(f"The table was loaded by the key {', '.join(onto.key)}. Use --replace to change it.")
+        previous_run = self.previous_run or Record("")
+        if previous_run.key and previous_run.key != key:
+            raise NeedsAllFiles(
+                f"The table was loaded by the key {', '.join(previous_run.key)}. Use --replace to change it."
+            )
         self.label = lambda cleaned: cleaned if "_row" in cleaned.columns else cleaned.withColumn("_row", F.expr(label))
-        if self.onto:
+        if self.previous_run:
             self.existing.check_same_columns(types)
-            loaded_rows(self.existing, Loaded(onto, self.label)).createOrReplaceTempView(EARLIER)
+            loaded_rows(self.existing, Loaded(previous_run, self.label)).createOrReplaceTempView(EARLIER)
         known = {
-            "__load": f"{len(onto.sources) + 1}:" if self.onto else "",
-            "__keyed": bool(onto.key or not self.onto),
-            "__same_source": self.origin["source"] in onto.sources,
+            "__load": f"{len(previous_run.sources) + 1}:" if self.previous_run else "",
+            "__keyed": bool(previous_run.key or not self.previous_run),
+            "__same_source": self.origin["source"] in previous_run.sources,
         }
         return rows.withColumns({name: F.lit(value) for name, value in known.items()})
 
     def looked_up(self, rows: DataFrame, lookups: Mapping[str, str]) -> DataFrame:
         """With whether the earlier loads have each row's key, and its values."""
-        return parsed(add_columns(rows, lookups)) if self.onto else add_columns(rows, dict.fromkeys(lookups, "false"))
+        return (
+            checkpoint(add_columns(rows, lookups))
+            if self.previous_run
+            else add_columns(rows, dict.fromkeys(lookups, "false"))
+        )
 
     def pinning(self, columns: Mapping[str, str], statistics: Mapping[str, tuple[str, str, str]]) -> dict[str, str]:
         """An append uses the first load's statistics."""
         first = {}
-        if self.onto:
-            saved = self.runs / self.onto.run / FILL_VALUES_FILE
+        if self.previous_run:
+            saved = self.runs / self.previous_run.run / FILL_VALUES_FILE
             first = with_fill_values(
-                self.onto.statistics, saved.read_text(encoding="utf-8") if saved.exists() else None
+                self.previous_run.statistics, saved.read_text(encoding="utf-8") if saved.exists() else None
             )
         pinned = {
             held: as_sql(first[column][name], of)
@@ -184,13 +190,13 @@ class PlannedRun(NotebookRun):
         if self.summary["status"] == "unchanged":
             return
         exposed = exposed | dict.fromkeys(self.others, "whole")
-        self.existing.check_load(bool(self.onto), self.summary["rows_out"], exposed, self.purge)
+        self.existing.check_load(bool(self.previous_run), self.summary["rows_out"], exposed, self.purge)
         if self.purge:
             shutil.rmtree(self.runs, ignore_errors=True)
         counts = {name: count for name, count in self.summary.items() if name.startswith(("rows_", "values_"))}
         logged = without_fill_values(self.statistics)
         record = Record(self.id, counts=counts, statistics=logged, exposed=exposed, **self.origin, **facts)
-        earlier = Loaded(self.onto, self.label) if self.onto else None
+        earlier = Loaded(self.previous_run, self.label) if self.previous_run else None
         self.save("plan.yaml", "\n".join(plan))  # The next append needs it, even if this job dies after its commit.
         fill_values = fill_values_text(self.statistics)
         if fill_values:

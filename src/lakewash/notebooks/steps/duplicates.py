@@ -4,7 +4,7 @@ Rows that repeat exactly, and rows that share a key but differ. With no `KEY_COL
 With them, a row whose key is blank counts as a repeat of no other.
 """
 
-from lakewash.engines.spark_kit import add_columns, figures, parsed
+from lakewash.engines.spark_kit import add_columns, checkpoint, figures
 from lakewash.notebooks.steps.scope import APPLY_FIX, KEY_COLUMNS, MAX_REPEATS, REPEATS, RESTART, UNMASK, display, run
 from lakewash.runtime.steps import FixTable, as_text, examples, row_as_text
 
@@ -15,7 +15,7 @@ with run.step():
     compared = [column for column in table.names if column != "_source_file"]
     has_key = " AND ".join(f"trim({as_text(column)}) <> ''" for column in key) or "true"
     inputs = {"__whole_row": row_as_text(compared), "__key": f"IF({has_key}, {row_as_text(key or compared)}, NULL)"}
-    table.base = parsed(add_columns(table.base, inputs | REPEATS))
+    table.base = checkpoint(add_columns(table.base, inputs | REPEATS))
 
     checks = {"__exact_repeat": ("duplicate", "exact repeats")}
     if key:

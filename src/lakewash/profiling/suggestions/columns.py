@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from lakewash import expr as ex
-from lakewash.compiler.column_state import Lane
+from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.program import Program
 from lakewash.engines.table import ROW_NUMBER, Selection, Table
 from lakewash.rules.hints import hints, names_identifier, names_label, names_measure, names_postcode
@@ -24,7 +24,7 @@ _CONTACT = "email correo mail phone tel telefono telefone movil mobile celular f
 
 @dataclass(frozen=True)
 class Candidate:
-    lane: Lane
+    lane: ColumnState
     role: str
     is_key: bool
     sample: list[str | None]
@@ -78,20 +78,22 @@ class Candidate:
 
 def candidates(table: Table[Any], program: Program, roles: Mapping[str, str]) -> dict[str, Candidate]:
     """The columns of text, codes and days. Amounts take no part."""
-    lanes = [
-        lane
-        for lane in program.lanes
-        if lane.source in roles
-        and (lane.value.type in (ex.TEXT, ex.DATE) or roles[lane.source] in ("code", "identifier"))
+    columns = [
+        column
+        for column in program.column_states
+        if column.source in roles
+        and (column.value.type in (ex.TEXT, ex.DATE) or roles[column.source] in ("code", "identifier"))
     ]
-    if not lanes:
+    if not columns:
         return {}
     stride = table.count() // SAMPLE_ROWS | 1
     run = ex.modulo(ex.quotient(ROW_NUMBER, RUN), PRIME)
     drawn = ex.eq(ex.modulo(ex.modulo(ex.multiply(run, run), PRIME), stride), 0)
-    unparsed = {str(i): ex.to_text(lane.value) if lane.text is None else lane.text for i, lane in enumerate(lanes)}
+    unparsed = {
+        str(i): ex.to_text(column.value) if column.text is None else column.text for i, column in enumerate(columns)
+    }
     rows = table.rows(Selection(unparsed, drawn), 2 * SAMPLE_ROWS)
     return {
-        lane.source: Candidate(lane, roles[lane.source], lane in program.key, [row[str(i)] for row in rows])
-        for i, lane in enumerate(lanes)
+        column.source: Candidate(column, roles[column.source], column in program.key, [row[str(i)] for row in rows])
+        for i, column in enumerate(columns)
     }

@@ -42,7 +42,7 @@ def duplicates(table: Table[Any], program: Program, columns: Mapping[str, Candid
         return None
     ids = [one.name for one in columns.values() if one.lane.spec.type in _IDENTITIES and not one.is_key][:MOST_COLUMNS]
     found = Suggestion(kind="duplicates", using=using, similar=[one.name for one in parts], apart_by=ids)
-    marked = {lane.source: one.same | one.similar for lane, one in matches(program, found).items()}
+    marked = {column.source: one.same | one.similar for column, one in matches(program, found).items()}
     counts = table.measure(
         {None: ex.count(ex.any_of(*marked.values()))} | {name: ex.count(rows) for name, rows in marked.items()}
     )

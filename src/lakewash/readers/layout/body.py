@@ -13,7 +13,7 @@ from lakewash.readers.layout.header import Top
 from lakewash.readers.layout.records import Record
 from lakewash.readers.layout.totals import Totals, find_totals
 from lakewash.readers.names import trim, unique_names
-from lakewash.readers.source import SkippedLine, Table, examples
+from lakewash.readers.source import FileTable, SkippedLine, examples
 
 _CAUSES = {
     Fit.SHORT: "have too few fields. If the missing ones are always the last, set `read.short_rows: pad`",
@@ -34,7 +34,7 @@ _FITS = pl.col(FIT) == Fit.EXACT
 _SHOWN = 20
 
 
-def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str) -> Table:
+def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str) -> FileTable:
     """The table in a grid's cells. `read` is passed through, with the place of the header added."""
     index = cells.select(FIT, LINE).collect()
     findings = _about_top(top, grid, read)
@@ -68,7 +68,7 @@ def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str
         "header_rows": len(top.header) if len(top.header) > 1 else read.header_rows,
     }
     titles = [SkippedLine(record.line, "title_skipped", record.text) for record in top.titles]
-    return Table(cells.select(columns), read.model_copy(update=place), findings, skipped=titles + skipped)
+    return FileTable(cells.select(columns), read.model_copy(update=place), findings, skipped=titles + skipped)
 
 
 def _any(cells: pl.LazyFrame, condition: pl.Expr) -> bool:

@@ -12,7 +12,7 @@ from lakewash.rules.date_forms import EXCEL
 from lakewash.rules.date_signs import IN_DOUBT, VOCABULARY
 from lakewash.rules.date_verdict import MAY_BE_YEAR_FIRST, decide, latest_year
 from lakewash.rules.hints import hints
-from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
+from lakewash.rules.kind import DriftCheck, Kind, Reading, RowCheck, Settings, shape
 from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
 
 USUAL_FORMATS = ("yyyy-MM-dd", "yyyy-MM-dd HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ssXXX")
@@ -116,8 +116,8 @@ def read(text: Expr, settings: Settings) -> Reading:
     value = ex.convert(full, to)
     unread = ex.lower(ex.when(ex.is_null(full), text)).named("unread")
     listed = "|".join(forms.compile_format(one)[0] for one in formats if one != EXCEL) or forms.SERIAL
-    misfits = [
-        Misfit(
+    drift_checks = [
+        DriftCheck(
             (ex.matches(unread, _ANY_DATE) | ex.matches(unread, _SERIAL))
             & ~ex.matches(unread, ex.called("listed formats", listed))
             & ~ex.contains(unread, _NO_SUCH_MOMENT),
@@ -125,10 +125,10 @@ def read(text: Expr, settings: Settings) -> Reading:
         )
     ]
     cause = "times written as 24:00; make the type text, or mend them with replace"
-    misfits.append(Misfit(ex.contains(unread, _END_OF_DAY), cause))
+    drift_checks.append(DriftCheck(ex.contains(unread, _END_OF_DAY), cause))
     if value is not full:
-        misfits.append(
-            Misfit(
+        drift_checks.append(
+            DriftCheck(
                 ex.present(full) & ex.is_null(value), "times of day, which a date would lose; make the type timestamp"
             )
         )
@@ -139,7 +139,7 @@ def read(text: Expr, settings: Settings) -> Reading:
             text, ex.called("over twelve", "^(?:[0-9]{1,2}[/.-])?(?:1[3-9]|[23][0-9])[/.-]")
         )
         cause = f"the order of day and month seems to have changed; the plan says {twofold[0]}; {MEND_SLIPS}"
-        misfits.insert(0, Misfit(flipped, cause, certain=ex.gt(ex.count(flipped), ex.count(proof))))
+        drift_checks.insert(0, DriftCheck(flipped, cause, certain=ex.gt(ex.count(flipped), ex.count(proof))))
         if settings.assumed:
             year_first = twofold[0].partition(" ")[0] == MAY_BE_YEAR_FIRST
             first, other = (
@@ -150,36 +150,36 @@ def read(text: Expr, settings: Settings) -> Reading:
             unproven = (
                 ex.TRUE if year_first else ex.le(ex.multiply(ex.count(proof), FEW_IN), ex.count(ex.present(value)))
             )
-            notes.append(Remark("ambiguous_order_assumed", ex.present(value), message, "decide", unproven))
+            notes.append(RowCheck("ambiguous_order_assumed", ex.present(value), message, "decide", unproven))
     if short := [forms.compile_format(one)[0] for one in formats if "yy" in one and "yyyy" not in one]:
         message = f"two-digit years, read as {latest - 99} to {latest}; latest_year sets the range"
-        notes.append(Remark("two_digit_year", ex.matches(ex.lower(text), "|".join(short)), message, "warning"))
+        notes.append(RowCheck("two_digit_year", ex.matches(ex.lower(text), "|".join(short)), message, "warning"))
     rewrites = []
     if EXCEL in formats:
-        rewrites.append(Remark("excel_serial", ex.matches(text, _SERIAL), "Excel day numbers read as dates"))
+        rewrites.append(RowCheck("excel_serial", ex.matches(text, _SERIAL), "Excel day numbers read as dates"))
     if any("ss" in one for one in formats):
         finer = is_finer(text)
         rewrites.append(
-            Remark("finer_than_microsecond", finer, "times cut to the microsecond, the finest that Delta holds")
+            RowCheck("finer_than_microsecond", finer, "times cut to the microsecond, the finest that Delta holds")
         )
     if re.search(_ZONE_TOKEN, " ".join(formats)):
         other_day = ex.ne(ex.date_of(full), ex.date_of(moment(text, formats, latest, in_utc=False)))
-        rewrites.append(Remark("offset_day", other_day, "times whose day in UTC is not the day that was written"))
-    return Reading(value, rewrites=rewrites, remarks=notes, misfits=misfits)
+        rewrites.append(RowCheck("offset_day", other_day, "times whose day in UTC is not the day that was written"))
+    return Reading(value, rewrites=rewrites, checks=notes, drift_checks=drift_checks)
 
 
 def is_finer(text: Expr) -> Expr:
     return ex.contains(text, ex.called("finer than microseconds", ":[0-9]{2}[.,][0-9]{6}0*[1-9]"))
 
 
-def remarks(value: Expr) -> list[Remark]:
+def checks(value: Expr) -> list[RowCheck]:
     """Typed dates that are kept, but unlikely."""
     day = ex.date_of(value)
     placeholder = ex.is_in(day, PLACEHOLDERS)
     return [
-        Remark("placeholder_date", placeholder, "dates that systems use for unknown or never; kept", "warning"),
-        Remark("date_before_1900", ex.lt(day, dt.date(1900, 1, 1)) & ~placeholder, "before 1900; kept", "warning"),
-        Remark("date_in_future", ex.gt(day, ex.today()) & ~placeholder, "in the future; kept", "warning"),
+        RowCheck("placeholder_date", placeholder, "dates that systems use for unknown or never; kept", "warning"),
+        RowCheck("date_before_1900", ex.lt(day, dt.date(1900, 1, 1)) & ~placeholder, "before 1900; kept", "warning"),
+        RowCheck("date_in_future", ex.gt(day, ex.today()) & ~placeholder, "in the future; kept", "warning"),
     ]
 
 
@@ -205,26 +205,26 @@ def evidence(text: Expr) -> Expr:
     return ex.lower(ex.case(branches, keeping(5)))
 
 
-def ambiguities(text: Expr) -> Sequence[Remark]:
+def ambiguities(text: Expr) -> Sequence[RowCheck]:
     """The questions for a column that stays text."""
     not_dates = ~ex.matches(ex.lower(text), _ANY_DATE) | ex.contains(text, _END_OF_DAY)
     has_other_values = ex.gt(ex.count(not_dates & ~ex.matches(text, _SERIAL)), 0)
     return [
-        Remark(
+        RowCheck(
             "ambiguous_order",
             ex.contains(text, "^[0-9]{1,2}[/.-][0-9]{1,2}[/.-]"),
             "dates whose order of day, month and year is in doubt, so the column stays text. "
             "To settle it, write {type: date, formats: [dd/MM/yyyy]}, or the right order, such as MM/dd/yyyy "
             "or yy-MM-dd. Mend any values in another order with replace",
         ),
-        Remark(
+        RowCheck(
             "ambiguous_date",
             not_dates,
             "not dates, and may be real data, so the column stays text. "
             "To clear them, write {type: date, on_invalid: clear}",
             shown=has_other_values,
         ),
-        Remark(
+        RowCheck(
             "ambiguous_date",
             ex.present(text),
             "values that may be codes, or dates of either century, so the column stays text. "

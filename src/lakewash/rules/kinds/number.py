@@ -6,7 +6,7 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.rules import number_forms as forms
 from lakewash.rules.hints import names_postcode
-from lakewash.rules.kind import Kind, Misfit, Reading, Remark, Settings, shape
+from lakewash.rules.kind import DriftCheck, Kind, Reading, RowCheck, Settings, shape
 from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
 from lakewash.rules.number_codes import (
     DIALLED,
@@ -79,25 +79,25 @@ def read(text: Expr, settings: Settings) -> Reading:
     plain = canonical(rest, mark, unit)
     value = ex.when(easy, ex.unchecked(ex.replace(text, ",", ".") if mark == "," else text, to), ex.convert(plain, to))
     unread = ex.when(ex.is_null(plain), rest).named("unread")
-    misfits = [
-        Misfit(ex.present(plain) & ex.is_null(value), f"numbers that do not fit {to}; widen the type"),
-        Misfit(ex.matches(rest, LEADING_ZERO), "leading zeros, which a number would lose; make the type text"),
-        Misfit(ex.present(unread) & is_number(unread), "numbers whose decimal mark or unit the plan does not give"),
+    drift_checks = [
+        DriftCheck(ex.present(plain) & ex.is_null(value), f"numbers that do not fit {to}; widen the type"),
+        DriftCheck(ex.matches(rest, LEADING_ZERO), "leading zeros, which a number would lose; make the type text"),
+        DriftCheck(ex.present(unread) & is_number(unread), "numbers whose decimal mark or unit the plan does not give"),
     ]
     flips = _flips(text, rest, unread, mark, to) if mark in OTHER_MARK else []
     if settings.unit == "%":
-        misfits += _percent_misfits(text, value)
-    remarks = [shortened(rest)]
+        drift_checks += _percent_misfits(text, value)
+    checks = [shortened(rest)]
     if settings.assumed and mark in OTHER_MARK:
         twofold = ex.matches(text, _twofold(".,"))
         proofs = ex.count(ex.present(value) & ex.contains(text, "[.,]") & ~twofold)
         unproven = ex.le(ex.multiply(proofs, FEW_IN), ex.count(twofold))
         message = f'read with the decimal mark "{mark}", which few or no values of this column prove; decimal sets it'
-        remarks.append(Remark("assumed_decimal", twofold, message, "warning", unproven))
-    return Reading(value, rewrites=rounding(plain, value), remarks=remarks, misfits=[*flips, *misfits])
+        checks.append(RowCheck("assumed_decimal", twofold, message, "warning", unproven))
+    return Reading(value, rewrites=rounding(plain, value), checks=checks, drift_checks=[*flips, *drift_checks])
 
 
-def _percent_misfits(text: Expr, value: Expr) -> list[Misfit]:
+def _percent_misfits(text: Expr, value: Expr) -> list[DriftCheck]:
     """Bare numbers that may be shares of one, where the plan reads percentages."""
     marked = ex.contains(text, "%")
     bare = ex.when(~marked & ex.ne(value, 0), text).named("bare")
@@ -108,8 +108,8 @@ def _percent_misfits(text: Expr, value: Expr) -> list[Misfit]:
         'if it means 1%, write replace: [{text: "%"}] in place of unit'
     )
     return [
-        Misfit(ex.present(value), "no value has the unit %, so 0.15 may now mean 15%", likely=~_any(marked)),
-        Misfit(ex.present(bare) & ~ex.matches(bare, FROM_TEN), cause, likely=two_scales),
+        DriftCheck(ex.present(value), "no value has the unit %, so 0.15 may now mean 15%", likely=~_any(marked)),
+        DriftCheck(ex.present(bare) & ~ex.matches(bare, FROM_TEN), cause, likely=two_scales),
     ]
 
 
@@ -117,38 +117,38 @@ def _any(rows: Expr) -> Expr:
     return ex.gt(ex.count(rows), 0)
 
 
-def code_misfits(name: str, text: Expr, value: Expr, settings: Settings) -> list[Misfit]:
+def code_misfits(name: str, text: Expr, value: Expr, settings: Settings) -> list[DriftCheck]:
     """Values for which a proposal would have kept the column as text: see `number_codes.may_be_codes`."""
     if names_quantity(name):
         return []
     cause = "numbers written as codes are; make the type text, or if they are amounts add measure: true"
     rest = _rest(text, value.type, settings.decimal)
-    misfits = [Misfit(ex.matches(rest, LETTER_E), cause)]
+    drift_checks = [DriftCheck(ex.matches(rest, LETTER_E), cause)]
     if settings.unit:
-        return misfits
+        return drift_checks
     if value.type == ex.INTEGER:
         small = ex.lt(ex.maximum(value), 100) & ex.gt(ex.minimum(value), -100)
         dotted = r"|[0-9]+[.]0+" if names_dotted_code(name) else ""
         return [
-            Misfit(ex.matches(rest, f"{LETTER_E}|{SHORTENED}{dotted}"), cause),
-            Misfit(ex.matches(rest, ex.called("grade", GRADE)), cause, likely=small),
-            Misfit(ex.matches(rest, ex.called("dialled", DIALLED)), cause, likely=ex.ge(ex.minimum(value), 0)),
+            DriftCheck(ex.matches(rest, f"{LETTER_E}|{SHORTENED}{dotted}"), cause),
+            DriftCheck(ex.matches(rest, ex.called("grade", GRADE)), cause, likely=small),
+            DriftCheck(ex.matches(rest, ex.called("dialled", DIALLED)), cause, likely=ex.ge(ex.minimum(value), 0)),
         ]
     if settings.decimal == ".":
         width = ex.when(ex.present(value), ex.length(ex.piece(text, ".", 0, 2))).named("width")
         merging = _any(ex.contains(text, r"[.]00\z")) & ex.eq(ex.minimum(width), ex.maximum(width))
-        misfits.append(Misfit(ex.contains(text, r"[.]0\z"), cause, likely=merging))
-    return misfits
+        drift_checks.append(DriftCheck(ex.contains(text, r"[.]0\z"), cause, likely=merging))
+    return drift_checks
 
 
-def shortened(text: Expr) -> Remark:
+def shortened(text: Expr) -> RowCheck:
     rows = ex.contains(text, r"E\+") & ex.matches(text, ex.called("shortened", SHORTENED))
-    return Remark(
+    return RowCheck(
         "shortened_number", rows, "long numbers whose last digits a spreadsheet may have dropped; kept", "warning"
     )
 
 
-def rounding(plain: Expr, value: Expr) -> list[Remark]:
+def rounding(plain: Expr, value: Expr) -> list[RowCheck]:
     """A double keeps about sixteen digits. `plain` is the number as it was written."""
     if value.type != ex.DOUBLE:
         return []
@@ -156,10 +156,10 @@ def rounding(plain: Expr, value: Expr) -> list[Remark]:
         ex.substitute(ex.substitute(one, "[eE].*|[^0-9]", ""), r"^0+|0+\z", "") for one in (plain, ex.to_text(value))
     )
     at_risk = ex.gt(ex.length(plain), 15) | ex.contains(plain, "[eE]-[3-9][0-9]{2}")
-    return [Remark("rounded", at_risk & ex.ne(written, kept), "more digits than a double holds; rounded")]
+    return [RowCheck("rounded", at_risk & ex.ne(written, kept), "more digits than a double holds; rounded")]
 
 
-def _flips(text: Expr, rest: Expr, unread: Expr, mark: str, to: ex.Type) -> list[Misfit]:
+def _flips(text: Expr, rest: Expr, unread: Expr, mark: str, to: ex.Type) -> list[DriftCheck]:
     """A flipped mark leaves some values unreadable, and makes others a thousand times too large or too small."""
     other = OTHER_MARK[mark]
     cause = f'the decimal mark seems to be "{other}", but the plan says decimal: "{mark}"; {MEND_SLIPS}'
@@ -167,11 +167,11 @@ def _flips(text: Expr, rest: Expr, unread: Expr, mark: str, to: ex.Type) -> list
     flipped &= ~ex.matches(unread, _written(mark, ANY_UNIT))
     flipped = flipped.named("other_mark")
     marked = ex.count(ex.is_null(unread) & ex.contains(text, f"[{mark}]"))
-    unreadable = Misfit(flipped, cause, certain=ex.gt(ex.count(flipped), marked))
+    unreadable = DriftCheck(flipped, cause, certain=ex.gt(ex.count(flipped), marked))
     if to.exact and to.scale < 3:
-        return [unreadable, Misfit(ex.matches(rest, _twofold(mark)), cause)]
+        return [unreadable, DriftCheck(ex.matches(rest, _twofold(mark)), cause)]
     explained = _any(ex.contains(rest, "[0-9][eE][+-]|.{39}"))  # These need such a type, with no mark of their own.
-    return [unreadable, Misfit(ex.matches(rest, _twofold(other)), cause, likely=ex.eq(marked, 0) & ~explained)]
+    return [unreadable, DriftCheck(ex.matches(rest, _twofold(other)), cause, likely=ex.eq(marked, 0) & ~explained)]
 
 
 def evidence(text: Expr) -> Expr:
@@ -184,7 +184,7 @@ def evidence(text: Expr) -> Expr:
     return ex.case([(ex.gt(ex.length(text), 60), "long text"), (is_special, special)], shape(text))
 
 
-def question(text: Expr, ambiguous: str, lines: list[dict[str, str]]) -> Remark | None:
+def question(text: Expr, ambiguous: str, lines: list[dict[str, str]]) -> RowCheck | None:
     """The finding for numbers that stay text. `lines` are the plan's `could_be`, as the settings of each reading."""
     if ambiguous == "decimal" and not lines:
         lines = [{"type": "decimal(18,2)", "decimal": ","}, {"type": "decimal(18,3)", "decimal": "."}]
@@ -214,7 +214,7 @@ def question(text: Expr, ambiguous: str, lines: list[dict[str, str]]) -> Remark 
         message = f"may be codes, so the column stays text. If they are amounts, write {answers('measure: true')}"
     else:
         return None
-    return Remark(f"ambiguous_{ambiguous}", rows, message)
+    return RowCheck(f"ambiguous_{ambiguous}", rows, message)
 
 
 def _plan_line(settings: dict[str, str], *more: str) -> str:
