@@ -1,21 +1,15 @@
 """The whole job, with the deployed notebook really run."""
 
 import json
-import os
-import shutil
 
 import polars as pl
-import pytest
 from fabric.standin.rest import Ending
 from notebook_host import Host
 from polars.testing import assert_frame_equal
 from tools import EXAMPLES, lakewash, read_table, write
 
 
-@pytest.mark.skipif(
-    not (shutil.which("java") or os.environ.get("JAVA_HOME") or os.environ.get("CI")), reason="Spark needs Java"
-)
-def test_fabric_clean_gives_the_local_rows_and_leaves_no_notebook(fabric, lake, put_table, here, monkeypatch):
+def test_fabric_clean_gives_the_local_rows_and_leaves_no_notebook(java, fabric, lake, put_table, here, monkeypatch):
     local = put_table(
         f"{lake.bronze}/Tables/clientes", pl.read_csv(EXAMPLES / "clientes.csv", separator=";", infer_schema=False)
     )

@@ -124,7 +124,7 @@ def _first_phase(script: Script) -> Iterator[Part]:
     yield Step(
         f"work |= {_definitions(script, [node for node in across if node.varies])}\n\n"
         f"SPENT = {literal(' '.join(script.spent))}.split()",
-        ["rows = parsed(add_columns(rows, work).drop(*SPENT))  # The one pass over the source."],
+        ["rows = checkpoint(add_columns(rows, work).drop(*SPENT))  # The one pass over the source."],
     )
 
 
