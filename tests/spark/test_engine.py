@@ -18,10 +18,10 @@ from lakewash.compiler.compile import compile_plan
 from lakewash.compiler.execution import run
 from lakewash.compiler.outputs import outputs
 from lakewash.engines.spark import SparkTable
-from lakewash.engines.spark_kit import SETTINGS, add_columns, quantiles
 from lakewash.engines.table import expressions
 from lakewash.expr import FALSE
 from lakewash.expr.stages import Stages
+from lakewash.runtime.spark import SETTINGS, add_columns, quantiles
 
 CLIENTES = EXAMPLES / "clientes.csv"
 OUTPUTS = ("cleaned", "rejects", "changes")

@@ -68,6 +68,7 @@ def build(
     replace: bool,
     purge: bool,
     report: Reporter,
+    unmask: bool = False,
 ) -> dict[str, Any]:
     """Bring every table of a build file up to date, and return the summary. `out` replaces both of its lakehouses."""
     file, star = BuildFile.load(path), Star(replace, purge)
@@ -84,7 +85,7 @@ def build(
 
             stack.enter_context(using_spark(engine.master))
             spark = session(engine.master)
-        context = BuildContext(file, engine, scratch, replace, purge, report)
+        context = BuildContext(file, engine, scratch, replace, purge, report, unmask)
         sources = {name: list_bronze(file.place(spec.source), scratch) for name, spec in file.silver.items()}
 
         def store_of(lakehouse: str, name: str, own_path: str | None, outputs: Sequence[str]) -> Store[Any]:

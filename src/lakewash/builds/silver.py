@@ -50,6 +50,8 @@ class BuildContext:
     replace: bool
     purge: bool
     report: Reporter
+    unmask: bool = False
+    """Whether findings, reports and messages show values that could point at a person."""
 
 
 def build_silver(context: BuildContext, name: str, plan: Plan | None, bronze: Bronze, store: Store[Any]) -> Built:
@@ -158,7 +160,7 @@ class SilverTable:
         with open_on_engine(self.bronze.subset(files), read, context.engine, staged=context.scratch) as source:
             saved = self.plan or propose_plan(context.file, self.name, source)
             used = plan_to_use(source, saved.checked_copy(), True, plan_of(previous_run, self.store))
-            load = Load(source, self.existing, previous_run, context.purge, exact=True)
+            load = Load(source, self.existing, previous_run, context.purge, exact=True, unmask=context.unmask)
             outcome = load.checked(used)
             record = self._with_build_fields(load.record(outcome), saved, source.source.parts, previous_run)
             load.commit(outcome, record)

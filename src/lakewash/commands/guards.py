@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from lakewash.engines.relations import INTEGERS
 from lakewash.errors import DataError, NeedsAllFiles, UsageError
 from lakewash.reserved import ROW, SOURCE_FILE
+from lakewash.runtime.relations import INTEGERS
 from lakewash.runtime.state import Record, State, exposed_by, lingering
 from lakewash.runtime.tables import Tables
 

@@ -5,7 +5,7 @@ from typing import Any
 from lakewash.commands.commit import Loaded
 from lakewash.commands.guards import TargetState
 from lakewash.compiler.append import LOSING_RULES, lost_column
-from lakewash.expr.leaves import quoted
+from lakewash.expr.quoting import quoted
 
 
 def loaded_rows(existing: TargetState, earlier: Loaded) -> Any:

@@ -13,7 +13,6 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
 from lakewash.commands.source import OpenSource
-from lakewash.engines import spark_kit as kit
 from lakewash.engines.sinks import sink
 from lakewash.engines.spark import SparkTable
 from lakewash.engines.spark_session import is_table_name, session
@@ -24,6 +23,7 @@ from lakewash.readers import Source, from_frame, open_source
 from lakewash.readers.delta import is_delta
 from lakewash.readers.locations import Files
 from lakewash.readers.names import typed_names
+from lakewash.runtime import spark as kit
 from lakewash.storage.factory import store_for_source
 from lakewash.storage.spark_delta import SparkDelta, conformed
 

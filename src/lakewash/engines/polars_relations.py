@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from lakewash.engines.relations import Relations, Values
 from lakewash.expr import Expr, named_type
 from lakewash.expr.leaves import polars_column
 from lakewash.expr.lookups import has_value_of
+from lakewash.runtime.relations import Relations, Values
 
 _TYPES: dict[str, pl.DataType] = {
     "string": pl.String(),

@@ -17,7 +17,7 @@ from lakewash.notebooks.wheel import make_wheel
 from lakewash.plan import Read
 from lakewash.readers.locations import is_url
 
-_HELPERS = Path(__file__).parent / "runtime" / "build.py"
+_HELPERS = Path(__file__).parents[1] / "runtime" / "build.py"
 _LANGUAGE = {"language": "python", "language_group": "jupyter_python"}
 _METADATA = {
     "kernel_info": {"name": "jupyter", "jupyter_kernel_name": "python3.12"},

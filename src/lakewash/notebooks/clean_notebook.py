@@ -8,7 +8,7 @@ from lakewash.notebooks.printer import indented
 from lakewash.notebooks.source_types import Expected
 from lakewash.plan import Plan
 
-_MODULES = ["lakewash.notebooks.runtime.planned", "lakewash.runtime.run", "lakewash.engines.spark_kit"]
+_MODULES = ["lakewash.notebooks.runtime.planned", "lakewash.runtime.run", "lakewash.runtime.spark"]
 _TITLE = (
     "# Clean\n\nApplies a lakewash plan to one table, and writes its `_cleaned`, `_rejects` and `_changes` tables. "
     "The job fails, and writes nothing, if a limit is passed. To change a step, edit the plan and generate this again."

@@ -6,9 +6,9 @@ from typing import Self
 
 from pyspark.sql import DataFrame, DataFrameWriter, SparkSession
 
-from lakewash.engines.spark_kit import settings
-from lakewash.engines.spark_relations import SparkRelations
 from lakewash.runtime.delta import commit_settings, read_table, table_history, table_sql
+from lakewash.runtime.spark import settings
+from lakewash.runtime.spark_relations import SparkRelations
 from lakewash.runtime.state import Record, State, last_record
 from lakewash.runtime.tables import Layout, output_states
 

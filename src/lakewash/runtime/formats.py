@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from typing import NoReturn
 
-from lakewash.engines.spark_kit import figures, tallies
 from lakewash.expr.quoting import quote_text, quoted
 from lakewash.rules.date_forms import EXCEL, compile_format
 from lakewash.rules.locales import Locale
 from lakewash.rules.names import safe_name
 from lakewash.rules.verdicts import MOST_SHAPES, Context, Verdict, settled_together
 from lakewash.runtime.run import NotebookRun
+from lakewash.runtime.spark import figures, tallies
 from lakewash.runtime.steps import WorkTable
 
 REGENERATE = "After a change to the table or the plan, run lakewash notebooks again."

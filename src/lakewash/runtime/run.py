@@ -8,9 +8,9 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lakewash.engines.spark_kit import settings
 from lakewash.runtime.delta import files_root, table_history, table_identity, table_sql
 from lakewash.runtime.records import run_id
+from lakewash.runtime.spark import settings
 
 
 class NotebookRun:

@@ -8,12 +8,12 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lakewash.engines.spark_kit import add_columns, checkpoint, figures, materialised, select, settings, stacked
 from lakewash.expr.quoting import quote_text, quoted
 from lakewash.rules.names import safe_name, unused
 from lakewash.runtime.delta import commit_settings, read_table, table_history, table_sql
 from lakewash.runtime.records import last_record_fields, record_json
 from lakewash.runtime.run import NotebookRun, provenance, source_version
+from lakewash.runtime.spark import add_columns, checkpoint, figures, materialised, select, settings, stacked
 
 CHANGE_COLUMNS = ("_row", "column", "rule", "before", "after")
 

@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
-from lakewash.engines.relations import Frame, Relations
 from lakewash.errors import StorageError
+from lakewash.runtime.relations import Frame, Relations
 from lakewash.runtime.state import Record, State
 
 OUTPUTS = ("rejects", "changes", "cleaned")

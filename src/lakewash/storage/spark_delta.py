@@ -6,11 +6,11 @@ from typing import Self
 
 from pyspark.sql import DataFrame, SparkSession
 
-from lakewash.engines.spark_kit import settings
-from lakewash.engines.spark_relations import SparkRelations, having
-from lakewash.expr.leaves import quoted
+from lakewash.expr.quoting import quoted
 from lakewash.runtime.catalog import CatalogTables, frame_writer, table_state
 from lakewash.runtime.delta import commit_settings, conformed, read_table, table_identity, table_sql
+from lakewash.runtime.spark import settings
+from lakewash.runtime.spark_relations import SparkRelations, having
 from lakewash.runtime.state import Record, State
 from lakewash.runtime.tables import Layout
 from lakewash.storage.lakehouse import RANDOM_FOLDERS, Target, needs_random_folders

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, Self, TypeVar, runtime_checkable
 
-from lakewash.engines.relations import Relations
+from lakewash.runtime.relations import Relations
 from lakewash.runtime.state import Record, State
 from lakewash.runtime.tables import OUTPUTS, DeltaWriter, Layout, output_states
 from lakewash.storage.file_system import FileSystem

@@ -13,9 +13,6 @@ from lakewash.commands.commit import Loaded, commit
 from lakewash.commands.guards import Mode, TargetState
 from lakewash.commands.load import FILL_VALUES_FILE, fill_values_text, with_fill_values, without_fill_values
 from lakewash.commands.loaded import loaded_rows
-from lakewash.engines.relations import INTEGERS
-from lakewash.engines.spark_kit import add_columns, checkpoint, figures
-from lakewash.engines.spark_relations import as_sql
 from lakewash.errors import DataError, NeedsAllFiles, UsageError
 from lakewash.expr.lookups import EARLIER
 from lakewash.expr.quoting import quoted
@@ -25,7 +22,10 @@ from lakewash.rules.names import column_name, unused
 from lakewash.rules.shapes import CROWD
 from lakewash.runtime.catalog import CatalogTables
 from lakewash.runtime.delta import read_table, table_sql
+from lakewash.runtime.relations import INTEGERS
 from lakewash.runtime.run import NotebookRun, provenance, source_version
+from lakewash.runtime.spark import add_columns, checkpoint, figures
+from lakewash.runtime.spark_relations import as_sql
 from lakewash.runtime.state import Record
 from lakewash.runtime.tables import OUTPUTS
 

@@ -4,8 +4,8 @@ Rows that repeat exactly, and rows that share a key but differ. With no `KEY_COL
 With them, a row whose key is blank counts as a repeat of no other.
 """
 
-from lakewash.engines.spark_kit import add_columns, checkpoint, figures
 from lakewash.notebooks.steps.scope import APPLY_FIX, KEY_COLUMNS, MAX_REPEATS, REPEATS, RESTART, UNMASK, display, run
+from lakewash.runtime.spark import add_columns, checkpoint, figures
 from lakewash.runtime.steps import FixTable, as_text, examples, row_as_text
 
 # %%

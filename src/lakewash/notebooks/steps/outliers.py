@@ -4,7 +4,6 @@ Values outside `[Q1 - k·IQR, Q3 + k·IQR]`, where k is `IQR_MULTIPLIER`. A colu
 quartiles of fewer than fifty could point at a person, so their bounds are shown only if `UNMASK` is true.
 """
 
-from lakewash.engines.spark_kit import figures, materialised, quantiles
 from lakewash.notebooks.steps.scope import (
     APPLY_FIX,
     FORMATS,
@@ -26,6 +25,7 @@ from lakewash.notebooks.steps.scope import (
 from lakewash.rules.number_verdict import judge_numbers
 from lakewash.rules.shapes import CROWD
 from lakewash.runtime.formats import apply_formats, detect, finite_numbers, number_rule, text_columns
+from lakewash.runtime.spark import figures, materialised, quantiles
 from lakewash.runtime.steps import FixTable, examples, flag_name, number_sql
 
 # %%

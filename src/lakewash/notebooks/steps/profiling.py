@@ -6,7 +6,6 @@ original.
 
 import re
 
-from lakewash.engines.spark_kit import figures, select, tallies
 from lakewash.expr.quoting import quote_text
 from lakewash.notebooks.steps.scope import (
     DATE_COLUMNS,
@@ -24,6 +23,7 @@ from lakewash.rules.personal import could_be_full_name
 from lakewash.rules.shapes import SHARED_BY
 from lakewash.rules.subjects import names_identity, names_sensitive
 from lakewash.runtime.run import small_table
+from lakewash.runtime.spark import figures, select, tallies
 from lakewash.runtime.steps import as_text, read_original, shape_sql
 
 # %%

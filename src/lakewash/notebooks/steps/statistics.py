@@ -4,7 +4,6 @@ Count, range, mean, nearest-rank quartiles, median and standard deviation. This 
 the original. Numbers held as text are read first.
 """
 
-from lakewash.engines.spark_kit import figures, materialised, quantiles
 from lakewash.notebooks.steps.scope import (
     FORMATS,
     KEEP_AS_TEXT,
@@ -24,6 +23,7 @@ from lakewash.rules.number_verdict import judge_numbers
 from lakewash.rules.shapes import CROWD, SHARED_BY
 from lakewash.runtime.formats import apply_formats, detect, finite_numbers, number_rule, text_columns
 from lakewash.runtime.run import small_table
+from lakewash.runtime.spark import figures, materialised, quantiles
 from lakewash.runtime.steps import number_sql, read_original
 
 # %%

@@ -1,0 +1,91 @@
+"""The helper cell of build.ipynb, which is copied into it whole. It runs before lakewash is installed."""
+
+import base64
+import datetime as dt
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+MOUNT = Path("/lakehouse/default")
+LARGE_DISK = Path("/home/trusted-service-user/work")  # Fabric's /tmp is much smaller.
+TOKEN_REQUEST = "lakewash needs a storage token"
+
+
+def default_lakehouse(fabric: Any) -> str:
+    """The URL of the default lakehouse, since Delta cannot commit safely on its mount. Off Fabric, this folder."""
+    if not hasattr(fabric, "runtime") and not MOUNT.is_dir():
+        return str(Path.cwd())
+    context = fabric.runtime.context
+    workspace, lakehouse = context.get("defaultLakehouseWorkspaceId"), context.get("defaultLakehouseId")
+    if not (workspace and lakehouse):
+        raise RuntimeError("This notebook has no default lakehouse. Attach one, and set it as the default.")
+    return f"abfss://{workspace}@onelake.dfs.fabric.microsoft.com/{lakehouse}"
+
+
+def install(wheel: Path, target: Path, wheels_folder: Path | None) -> None:
+    """Install lakewash and its dependencies into a folder. The kernel's own packages stay as they are."""
+    command = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", str(target)]
+    if wheels_folder:
+        command += ["--no-index", "--find-links", str(wheels_folder)]
+    pip = subprocess.run([*command, f"{wheel}[fabric]"], capture_output=True, text=True, errors="replace")
+    if pip.returncode:
+        raise RuntimeError(
+            "Cannot install lakewash. It needs Python 3.11 or later, and either access to PyPI or a folder of its "
+            f"dependencies' wheels in WHEELS.\n{pip.stderr[-3000:]}"
+        )
+
+
+def run_python(arguments: list[str], packages: Path, scratch: Path, fabric: Any) -> int:
+    """Run a new Python on the installed packages, and give it a fresh storage token whenever it asks for one."""
+    search_path = os.pathsep.join(filter(None, [str(packages), os.environ.get("PYTHONPATH")]))
+    with subprocess.Popen(
+        [sys.executable, "-S", "-P", *arguments],
+        env=os.environ | {"PYTHONPATH": search_path, "PYTHONUTF8": "1", "TMPDIR": str(scratch)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        try:
+            for line in process.stdout or ():
+                if line.rstrip().endswith(TOKEN_REQUEST):
+                    print(fabric.credentials.getToken("storage"), file=process.stdin, flush=True)
+                else:
+                    print(line, end="")
+        except BaseException:  # A cancelled cell must not leave the build writing.
+            process.kill()
+            raise
+    return process.returncode
+
+
+def run_build(
+    request: dict[str, Any], wheel_name: str, wheel: str, wheels_folder: str, run_id: str, fabric: Any
+) -> dict[str, Any]:
+    """Install lakewash, build, and return the summary. It is saved first, since Fabric can lose an error's message."""
+    home = MOUNT if MOUNT.is_dir() else Path.cwd()
+    run_id = run_id or f"{dt.datetime.now(dt.timezone.utc):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"  # noqa: UP017
+    summary: dict[str, Any] = {"status": "failed", "notebook": "build", "run": run_id, "findings": []}
+    try:
+        with tempfile.TemporaryDirectory(dir=LARGE_DISK if LARGE_DISK.is_dir() else None) as name:
+            scratch = Path(name)
+            (scratch / "request.json").write_text(json.dumps(request | {"lakehouse": default_lakehouse(fabric)}))
+            (scratch / wheel_name).write_bytes(base64.b64decode(wheel))
+            install(scratch / wheel_name, scratch / "packages", home / wheels_folder if wheels_folder else None)
+            code = run_python(["-m", "lakewash.fabric.notebook_build", name], scratch / "packages", scratch, fabric)
+            if code:
+                raise RuntimeError(f"lakewash ended with exit code {code}. If it printed no error, memory ran out.")
+            summary |= json.loads((scratch / "result.json").read_text())
+    except Exception as error:
+        summary["message"] = str(error)
+    folder = home / "Files" / "lakewash" / "build" / run_id
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "summary.json").write_text(json.dumps(summary, indent=2))
+    if summary["status"] in ("stopped", "failed"):
+        raise RuntimeError(summary["message"])
+    return summary

@@ -1,0 +1,142 @@
+"""What the Spark engine and the notebooks both do with a DataFrame."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+_REBASED = ("datetimeRebaseModeInRead", "datetimeRebaseModeInWrite", "int96RebaseModeInRead", "int96RebaseModeInWrite")
+SETTINGS = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.decimalOperations.allowPrecisionLoss": "true",
+    "spark.sql.codegen.hugeMethodLimit": "8000",  # The JIT compiler leaves a larger method to be interpreted.
+} | {f"spark.sql.parquet.{rebase_mode}": "CORRECTED" for rebase_mode in _REBASED}
+BROADCAST_ROWS = 3_000_000
+
+
+@contextmanager
+def settings(spark: SparkSession, wanted: Mapping[str, str] = SETTINGS) -> Iterator[None]:
+    """Apply Spark settings inside the block, and then put back what was there."""
+    with ExitStack() as restore:
+        for key, value in wanted.items():
+            old = spark.conf.get(key, None)
+            if old is None and not key.endswith("escapedStringLiterals"):  # That one is deprecated, and off if unset.
+                restore.callback(spark.conf.unset, key)
+                spark.conf.set(key, value)
+            elif old not in (None, value):
+                restore.callback(spark.conf.set, key, old)
+                spark.conf.set(key, value)
+        yield
+
+
+def add_columns(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
+    """Add SQL expressions that may use those before them: in few projections, and each as late as it can be."""
+    heights: dict[str, int] = {}  # How many projections must come after each column's own.
+    stages: dict[int, dict[str, Any]] = {}
+    for name, sql in reversed(list(columns.items())):
+        height = heights.get(name, 0)
+        stages.setdefault(height, {})[name] = F.expr(sql)
+        heights |= {word: max(heights.get(word, 0), height + 1) for word in re.findall(r"\w+", sql)}
+    for height in sorted(stages, reverse=True):
+        rows = rows.withColumns(stages[height])
+    return rows
+
+
+def select(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
+    return rows.select([F.expr(sql).alias(name) for name, sql in columns.items()])
+
+
+def materialised(rows: DataFrame) -> DataFrame:
+    """Compute the rows once, so that all that is taken from them agrees. Spark Connect's checkpoints can hang."""
+    return rows.persist() if "connect" in type(rows).__module__ else rows.localCheckpoint()
+
+
+def checkpoint(rows: DataFrame) -> DataFrame:
+    """Compute rows that have too many expressions for Spark to compile as one method."""
+    with settings(rows.sparkSession, {"spark.sql.codegen.wholeStage": "false"}):
+        return materialised(rows)
+
+
+def with_windows(rows: DataFrame, key: Sequence[str], windows: Mapping[str, str]) -> DataFrame:
+    """Add window columns that are 1, or null if they are text, for a row alone in its key.
+
+    Only the rows whose key repeats are shuffled. The rows must be materialised, and have their `__lakewash_number`.
+    """
+
+    def broadcast_if_small(found: DataFrame) -> DataFrame:
+        found = materialised(found)
+        texts = sum(dtype == "string" for _, dtype in found.dtypes)
+        return F.broadcast(found) if found.count() * (1 + 10 * texts) <= BROADCAST_ROWS else found
+
+    number = "__lakewash_number"
+    hashed = rows.withColumn("__hash", F.expr(f"xxhash64({', '.join(key)})"))
+    repeated = broadcast_if_small(hashed.groupBy("__hash").count().where("count > 1").select("__hash"))
+    places = broadcast_if_small(select(hashed.join(repeated, "__hash", "left_semi"), {number: number, **windows}))
+    ones = {name: F.coalesce(name, F.lit(1)) for name, dtype in places.dtypes if name in windows and dtype != "string"}
+    joined = rows.join(places, number, "left")
+    return joined.withColumns(ones) if ones else joined
+
+
+def figures(rows: DataFrame, aggregates: Mapping[Any, str]) -> dict[Any, Any]:
+    """Any number of aggregates, in one pass."""
+    columns = {f"c{number}": sql for number, sql in enumerate(aggregates.values())}
+    return dict(zip(aggregates, select(rows, columns).collect()[0], strict=True)) if aggregates else {}
+
+
+def quantiles(
+    rows: DataFrame, wanted: Mapping[Any, tuple[str, float, bool]], also: Mapping[Any, str] | None = None
+) -> dict[Any, Any]:
+    """Nearest-rank quantiles of (column, share, whether to take the upper of two), and `also` plain aggregates.
+
+    A sketch brackets each one, and only the values inside the bracket are sorted.
+    """
+    shares: dict[str, list[float]] = {}
+    for column, share, _ in wanted.values():
+        shares.setdefault(column, []).extend([share - 0.002, share + 0.002])
+    sketches = {c: f"percentile_approx({c}, array({', '.join(map(str, s))}), 1000)" for c, s in shares.items()}
+    brackets = {column: iter(found or []) for column, found in figures(rows, sketches).items()}
+    bounds: dict[str, Any] = {}
+    exact = dict(also or {})
+    for i, (name, (x, share, upper)) in enumerate(wanted.items()):
+        low, high = f"__low_{i}", f"__high_{i}"
+        bounds |= {low: F.lit(next(brackets[x], None)), high: F.lit(next(brackets[x], None))}
+        rank = f"floor(count({x}) * {share}) + 1" if upper else f"ceil(count({x}) * {share})"
+        inside = f"sort_array(collect_list(IF({x} > {low} AND {x} < {high}, {x}, NULL)))"
+        exact[name] = (
+            f"CASE WHEN {rank} <= count_if({x} <= {low}) THEN max(IF({x} <= {low}, {x}, NULL)) "
+            f"WHEN {rank} > count_if({x} < {high}) THEN min(IF({x} >= {high}, {x}, NULL)) "
+            f"ELSE try_element_at({inside}, CAST({rank} - count_if({x} <= {low}) AS INT)) END"
+        )
+    return figures(rows.withColumns(bounds) if bounds else rows, exact)
+
+
+def tallies(rows: DataFrame, texts: Mapping[Any, str], top: int | None = None) -> dict[Any, dict[str, int]]:
+    """How many rows have each value of each text, commonest first, in one pass."""
+    found: list[dict[str, int]] = [{} for _ in texts]
+    if texts:
+        pairs = rows.selectExpr(f"posexplode(array({', '.join(texts.values())})) AS (position, value)")
+        counts = pairs.where("value IS NOT NULL").groupBy("position", "value").count()
+        if top is not None:
+            place = "row_number() OVER (PARTITION BY position ORDER BY count DESC, value)"
+            counts = counts.withColumn("place", F.expr(place)).where(f"place <= {top}")
+        for row in sorted(counts.collect(), key=lambda row: (-row["count"], row["value"])):
+            found[row["position"]][row["value"]] = row["count"]
+    return dict(zip(texts, found, strict=True))
+
+
+def modes(rows: DataFrame, texts: Mapping[Any, str]) -> dict[Any, str | None]:
+    return {name: next(iter(counts), None) for name, counts in tallies(rows, texts, top=1).items()}
+
+
+def stacked(rows: DataFrame, parts: Sequence[tuple[str, Mapping[str, str]]]) -> DataFrame:
+    """For each (condition, columns), those columns of the rows that meet it; all in one pass."""
+    entries = [
+        F.when(F.expr(condition), F.struct(*(F.expr(sql).alias(name) for name, sql in columns.items())))
+        for condition, columns in parts
+    ]
+    return rows.select(F.explode(F.array(*entries)).alias("entry")).where("entry IS NOT NULL").select("entry.*")
