@@ -1,4 +1,19 @@
-"""Profile, plan and clean lakehouse tables, with every row accounted for."""
+"""Profile, plan and clean lakehouse tables, with every row accounted for.
+
+`profile`, `propose`, `update`, `check` and `clean` work on one table. `build`, `sql`, `history` and `restore` work on
+a lakehouse. They raise a `LakewashError`: a `DataError` if the data must not be loaded, a `UsageError` or its
+subclass `PlanError` if the request is wrong, and a `StorageError` if reading or writing failed.
+
+Example:
+    >>> import lakewash as lw
+    >>> plan = lw.propose("examples/clientes.csv")
+    >>> plan.stop_if.rejected = "1%"
+    >>> try:
+    ...     lw.clean("examples/clientes.csv", plan, out="lakehouse")
+    ... except lw.DataError as error:
+    ...     print(error.status, error.exit_code)
+    stopped 1
+"""
 
 from typing import TYPE_CHECKING
 
@@ -29,7 +44,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """The engine loads on first use, so that `lakewash --help` does not wait for it."""
+    """Import the interface when it is first used, so that `lakewash --help` does not wait for the engine."""
     if name not in __all__:
         raise AttributeError(f"module 'lakewash' has no attribute {name!r}")
     from lakewash import api

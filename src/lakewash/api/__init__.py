@@ -1,0 +1,368 @@
+"""The Python interface: the functions that `import lakewash` gives. Each is the twin of a command."""
+
+import os
+from typing import Any
+
+import polars as pl
+
+from lakewash.api.classes import Plan, Profile, Result, public_plan, public_profile, public_result
+from lakewash.commands import clean as clean_command
+from lakewash.commands import history as history_command
+from lakewash.commands import profile as profile_command
+from lakewash.commands.clean import Destination
+from lakewash.commands.history import Version
+from lakewash.commands.lakehouse import find_table
+from lakewash.commands.plans import Key, Options, PlanSource, given_plan
+from lakewash.commands.source import Engine
+from lakewash.commands.summary import Summary
+from lakewash.plan import Plan as PlanModel
+from lakewash.report import run_report
+
+__all__ = [
+    "Plan",
+    "Profile",
+    "Result",
+    "build",
+    "check",
+    "clean",
+    "history",
+    "profile",
+    "propose",
+    "restore",
+    "sql",
+    "update",
+]
+
+Folder = str | os.PathLike[str] | None
+
+
+def profile(
+    source: object,
+    plan: PlanSource = None,
+    *,
+    key: Key = (),
+    locale: str | None = None,
+    sample: int | str | None = None,
+    engine: str | None = None,
+    encoding: str | None = None,
+) -> Profile:
+    """Describe each column of a source, and say what a clean would find. Nothing is written.
+
+    Args:
+        source: A path, a glob, a frame or a Spark table, as for `clean`.
+        plan: A `Plan`, or the path of one. By default one is proposed.
+        key: The columns that identify a row, as a list or as `"A,B"`.
+        locale: Settles what the data cannot, such as `"es-ES"` for decimal commas.
+        sample: Look only at so many random rows, or at a share of them such as `"10%"`.
+        engine: `"polars"` or `"spark"`. By default Polars, unless the source is Spark's.
+        encoding: The file's text encoding, such as `"cp1250"`. By default it is detected.
+
+    Returns:
+        The profile.
+
+    Raises:
+        UsageError: The source, the plan or an argument cannot be used.
+        DataError: The source no longer fits the plan.
+        StorageError: Reading failed.
+
+    Example:
+        >>> import lakewash as lw
+        >>> profile = lw.profile("examples/clientes.csv", sample=100)
+        >>> profile.rows, len(profile.columns)
+        (100, 11)
+    """
+    options = Options.of(None, key, locale, engine, encoding=encoding)
+    return public_profile(profile_command.profile(source, given_plan(plan), options, sample))
+
+
+def propose(
+    source: object,
+    *,
+    table: str | None = None,
+    key: Key = (),
+    locale: str | None = None,
+    engine: str | None = None,
+    encoding: str | None = None,
+) -> Plan:
+    """Propose a plan for a source: the one that `clean` would use if it were given none.
+
+    Args:
+        source: A path, a glob, a frame or a Spark table, as for `clean`.
+        table: The table's name. By default the source's.
+        key: The columns that identify a row, as a list or as `"A,B"`.
+        locale: Settles what the data cannot, such as `"es-ES"` for decimal commas.
+        engine: `"polars"` or `"spark"`. By default Polars, unless the source is Spark's.
+        encoding: The file's text encoding, such as `"cp1250"`. By default it is detected.
+
+    Returns:
+        The plan, to edit, save or pass to `clean`.
+
+    Raises:
+        UsageError: The source or an argument cannot be used.
+        StorageError: Reading failed.
+
+    Example:
+        >>> import lakewash as lw
+        >>> plan = lw.propose("examples/clientes.csv")
+        >>> plan.table, plan.columns["fecha_alta"].type
+        ('clientes', 'date')
+    """
+    options = Options.of(table, key, locale, engine, encoding=encoding)
+    return public_plan(profile_command.propose(source, options))
+
+
+def update(
+    source: object, plan: PlanModel | str | os.PathLike[str], *, encoding: str | None = None
+) -> tuple[Plan, list[str]]:
+    """Bring a plan up to date with a source's new columns and formats, keeping its edits. Nothing is saved.
+
+    Args:
+        source: A path, a glob or a frame, as for `clean`.
+        plan: A `Plan`, or the path of one.
+        encoding: The file's text encoding, in place of the plan's.
+
+    Returns:
+        The updated plan, and a line of text for each thing that was changed or is left for you to decide.
+
+    Raises:
+        UsageError: The source, the plan or the encoding cannot be used.
+        StorageError: Reading failed.
+
+    Example:
+        >>> import lakewash as lw
+        >>> old = lw.propose("examples/clientes.csv")
+        >>> del old.columns["pedidos"]
+        >>> new, changes = lw.update("examples/clientes.csv", old)
+        >>> new.columns["pedidos"].type, len(changes)
+        ('integer', 1)
+    """
+    current = plan if isinstance(plan, PlanModel) else Plan.load(plan)
+    updated, changes = profile_command.update(source, current, encoding)
+    return public_plan(updated), changes
+
+
+def clean(
+    source: object,
+    plan: PlanSource = None,
+    *,
+    out: Folder = None,
+    table: str | None = None,
+    key: Key = (),
+    locale: str | None = None,
+    replace: bool = False,
+    append: bool = False,
+    purge: bool = False,
+    accept_suggestions: bool = False,
+    engine: str | None = None,
+    encoding: str | None = None,
+    unmask: bool = False,
+) -> Result:
+    """Clean a source. Nothing is written unless `out` names a lakehouse.
+
+    Args:
+        source: The path of a file, a folder or a Delta table; a glob; a OneLake URL; a Polars, pandas or Spark frame;
+            or the name of a table in the active Spark catalog.
+        plan: A `Plan`, or the path of one. By default one is proposed.
+        out: The lakehouse to write the three tables to: a folder, a OneLake URL or, on Spark, `"catalog"`.
+        table: The table's name. By default the plan's, or else the source's, which for a frame is `frame`.
+        key: The columns that identify a row, as a list or as `"A,B"`, in place of the plan's key.
+        locale: Settles what the data cannot, such as `"es-ES"` for decimal commas.
+        replace: Overwrite a table that came from another source.
+        append: Add to the table. A source that it already has adds nothing.
+        purge: Delete every earlier version, load and report of the table.
+        accept_suggestions: Apply every suggested repair that the plan does not refuse.
+        engine: `"polars"` or `"spark"`. By default Polars, unless the source is Spark's.
+        encoding: The file's text encoding, such as `"cp1250"`. By default the plan's, or else it is detected.
+        unmask: Show values that could point at a person in the summary, the report and errors, not only their shapes.
+
+    Returns:
+        The cleaned, rejected and changed rows, with the run's summary and the plan as it was used.
+
+    Raises:
+        DataError: The data broke a limit in the plan, or no longer fits it. Nothing was written.
+        UsageError: The source, the plan or an argument cannot be used. Nothing was written.
+        StorageError: Reading or writing failed. The last good cleaned table is intact.
+
+    Example:
+        >>> import lakewash as lw
+        >>> lw.clean("examples/clientes.csv", out="lakehouse")
+        <Result of clientes: 309 rows in = 300 cleaned + 9 rejected>
+    """
+    options = Options.of(
+        table, key, locale, engine, accept_suggestions=accept_suggestions, encoding=encoding, unmask=unmask
+    )
+    if out is None:
+        return public_result(clean_command.clean_in_memory(source, given_plan(plan), options))
+    destination = Destination.of(out, replace, append, purge)
+    return public_result(clean_command.clean(source, given_plan(plan), options, destination, run_report))
+
+
+def check(
+    source: object,
+    plan: PlanSource = None,
+    *,
+    out: Folder = None,
+    table: str | None = None,
+    key: Key = (),
+    locale: str | None = None,
+    replace: bool = False,
+    append: bool = False,
+    accept_suggestions: bool = False,
+    engine: str | None = None,
+    encoding: str | None = None,
+    unmask: bool = False,
+) -> Summary:
+    """Make every check of a clean and raise whatever it would, but write nothing.
+
+    Args:
+        source: A path, a glob, a frame or a Spark table, as for `clean`.
+        plan: A `Plan`, or the path of one. By default one is proposed.
+        out: The lakehouse that the clean would write to. By default the source's, or else `./lakehouse`.
+        table: The table's name. By default the plan's, or else the source's.
+        key: The columns that identify a row, as a list or as `"A,B"`, in place of the plan's key.
+        locale: Settles what the data cannot, such as `"es-ES"` for decimal commas.
+        replace: Check a clean that overwrites the table.
+        append: Check a clean that adds to the table.
+        accept_suggestions: Apply every suggested repair that the plan does not refuse.
+        engine: `"polars"` or `"spark"`. By default Polars, unless the source is Spark's.
+        encoding: The file's text encoding, such as `"cp1250"`. By default the plan's, or else it is detected.
+        unmask: Show values that could point at a person in the summary and errors, not only their shapes.
+
+    Returns:
+        The summary that the clean would give, as a dictionary.
+
+    Raises:
+        DataError: The data breaks a limit in the plan, or no longer fits it.
+        UsageError: The source, the plan or an argument cannot be used.
+        StorageError: Reading failed.
+
+    Example:
+        >>> import lakewash as lw
+        >>> summary = lw.check("examples/clientes.csv")
+        >>> summary["status"], summary["rejects"]
+        ('checked', {'duplicate': 9})
+    """
+    destination = Destination.of(out, replace, append, purge=False, write=False)
+    options = Options.of(
+        table, key, locale, engine, accept_suggestions=accept_suggestions, encoding=encoding, unmask=unmask
+    )
+    return clean_command.clean(source, given_plan(plan), options, destination, run_report).summary
+
+
+def build(
+    file: str | os.PathLike[str],
+    *,
+    out: Folder = None,
+    replace: bool = False,
+    purge: bool = False,
+    engine: str | None = None,
+    master: str | None = None,
+) -> dict[str, Any]:
+    """Bring the silver tables, dimensions and facts of a build file up to date. Only what has changed is written.
+
+    Args:
+        file: The build file, such as `lakehouse.yaml`.
+        out: A lakehouse to write to, in place of those that the file names.
+        replace: Overwrite tables that no build made.
+        purge: Build everything again, and delete all earlier versions.
+        engine: `"polars"`, the default, or `"spark"`.
+        master: A Spark master, or `sc://HOST` for Spark Connect.
+
+    Returns:
+        A dictionary with the `status`, which is `done` or `unchanged`, and what was done with each of the `tables`.
+
+    Raises:
+        DataError: A table's data broke a limit in its plan, or no longer fits it.
+        UsageError: The build file, a plan or a source cannot be used.
+        StorageError: Reading or writing failed. The next build completes what this one left.
+
+    Example:
+        >>> import lakewash as lw
+        >>> summary = lw.build("examples/quiz/lakehouse.yaml", out="lakehouse")
+        >>> fact = summary["tables"][-1]
+        >>> fact["table"], fact["status"], fact["rows"]
+        ('fact_score', 'written', 36)
+    """
+    from lakewash.builds import runner  # Only a build needs it, so a clean does not wait for it.
+
+    return runner.build(file, out, Engine(engine, master), replace, purge, run_report)
+
+
+def sql(query: str, lakehouse: Folder = None) -> pl.DataFrame:
+    """Run one SELECT over the tables of a lakehouse.
+
+    Args:
+        query: The SELECT, in DataFusion's SQL. `NAME` will do for `NAME_cleaned`, and `VERSION AS OF N` may follow it.
+        lakehouse: A folder or a OneLake URL. By default `./lakehouse`.
+
+    Returns:
+        The rows, as a Polars DataFrame.
+
+    Raises:
+        UsageError: The query is not one valid SELECT, or names a table or column that does not exist.
+        StorageError: Reading failed.
+
+    Example:
+        >>> import lakewash as lw
+        >>> result = lw.clean("examples/clientes.csv", out="lakehouse")
+        >>> lw.sql("SELECT count(*) AS n FROM clientes").to_dicts()
+        [{'n': 300}]
+    """
+    from lakewash.commands import sql as sql_command  # It loads sqlglot, which is slow to import.
+
+    return sql_command.query(query, _as_text(lakehouse))
+
+
+def history(table: str | os.PathLike[str], lakehouse: Folder = None) -> list[Version]:
+    """List the versions of a table.
+
+    Args:
+        table: The table's name, path or URL. `NAME` means `NAME_cleaned`, where there is one.
+        lakehouse: The folder or OneLake URL in which to look for a name. By default `./lakehouse`.
+
+    Returns:
+        The versions, the latest first. Each has its `version`, `time`, `action`, `run`, `source` and `counts`.
+
+    Raises:
+        UsageError: There is no such table.
+        StorageError: Reading failed.
+
+    Example:
+        >>> import lakewash as lw
+        >>> result = lw.clean("examples/clientes.csv", out="lakehouse")
+        >>> [(entry.version, entry.action) for entry in lw.history("clientes")]
+        [(0, 'written')]
+    """
+    store, output = find_table(os.fspath(table), _as_text(lakehouse))
+    return history_command.history(store, output)
+
+
+def restore(table: str | os.PathLike[str], version: int, lakehouse: Folder = None) -> dict[str, int]:
+    """Bring back an earlier version of a table, with its side tables. It makes new commits, so it can be undone.
+
+    Args:
+        table: The table's name, path or URL. `NAME` means `NAME_cleaned`, where there is one.
+        version: The version's number, as `history` lists it.
+        lakehouse: The folder or OneLake URL in which to look for a name. By default `./lakehouse`.
+
+    Returns:
+        The version that each table has gone back to, by the table's location.
+
+    Raises:
+        UsageError: There is no such table or version, lakewash did not write it, or a vacuum has deleted its files.
+        StorageError: Reading or writing failed.
+
+    Example:
+        >>> import lakewash as lw
+        >>> first = lw.clean("examples/clientes.csv", out="lakehouse")
+        >>> second = lw.clean("examples/clientes.csv", out="lakehouse", key="dni")
+        >>> lw.restore("clientes", 0)["lakehouse/Tables/clientes_cleaned"]
+        0
+    """
+    store, output = find_table(os.fspath(table), _as_text(lakehouse))
+    restored = history_command.restore(store, output, version)
+    return {store.where(restored_output): number for restored_output, number in restored.items()}
+
+
+def _as_text(folder: Folder) -> str | None:
+    return None if folder is None else os.fspath(folder)
