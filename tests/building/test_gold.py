@@ -85,8 +85,8 @@ def test_members_conflicts_lookups_and_the_calendar(here, engine):
 
 
 def test_keys_follow_their_order_across_sparks_partitions(spark):
-    from lakewash.engines.spark_kit import settings
-    from lakewash.engines.spark_relations import SparkRelations
+    from lakewash.runtime.spark import settings
+    from lakewash.runtime.spark_relations import SparkRelations
 
     rows = spark.range(5000).selectExpr("id * 7 % 5000 AS `a.b`").repartition(3)
     with settings(spark, {"spark.sql.adaptive.enabled": "false"}):

@@ -14,8 +14,8 @@ from tools import EXAMPLES, lakewash, same_rows, snapshot, write
 from lakewash.builds.file import BuildFile
 from lakewash.errors import UsageError
 from lakewash.fabric.notebook_build import Request, write_build_file
-from lakewash.notebooks.runtime import build as helpers
 from lakewash.notebooks.wheel import make_wheel
+from lakewash.runtime import build as helpers
 
 HOST = "onelake.dfs.fabric.microsoft.com"
 
