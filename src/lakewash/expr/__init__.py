@@ -1,4 +1,18 @@
-"""A small, closed set of operations. Each has a Polars form and a Spark SQL form, and never raises on a bad value."""
+"""Expressions: the operations in which every cleaning rule is written.
+
+Each operation has a Polars form and a Spark SQL form that mean the same. Calling one computes nothing: it builds an
+`Expr`, which an engine evaluates later.
+
+    price = ex.convert(ex.trim(ex.column("price", ex.TEXT)), ex.decimal(18, 2))
+    is_cheap = ex.lt(price, 10)
+
+Unless its docstring says otherwise, an operation follows these rules:
+
+- A null argument gives null.
+- A bad value, such as `abc` read as a number, gives null. No value makes an operation raise.
+- An argument of the wrong type raises `MismatchError` when the expression is built.
+- Where an argument is an `Operand`, a plain Python value stands for its literal.
+"""
 
 from lakewash.expr.aggregates import commonest, count, deviation, distinct, maximum, mean, minimum, quantile
 from lakewash.expr.casts import SECOND, clock_micros, convert, to_text, unchecked, whole

@@ -1,4 +1,7 @@
-"""Figures about the whole table. Used inside a row's expression, one is computed first and stands as a constant."""
+"""Aggregates: figures about the whole table, such as a count or a mean. They ignore nulls.
+
+An aggregate may stand inside a row's expression. The engine then computes it first, and uses it as a constant.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,32 +16,35 @@ from lakewash.expr.node import FALSE, Expr, operation
 from lakewash.expr.numbers import divide
 from lakewash.expr.types import DOUBLE, INTEGER, MAX_PRECISION, TEXT, decimal
 
-_DIGITS = 10  # Sums of doubles differ in their last digits with the order of the rows, so those digits are dropped.
+_STABLE_DIGITS = 10
+"""The significant digits kept of a sum of doubles. The later ones change with the order of the rows."""
+_SUM_HEADROOM = 10
+"""The spare digits that a decimal needs to be summed exactly, with no risk of overflow."""
 
 
 @dataclass(frozen=True)
 class Merge:
-    """Marks an aggregate whose results for parts of a table can be merged, and says how."""
+    """The `detail` of an aggregate that can be computed batch by batch. `merge` combines the batches' results."""
 
     merge: Callable[[pl.Series], object]
 
 
 class Quantile(NamedTuple):
-    """Marks a quantile. SQL has no exact one that scales, so Spark finds it with `spark_kit.quantiles`."""
+    """The `detail` of a quantile. Spark SQL has no exact one that scales, so the Spark engine computes it apart."""
 
     share: float
     upper: bool
 
 
 class Mode:
-    """Marks a mode, which Spark finds with `spark_kit.modes`."""
+    """The `detail` of a mode. The Spark engine computes it apart, from a tally of the values."""
 
 
 _SUM = Merge(pl.Series.sum)
 
 
 def count(condition: Expr) -> Expr:
-    """The number of rows where the condition is true."""
+    """The number of rows where the condition is true. It is 0, not null, if there are none."""
     if condition is FALSE:
         return lit(0)
     return operation(
@@ -47,10 +53,12 @@ def count(condition: Expr) -> Expr:
 
 
 def minimum(value: Expr) -> Expr:
+    """The smallest value; null if there is no value."""
     return operation(value.type, (value,), pl.Expr.min, lambda x: f"min({x})", "aggregate", Merge(pl.Series.min))
 
 
 def maximum(value: Expr) -> Expr:
+    """The largest value; null if there is no value."""
     return operation(value.type, (value,), pl.Expr.max, lambda x: f"max({x})", "aggregate", Merge(pl.Series.max))
 
 
@@ -66,48 +74,57 @@ def distinct(value: Expr) -> Expr:
 
 
 def mean(value: Expr) -> Expr:
-    if value.type.exact and value.type.precision <= MAX_PRECISION - 10:
+    """The mean, as a double; null if there is no value. Integers and decimals are summed exactly where they fit."""
+    if value.type.exact and value.type.precision <= MAX_PRECISION - _SUM_HEADROOM:
         wide = decimal(MAX_PRECISION, value.type.scale)
         total = operation(
             wide, (widen(value, wide),), pl.Expr.sum, lambda x: f"coalesce(sum({x}), 0)", "aggregate", _SUM
         )
         return divide(widen(total, DOUBLE), count(present(value)))
-    return _steady(value, "avg", "mean")
+    return _stable_aggregate(value, "avg", "mean")
 
 
 def deviation(value: Expr) -> Expr:
-    """The sample standard deviation."""
-    return _steady(value, "stddev_samp", "std")
+    """The sample standard deviation, as a double; null for fewer than two values."""
+    return _stable_aggregate(value, "stddev_samp", "std")
 
 
-def _steady(value: Expr, sql: str, polars: str) -> Expr:
+def _stable_aggregate(value: Expr, sql: str, polars: str) -> Expr:
+    """An aggregate of doubles, rounded so that it does not depend on the order of the rows.
+
+    `sql` and `polars` are the function's name on each engine.
+    """
     figure = operation(
         DOUBLE, (widen(value, DOUBLE),), lambda x: getattr(x, polars)(), lambda x: f"{sql}({x})", "aggregate"
     )
     return operation(
         DOUBLE,
         (figure,),
-        lambda x: x.round_sig_figs(_DIGITS),
-        lambda x: f"try_cast(format_string('%.{_DIGITS - 1}e', {x}) AS DOUBLE)",
+        lambda x: x.round_sig_figs(_STABLE_DIGITS),
+        lambda x: f"try_cast(format_string('%.{_STABLE_DIGITS - 1}e', {x}) AS DOUBLE)",
     )
 
 
 def quantile(value: Expr, share: Fraction, upper: bool = False) -> Expr:
-    """The number at the nearest rank. `upper` takes the higher of two that tie, as half of a median."""
-    n, d = share.numerator, share.denominator
-    lift = d if upper else d - 1
+    """The nearest-rank quantile, which is always one of the values; null if there is no value.
+
+    Where `share` falls exactly between two values it takes the lower, or with `upper` the higher. A median is the mean
+    of those two.
+    """
+    round_up = share.denominator if upper else share.denominator - 1
 
     def polars(x: pl.Expr) -> pl.Expr:
-        """Doubles find the place without a sort; only the values that share that double are then sorted."""
+        """Find the quantile as a double, which needs no sort, and sort only the values that round to that double."""
         rough = x.to_physical().cast(pl.Float64)
         near = rough.quantile(float(share), "higher" if upper else "equiprobable")
-        rank = (x.count().cast(pl.Int64) * n + lift) // d - (rough < near).sum()
-        return x.filter(rough == near).sort().get(rank - 1, null_on_oob=True)
+        rank = (x.count().cast(pl.Int64) * share.numerator + round_up) // share.denominator
+        rank_among_near = rank - (rough < near).sum()
+        return x.filter(rough == near).sort().get(rank_among_near - 1, null_on_oob=True)
 
-    marker = Quantile(float(share), upper)
-    return operation(value.type, (value,), polars, lambda x: f"quantile({x}, {share}, {upper})", "aggregate", marker)
+    detail = Quantile(float(share), upper)
+    return operation(value.type, (value,), polars, lambda x: f"quantile({x}, {share}, {upper})", "aggregate", detail)
 
 
 def commonest(text: Expr) -> Expr:
-    """The commonest text; of several, the smallest."""
+    """The text that most rows have, or the smallest of those that tie; null if there is no value."""
     return operation(TEXT, (text,), lambda t: t.drop_nulls().mode().min(), lambda t: f"mode({t})", "aggregate", Mode())

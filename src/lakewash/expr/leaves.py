@@ -1,4 +1,4 @@
-"""Columns and literal values."""
+"""The expressions that have no arguments: columns, literals and null."""
 
 import datetime as dt
 from decimal import Decimal
@@ -13,38 +13,50 @@ from lakewash.expr.types import BOOLEAN, DATE, DOUBLE, INTEGER, TEXT, TIMESTAMP,
 
 Value = str | bool | int | float | Decimal | dt.date | dt.datetime
 Operand = Expr | Value
+"""An expression, or a Python value that stands for its literal."""
 
 
 def polars_column(name: str) -> pl.Expr:
-    """Polars reads `*` and `^...$` as patterns, so such a name is asked for by a pattern that only it fits."""
+    """Select a column in Polars by its exact name.
+
+    Polars reads `*` and `^...$` as patterns, so such a name is asked for by a pattern that only it fits.
+    """
     special = name == "*" or (name.startswith("^") and name.endswith("$"))
     return pl.col(f"^{pl.escape_regex(name)}$" if special else name)
 
 
-def column(name: str, of: Type) -> Expr:
-    return operation(of, (), lambda: polars_column(name), lambda: quoted(name), detail=Reference(name))
+def column(name: str, dtype: Type) -> Expr:
+    """The value of the column `name`, whose type is `dtype`."""
+    return operation(dtype, (), lambda: polars_column(name), lambda: quoted(name), detail=Reference(name))
 
 
 @cache
-def null(of: Type) -> Expr:
-    return operation(of, (), lambda: pl.lit(None, of.polars), lambda: f"CAST(NULL AS {of.sql})")
+def null(dtype: Type) -> Expr:
+    """The null of a type."""
+    return operation(dtype, (), lambda: pl.lit(None, dtype.polars), lambda: f"CAST(NULL AS {dtype.sql})")
 
 
 def is_literal(expr: Expr) -> bool:
+    """Whether the expression is a literal other than null. Its Python value is then `expr.detail`."""
     return not expr.args and isinstance(expr.detail, Value)
 
 
 def is_nothing(expr: Expr) -> bool:
+    """Whether the expression is the null literal. To test each row's value, use `is_null`."""
     return not expr.type.opaque and expr is null(expr.type)
 
 
-def lit(value: Operand | None, of: Type | None = None) -> Expr:
-    """A literal. `of` gives a decimal its precision and scale, and a missing value its type."""
+def lit(value: Operand | None, dtype: Type | None = None) -> Expr:
+    """The literal for a Python value. An expression is returned as it is.
+
+    `dtype` gives a decimal its precision and scale, and None its type. An integer too large for 64 bits becomes a
+    decimal. A datetime without a time zone is taken to be in UTC.
+    """
     match value:
         case Expr():
             return value
         case None:
-            return null(of or BOOLEAN)
+            return null(dtype or BOOLEAN)
         case bool():
             return TRUE if value else FALSE
         case str():
@@ -55,8 +67,8 @@ def lit(value: Operand | None, of: Type | None = None) -> Expr:
             return _literal(value, DOUBLE, f"CAST('{value!r}' AS DOUBLE)")
         case int() | Decimal():
             whole, _, fraction = f"{Decimal(value):f}".lstrip("-").partition(".")
-            of = of or decimal(len(whole) + len(fraction), len(fraction))
-            return _literal(Decimal(value), of, f"CAST('{Decimal(value):f}' AS {of.sql})")
+            dtype = dtype or decimal(len(whole) + len(fraction), len(fraction))
+            return _literal(Decimal(value), dtype, f"CAST('{Decimal(value):f}' AS {dtype.sql})")
         case dt.datetime():
             moment = value.astimezone(dt.UTC) if value.tzinfo else value.replace(tzinfo=dt.UTC)
             return _literal(moment, TIMESTAMP, f"TIMESTAMP '{moment.isoformat(' ')}'")
@@ -64,6 +76,7 @@ def lit(value: Operand | None, of: Type | None = None) -> Expr:
             return _literal(value, DATE, f"DATE '{value.isoformat()}'")
 
 
-def _literal(value: Value, of: Type, sql: str) -> Expr:
-    given = f"{value:f}" if isinstance(value, Decimal) else value  # Polars would import numpy to look at a Decimal.
-    return operation(of, (), lambda: pl.lit(given, of.polars), lambda: sql, detail=value)
+def _literal(value: Value, dtype: Type, sql: str) -> Expr:
+    # A Decimal is handed over as text, since Polars would import numpy to look at it.
+    for_polars = f"{value:f}" if isinstance(value, Decimal) else value
+    return operation(dtype, (), lambda: pl.lit(for_polars, dtype.polars), lambda: sql, detail=value)

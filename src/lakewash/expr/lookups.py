@@ -1,4 +1,4 @@
-"""Whether a row is among those of the earlier loads."""
+"""Looking a row up in the table that is being appended to."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,15 +11,16 @@ from lakewash.expr.node import Expr, operation
 from lakewash.expr.types import BOOLEAN
 
 EARLIER = "lakewash_earlier"
+"""The name of the Spark view that holds the rows of the earlier loads."""
 
 
 def loaded_before(values: Mapping[str, Expr]) -> Expr:
-    """Whether the table being appended to has a row with these values in these columns."""
+    """Whether an earlier load has a row with these values in these columns. Null matches null; never null itself."""
     names = tuple(values)
 
     def polars(earlier: pl.LazyFrame, *args: pl.Expr) -> pl.Expr:
-        new = pl.struct(map(pl.Expr.alias, args, names))
-        return new.map_batches(lambda rows: _among(rows, earlier.select(map(polars_column, names))), pl.Boolean)
+        new = pl.struct(arg.alias(name) for arg, name in zip(args, names, strict=True))
+        return new.map_batches(lambda rows: _is_among(rows, earlier.select(map(polars_column, names))), pl.Boolean)
 
     def sql(*args: str) -> str:
         renamed = ", ".join(f"{quoted(name)} AS __earlier_{i}" for i, name in enumerate(names))
@@ -39,20 +40,26 @@ def has_value_of(values: pl.Series) -> pl.Expr:
     return listed | column.is_null() if values.has_nulls() else listed
 
 
-def _among(rows: pl.Series, earlier: pl.LazyFrame) -> pl.Series:
-    """Ranges let the scan skip whole files, and the most varied column most of the rows in the others."""
-    wide: dict[Any, Any] = {
-        cs.integer(): pl.Int64,
-        cs.float(): pl.Float64,
-    }  # Loads may differ in the width of a number.
-    new, types = rows.struct.unnest(), earlier.collect_schema()
-    columns = [one for one in new if one.dtype == types[one.name]]
-    ranged = (
-        one for one in columns if (one.dtype.is_integer() or one.dtype == pl.Date) and 0 < one.count() == len(one)
-    )
-    likely = [polars_column(one.name).is_between(one.min(), one.max()) for one in ranged]
-    if varied := [one for one in columns if not one.dtype.is_float()]:
-        probe = max(varied, key=pl.Series.n_unique)
-        likely.append(has_value_of(probe))
-    known = earlier.filter(*likely, True).collect()
-    return new.cast(wide).to_struct().is_in(known.cast(wide).to_struct().implode())
+def _is_among(rows: pl.Series, earlier: pl.LazyFrame) -> pl.Series:
+    """For each struct in `rows`, whether `earlier` has an equal row."""
+    new = rows.struct.unnest()
+    candidates = earlier.filter(*_scan_filters(new, earlier.collect_schema()), True).collect()
+    widest: dict[Any, Any] = {cs.integer(): pl.Int64, cs.float(): pl.Float64}  # Loads may differ in a number's width.
+    return new.cast(widest).to_struct().is_in(candidates.cast(widest).to_struct().implode())
+
+
+def _scan_filters(new: pl.DataFrame, earlier_types: pl.Schema) -> list[pl.Expr]:
+    """Conditions that any earlier row equal to a new one must meet, so that few earlier rows are read.
+
+    Ranges let the scan skip whole files. The values of the most varied column rule out most rows of the other files.
+    """
+    columns = [column for column in new if column.dtype == earlier_types[column.name]]
+    filters = [
+        polars_column(column.name).is_between(column.min(), column.max())
+        for column in columns
+        if (column.dtype.is_integer() or column.dtype == pl.Date) and len(column) and not column.has_nulls()
+    ]
+    exact = [column for column in columns if not column.dtype.is_float()]
+    if exact:
+        filters.append(has_value_of(max(exact, key=pl.Series.n_unique)))
+    return filters

@@ -1,4 +1,4 @@
-"""An expression: one operation, its arguments, and its form on each engine."""
+"""The `Expr` class, the function that defines an operation, and the connectives AND, OR and NOT."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,36 +16,52 @@ Scope = Literal["row", "aggregate", "window", "lookup"]
 
 @dataclass(frozen=True)
 class Reference:
-    """Marks a column."""
+    """The `detail` of an expression that reads a column."""
 
     name: str
 
 
 class Choice(Enum):
-    """Marks an operation that needs each argument only for the rows that those before it leave open."""
+    """The `detail` of an operation that short-circuits.
 
-    ALL, ANY, FIRST, CASE = "and", "or", "coalesce", "case"
+    It needs each argument only for the rows that the earlier arguments left undecided.
+    """
+
+    ALL = "and"
+    ANY = "or"
+    FIRST = "coalesce"
+    CASE = "case"
 
 
 _NEGATION = object()
+"""The `detail` of a NOT, by which a double negation is recognised."""
 
 
 @dataclass(eq=False, repr=False)
 class Expr:
-    """Equal expressions are one object, so work that two rules share is found, and done once."""
+    """An expression: one operation, its arguments, and its form on each engine.
+
+    Build one with the functions of `lakewash.expr`. Equal expressions are the same object, so they are compared with
+    `is`, and work that two rules share is done once. Combine conditions with `&`, `|` and `~`. `repr` gives the SQL.
+    """
 
     type: Type
     args: tuple["Expr", ...]
     polars: Callable[..., pl.Expr]
+    """Makes the Polars expression from those of the arguments."""
     sql: Callable[..., str]
+    """Makes the Spark SQL from that of the arguments."""
     template: str
+    """The SQL with a placeholder for each argument. It tells one operation from another."""
     scope: Scope = "row"
     detail: object = None
+    """What an engine may need to know about the operation: a `Reference`, a `Choice`, a literal's value and so on."""
     label: str | None = field(default=None, init=False)
+    """The name that `named` suggested."""
     source: "Expr | None" = field(default=None, init=False)
-    """The one column that it depends on, row by row, if there is just one."""
+    """The column that the value depends on, if it depends on just one column of its own row."""
     decided: bool = field(default=False, init=False)
-    """A condition that is known never to be null."""
+    """Whether it is a condition that is known never to be null."""
     varies: bool = field(default=False, init=False)
     """Whether it can differ between rows."""
 
@@ -74,27 +90,29 @@ class Expr:
             return FALSE if self is TRUE else TRUE
         if self.detail is _NEGATION:
             return self.args[0]
-        opposite = operation(BOOLEAN, _conditions(self), lambda a: ~a, lambda a: f"(NOT {a})", detail=_NEGATION)
+        opposite = operation(BOOLEAN, _require_conditions(self), lambda a: ~a, lambda a: f"(NOT {a})", detail=_NEGATION)
         return opposite.deciding(self.decided)
 
     def deciding(self, always: bool = True) -> "Expr":
+        """Record whether this condition is `always` true or false, never null. Returns the same expression."""
         self.decided = always
         return self
 
     def named(self, label: str) -> "Expr":
-        """Suggest a name for the intermediate column, should this become one."""
+        """Suggest a name for the working column, should this expression become one. The first name given stays."""
         self.label = self.label or label
         return self
 
     def uses(self, position: int) -> int:
-        """How many times the operation's form repeats that argument."""
-        return self.template.count(_slot(position))
+        """Count how many times the SQL form repeats the argument at `position`."""
+        return self.template.count(_placeholder(position))
 
 
-_made: WeakValueDictionary[object, Expr] = WeakValueDictionary()
+_interned: WeakValueDictionary[object, Expr] = WeakValueDictionary()
+"""Every expression in use, so that building an equal one returns the same object."""
 
 
-def _slot(position: int) -> str:
+def _placeholder(position: int) -> str:
     return f"\0{position}\0"
 
 
@@ -106,11 +124,17 @@ def operation(
     scope: Scope = "row",
     detail: object = None,
 ) -> Expr:
-    """Define an operation by its two forms. They must mean the same, and neither may raise on any value."""
-    template = sql(*map(_slot, range(len(args))))
-    if (made := _made.get(key := (template, result, args, scope))) is None:
-        made = _made[key] = Expr(result, args, polars, sql, template, scope, detail)
-    return made
+    """Build the expression that applies an operation to `args` and gives a value of type `result`.
+
+    `polars` and `sql` are the operation's two forms. They must mean the same, and neither may raise on any value.
+    The SQL identifies the operation, so every option that changes the Polars form must also show in the SQL.
+    """
+    template = sql(*map(_placeholder, range(len(args))))
+    key = (template, result, args, scope)
+    expression = _interned.get(key)
+    if expression is None:
+        expression = _interned[key] = Expr(result, args, polars, sql, template, scope, detail)
+    return expression
 
 
 TRUE = operation(BOOLEAN, (), lambda: pl.lit(True), lambda: "true", detail=True)
@@ -118,26 +142,30 @@ FALSE = operation(BOOLEAN, (), lambda: pl.lit(False), lambda: "false", detail=Fa
 
 
 def all_of(*conditions: Expr) -> Expr:
+    """SQL's AND: false if any condition is false, else null if any is null, else true. True for no conditions."""
     return _connective(conditions, TRUE, pl.all_horizontal, Choice.ALL)
 
 
 def any_of(*conditions: Expr) -> Expr:
+    """SQL's OR: true if any condition is true, else null if any is null, else false. False for no conditions."""
     return _connective(conditions, FALSE, pl.any_horizontal, Choice.ANY)
 
 
 def _connective(conditions: tuple[Expr, ...], neutral: Expr, polars: Callable[..., pl.Expr], choice: Choice) -> Expr:
-    kept = _conditions(*dict.fromkeys(one for one in conditions if one is not neutral))
-    if ~neutral in kept:
+    """Build an AND or an OR, leaving out repeats and the `neutral` constant, which cannot change the result."""
+    terms = _require_conditions(*dict.fromkeys(condition for condition in conditions if condition is not neutral))
+    if ~neutral in terms:
         return ~neutral
-    if len(kept) < 2:
-        return kept[0] if kept else neutral
-    joined = operation(
-        BOOLEAN, kept, polars, lambda *parts: f"({f' {choice.value.upper()} '.join(parts)})", detail=choice
-    )
-    return joined.deciding(all(one.decided for one in kept))
+    if not terms:
+        return neutral
+    if len(terms) == 1:
+        return terms[0]
+    keyword = f" {choice.value.upper()} "
+    joined = operation(BOOLEAN, terms, polars, lambda *parts: f"({keyword.join(parts)})", detail=choice)
+    return joined.deciding(all(term.decided for term in terms))
 
 
-def _conditions(*args: Expr) -> tuple[Expr, ...]:
+def _require_conditions(*args: Expr) -> tuple[Expr, ...]:
     for arg in args:
         if arg.type != BOOLEAN:
             raise MismatchError(f"expected true or false, but got {arg.type}")

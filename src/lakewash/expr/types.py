@@ -1,4 +1,4 @@
-"""The types of values."""
+"""The types of values, and their names in a plan, in Spark SQL and in Polars."""
 
 import re
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Literal
 import polars as pl
 
 MAX_PRECISION = 38
+"""The most digits that a decimal can have on either engine."""
 Family = Literal["text", "integer", "decimal", "double", "date", "timestamp", "boolean", "binary", "nested"]
 
 
@@ -16,7 +17,11 @@ class MismatchError(TypeError):
 
 @dataclass(frozen=True)
 class Type:
-    """`narrow` marks a source column of fewer than 64 bits, which is widened before any arithmetic."""
+    """The type of a value.
+
+    `precision` is the number of digits of a decimal or an integer, and `scale` how many of them follow the point.
+    `narrow` marks a source column of fewer than 64 bits, which is widened before any arithmetic.
+    """
 
     family: Family
     precision: int = 0
@@ -27,7 +32,13 @@ class Type:
         return f"decimal({self.precision},{self.scale})" if self.family == "decimal" else self.family
 
     @property
+    def integer_digits(self) -> int:
+        """The number of digits before the decimal point."""
+        return self.precision - self.scale
+
+    @property
     def exact(self) -> bool:
+        """Whether it is a number that arithmetic does not round: an integer or a decimal."""
         return self.family in ("integer", "decimal")
 
     @property
@@ -40,6 +51,7 @@ class Type:
 
     @property
     def opaque(self) -> bool:
+        """Whether its values can only be passed through, tested for null, or turned into text to compare them."""
         return self.family in ("binary", "nested")
 
     @property
@@ -70,11 +82,14 @@ _POLARS: dict[Family, pl.DataType] = {
 
 
 def decimal(precision: int, scale: int) -> Type:
+    """The decimal type with `precision` digits, of which `scale` follow the point. The precision is capped at 38."""
     return Type("decimal", min(precision, MAX_PRECISION), scale)
 
 
 def named_type(name: str) -> Type:
-    """The type that a plan spells `integer`, `decimal(18,2)` and so on."""
-    if found := re.fullmatch(r"decimal\((\d+),(\d+)\)", name):
-        return decimal(int(found[1]), int(found[2]))
-    return {str(one): one for one in (TEXT, INTEGER, DOUBLE, DATE, TIMESTAMP, BOOLEAN)}[name]
+    """The type that a plan spells `integer`, `decimal(18,2)` and so on. Raises KeyError for any other name."""
+    sized = re.fullmatch(r"decimal\((?P<precision>\d+),(?P<scale>\d+)\)", name)
+    if sized:
+        return decimal(int(sized["precision"]), int(sized["scale"]))
+    by_name = {str(dtype): dtype for dtype in (TEXT, INTEGER, DOUBLE, DATE, TIMESTAMP, BOOLEAN)}
+    return by_name[name]

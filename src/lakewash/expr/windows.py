@@ -1,4 +1,7 @@
-"""A row's place among the rows that share its key. Nulls equal each other, and sort last."""
+"""Window functions: what a row learns from the other rows with the same key.
+
+In a key, null equals null. In an order, nulls come last.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,13 +14,17 @@ from lakewash.expr.types import INTEGER, TEXT
 
 @dataclass(frozen=True)
 class Window:
-    """To a row that is alone in its `key` a window gives 1 or, if it is text, null. An engine may skip such rows."""
+    """The `detail` of a window function.
+
+    Every window must give 1 to a row that is alone in its `key`, or null if the window is text. The engines rely on
+    that to compute it only for the rows whose key repeats.
+    """
 
     key: tuple[Expr, ...]
 
 
 def by_key(nodes: Iterable[Expr]) -> dict[tuple[Expr, ...], list[Expr]]:
-    """The windows among the nodes."""
+    """Group the windows among `nodes` by their key. Other nodes are left out."""
     windows: dict[tuple[Expr, ...], list[Expr]] = {}
     for node in nodes:
         if isinstance(node.detail, Window):
@@ -26,7 +33,7 @@ def by_key(nodes: Iterable[Expr]) -> dict[tuple[Expr, ...], list[Expr]]:
 
 
 def group_size(key: Sequence[Expr], within: Sequence[Expr] = ()) -> Expr:
-    """The number of rows with the same `key` and `within`."""
+    """The number of rows with the same `key` and `within`, this row included. Never null."""
     return operation(
         INTEGER,
         (*key, *within),
@@ -45,29 +52,33 @@ def place(
     descending: int = 0,
     shared: bool = False,
 ) -> Expr:
-    """The place, from 1, among rows with the same `key` and `within`.
+    """The row's place in `order`, from 1, among the rows with the same `key` and `within`. Never null.
 
-    The first `descending` terms of the order run from high to low. Rows that tie share a place only if `shared`.
+    The first `descending` terms of the order run from high to low. With `shared`, rows that tie share a place, as in
+    SQL's `rank`. Without it they do not, as in `row_number`.
     """
-    split = len(key) + len(within)
+    partition_size = len(key) + len(within)
 
     def polars(*args: pl.Expr) -> pl.Expr:
-        terms = [-t.rank("dense").cast(pl.Int64) if i < descending else t for i, t in enumerate(args[split:])]
+        partition, terms = args[:partition_size], list(args[partition_size:])
+        terms[:descending] = [-term.rank("dense").cast(pl.Int64) for term in terms[:descending]]
         if not shared:
-            return pl.int_range(1, pl.len() + 1).over(args[:split], order_by=terms, nulls_last=True)
+            return pl.int_range(1, pl.len() + 1).over(partition, order_by=terms, nulls_last=True)
         ranks = [term.rank("dense").fill_null(pl.len() + 1).alias(str(i)) for i, term in enumerate(terms)]
-        return pl.struct(ranks).rank("min").over(args[:split]).cast(pl.Int64)
+        return pl.struct(ranks).rank("min").over(partition).cast(pl.Int64)
 
     def sql(*args: str) -> str:
-        terms = (f"{term}{' DESC' * (i < descending)} NULLS LAST" for i, term in enumerate(args[split:]))
-        over = f"PARTITION BY {', '.join(args[:split])} ORDER BY {', '.join(terms)}"
-        return f"CAST({'rank' if shared else 'row_number'}() OVER ({over}) AS BIGINT)"
+        partition, terms = args[:partition_size], list(args[partition_size:])
+        terms[:descending] = [f"{term} DESC" for term in terms[:descending]]
+        order_by = ", ".join(f"{term} NULLS LAST" for term in terms)
+        function = "rank" if shared else "row_number"
+        return f"CAST({function}() OVER (PARTITION BY {', '.join(partition)} ORDER BY {order_by}) AS BIGINT)"
 
     return operation(INTEGER, (*key, *within, *order), polars, sql, "window", Window(tuple(key)))
 
 
 def greatest_in_group(key: Sequence[Expr], text: Expr) -> Expr:
-    """The greatest text among the rows with the same `key`, if there are several such rows."""
+    """The greatest text among the rows with the same `key`; null if the row is alone or all their texts are null."""
 
     def sql(t: str, *k: str) -> str:
         over = f"OVER (PARTITION BY {', '.join(k)})"
@@ -84,7 +95,10 @@ def greatest_in_group(key: Sequence[Expr], text: Expr) -> Expr:
 
 
 def neighbour(key: Sequence[Expr], text: Expr, before: bool) -> Expr:
-    """The text that sorts just before or just after the row's own, among the rows with the same `key`."""
+    """The text that sorts just `before` the row's own, or just after it, among the rows with the same `key`.
+
+    Null if there is no such row.
+    """
     return operation(
         TEXT,
         (text, *key),
