@@ -8,11 +8,17 @@ from tempfile import TemporaryDirectory, gettempdir
 
 from filelock import FileLock
 
-# Save a text file whole or not at all. Half of a plan would pass for a shorter one.
+_PREFIX = "lakewash-"
+_LOCK = ".lock"
+_CLAIMED = ".claimed"
+"""A file that is made once the lock is held, so that no other run deletes a folder that is just being set up."""
 
 
 def save_whole(path: Path, text: str) -> None:
-    """A link is followed, and a file that is replaced keeps its permissions."""
+    """Save a text file whole or not at all, since half of a plan would pass for a shorter one.
+
+    A symbolic link is followed, and a file that is replaced keeps its permissions.
+    """
     if path.exists() and not path.is_file():  # Such as /dev/stdout.
         path.write_text(text, encoding="utf-8")
         return
@@ -29,18 +35,12 @@ def save_whole(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-# Temporary folders. They hold unmasked rows, so one that a killed run left is deleted by the next run.
-
-
-_PREFIX = "lakewash-"
-_LOCK = ".lock"
-_CLAIMED = ".claimed"
-"""A file that is made once the lock is held, so that no other run deletes a folder that is just being set up."""
-
-
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
-    """A folder that lasts as long as the block. It is locked meanwhile, until the block ends or the process dies."""
+    """Make a private folder that is deleted when the block ends.
+
+    Such folders hold unmasked rows, so any that a killed run left behind are deleted first.
+    """
     _delete_abandoned()
     with (
         TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name,
@@ -51,6 +51,7 @@ def temporary_folder() -> Iterator[Path]:
 
 
 def _delete_abandoned() -> None:
+    """Delete the temporary folders whose lock is free. A lock is held until its block ends or its process dies."""
     for folder in Path(gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):  # It is in use, or another user's.
             if not folder.is_symlink() and (folder / _CLAIMED).exists():

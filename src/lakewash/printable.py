@@ -2,5 +2,5 @@
 
 
 def visible(text: str) -> str:
-    """Each control character becomes its escape, so none can move the cursor or break a line."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    """Replace each unprintable character with its escape, so that none can move the cursor or break a line."""
+    return "".join(char if char.isprintable() else repr(char).strip("'") for char in text)

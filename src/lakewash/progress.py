@@ -1,4 +1,4 @@
-"""How far a long job has got, for whoever is watching."""
+"""Progress reports from a long job, such as those that the command shows as a progress bar."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +7,8 @@ from typing import Protocol
 
 
 class Watcher(Protocol):
+    """Whatever receives the progress of a job."""
+
     def stage(self, name: str) -> None:
         """A stage of the job has begun."""
 
@@ -19,6 +21,7 @@ _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 @contextmanager
 def watched_by(watcher: Watcher | None) -> Iterator[None]:
+    """Send the progress of the jobs inside the block to `watcher`, or nowhere if it is None."""
     token = _watcher.set(watcher)
     try:
         yield
@@ -27,9 +30,12 @@ def watched_by(watcher: Watcher | None) -> Iterator[None]:
 
 
 def current() -> Watcher | None:
+    """Return the watcher of this thread's job, if it has one."""
     return _watcher.get()
 
 
 def stage(name: str) -> None:
-    if watcher := current():
+    """Tell the watcher, if there is one, that a stage of the job has begun."""
+    watcher = current()
+    if watcher:
         watcher.stage(name)

@@ -1,6 +1,10 @@
-"""Names of the columns that lakewash adds for its own books."""
+"""The names of the columns that lakewash adds to account for rows."""
 
 ROW = "_row"
+"""Identifies a row, by its key or its number, and joins a change to it."""
 REASON = "_reason"
+"""Why a row was rejected."""
 SOURCE_FILE = "_source_file"
+"""The file that a row came from, when the source is a folder or a glob."""
 UNPARSED = "_unparsed"
+"""The text of a line that did not fit the columns."""

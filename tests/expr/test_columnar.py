@@ -18,7 +18,7 @@ def texts(rows, different):
 @pytest.mark.parametrize("different", [1, 50, 9_000])
 def test_texts_that_share_a_slot_keep_their_own_values(different):
     values = texts(30_000, different)
-    entries, codes = series.encoded(values, 15_000)
+    entries, codes = series.dictionary_encode(values, 15_000)
     assert entries[codes].to_list() == values.to_list()
     assert len(entries) < 1.5 * values.n_unique()
 

@@ -1,1 +1,4 @@
-"""Polars and Spark. They know operations, not rules."""
+"""The engines, Polars and Spark, which evaluate expressions on tables. They know operations, not cleaning rules.
+
+Start at `table`, the interface that both implement.
+"""

@@ -1,115 +1,163 @@
-"""Work out aggregates and tallies from one batch after another."""
+"""Aggregates and tallies for the Polars engine: a partial result from each batch, and then their combination."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from lakewash import expr as ex
-from lakewash.engines.batch import Batch, is_lasting
-from lakewash.engines.series import YES, apply, both, detached, hardly_repeat, nothing, repeated, where_true
+from lakewash.engines.batch import Batch, is_worth_keeping
+from lakewash.engines.series import (
+    YES,
+    apply,
+    both,
+    copy_texts,
+    is_repeated,
+    mostly_distinct,
+    null_constant,
+    where_true,
+)
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Merge
 from lakewash.expr.node import Choice
 
-FEW = 1_000
-_TALLY = pl.Schema({"value": pl.String, "rows": pl.Int64})
+_SMALL_TALLY_ROWS = 1_000
+"""Partial tallies of up to this many rows in all are merged in Python, which is quicker than a Polars query."""
+_TALLY_SCHEMA = pl.Schema({"value": pl.String, "rows": pl.Int64})
 
 
-class Figures:
-    """Of an aggregate that can be merged, each batch's result is kept. Of any other, the values that it needs."""
+class Aggregator:
+    """Computes aggregates over one pass: call `partials` on each batch, `add` each result, then take the `results`.
+
+    For an aggregate that can be merged, such as a count, it collects each batch's own result. For any other, such as a
+    quantile, it collects all the values of the argument.
+    """
 
     def __init__(self, aggregates: Sequence[Expr]) -> None:
         self._aggregates = aggregates
-        self._parts: dict[Expr, list[pl.Series]] = {kept_for(node): [] for node in aggregates}
+        self._parts: dict[Expr, list[pl.Series]] = {collected_for(node): [] for node in aggregates}
 
     def partials(self, batch: Batch) -> dict[Expr, pl.Series]:
-        """Most counts and examples find nothing, and are left out."""
-        found = {}
-        for kept in self._parts:
-            if not isinstance(kept.detail, Merge):
-                found[kept] = _present(batch, kept)
-            elif (node := kept.args[0]).type != ex.BOOLEAN or kept.type == ex.BOOLEAN:
-                if len(values := _present(batch, node)):
-                    found[kept] = apply(kept, [values])
-            elif rows := batch.size(where_true(batch.value(node))):
-                found[kept] = pl.Series([rows])
-        return found
+        """Compute what one batch contributes. Several threads may do so at once.
+
+        Most counts and examples find nothing in a batch, and are left out.
+        """
+        partials = {}
+        for node in self._parts:
+            if not isinstance(node.detail, Merge):
+                partials[node] = _non_null_values(batch, node)
+                continue
+            (argument,) = node.args
+            is_count = argument.type == ex.BOOLEAN and node.type != ex.BOOLEAN
+            if is_count:
+                rows = batch.count(where_true(batch.value(argument)))
+                if rows:
+                    partials[node] = pl.Series([rows])
+            else:
+                values = _non_null_values(batch, argument)
+                if len(values):
+                    partials[node] = apply(node, [values])
+        return partials
 
     def add(self, partials: Mapping[Expr, pl.Series]) -> None:
-        for kept, part in partials.items():
-            self._parts[kept].append(part)
+        """Keep what one batch contributed."""
+        for node, part in partials.items():
+            self._parts[node].append(part)
 
-    def values(self) -> list[Any]:
-        """Those that need the same values are taken in one query, which shares their work."""
-        found: dict[Expr, Any] = {}
-        for kept in [*self._parts]:
-            whole = reduce(pl.Series.append, self._parts.pop(kept), nothing(kept.type.polars).clone())
-            if isinstance(kept.detail, Merge):
-                found[kept] = kept.detail.merge(whole)
+    def results(self) -> list[Any]:
+        """Return the value of each aggregate, in the order given. It frees the parts, so call it only once."""
+        results: dict[Expr, Any] = {}
+        for node in list(self._parts):
+            values = null_constant(node.type.polars).clone()  # Gives the type if there are no parts. Nulls are ignored.
+            for part in self._parts.pop(node):
+                values.append(part)
+            if isinstance(node.detail, Merge):
+                results[node] = node.detail.merge(values)
             else:
-                nodes = [node for node in self._aggregates if kept_for(node) is kept]
-                query = (node.polars(pl.col("all")).alias(str(i)) for i, node in enumerate(nodes))
-                found |= zip(
-                    nodes, whole.to_frame("all").lazy().select(query).collect(engine="in-memory").row(0), strict=True
-                )
-        return [found[node] for node in self._aggregates]
+                results |= self._aggregates_of(node, values)
+        return [results[node] for node in self._aggregates]
+
+    def _aggregates_of(self, argument: Expr, values: pl.Series) -> dict[Expr, Any]:
+        """Compute all the aggregates of one argument in one query, so that they share their work."""
+        nodes = [node for node in self._aggregates if collected_for(node) is argument]
+        columns = (node.polars(pl.col("all")).alias(str(i)) for i, node in enumerate(nodes))
+        row = values.to_frame("all").lazy().select(columns).collect(engine="in-memory").row(0)
+        return dict(zip(nodes, row, strict=True))
 
 
-def kept_for(aggregate: Expr) -> Expr:
-    return aggregate if isinstance(aggregate.detail, Merge) else aggregate.args[0]
+def collected_for(aggregate: Expr) -> Expr:
+    """What is collected from each batch: the aggregate itself if it can be merged, and otherwise its argument."""
+    if isinstance(aggregate.detail, Merge):
+        return aggregate
+    (argument,) = aggregate.args
+    return argument
 
 
-def _present(batch: Batch, node: Expr) -> pl.Series:
-    """The values that are not null, in any order."""
-    found = pl.Series(dtype=node.type.polars)
-    for part, value, mask in _branches(batch, node):
-        values = part.series(value).cast(found.dtype)
-        found.append(values.filter(both(mask, values.is_not_null()) if values.has_nulls() else mask))
-    return found
+def _non_null_values(batch: Batch, node: Expr) -> pl.Series:
+    """An expression's values that are not null, in any order."""
+    result = pl.Series(dtype=node.type.polars)
+    for subset, value, mask in _unordered_parts(batch, node):
+        values = subset.series(value).cast(result.dtype)
+        result.append(values.filter(both(mask, values.is_not_null()) if values.has_nulls() else mask))
+    return result
 
 
-def tallies(batch: Batch, text: Expr) -> Iterator[pl.DataFrame]:
-    """Each `value` and its number of `rows`. A value may be listed more than once."""
-    for part, node, mask in _branches(batch, text):
-        if len(values := part.value(node)) > 1:
+class Tally(NamedTuple):
+    """How often the values of a text occur in the whole table."""
+
+    counts: list[tuple[str, int]]
+    """Values with their numbers of rows, in any order."""
+    distinct: int
+    """How many different values there are, including those that `counts` leaves out."""
+
+
+def partial_tallies(batch: Batch, text: Expr) -> Iterator[pl.DataFrame]:
+    """Count a text's values in one batch, as frames of `value` and `rows`. A value may be listed more than once."""
+    for subset, node, mask in _unordered_parts(batch, text):
+        values = subset.value(node)
+        if len(values) > 1:
             values = values.filter(mask).drop_nulls().rename("value")
-            if hardly_repeat(values):  # Counting this batch on its own would gain nothing.
+            if mostly_distinct(values):  # Counting this batch on its own would gain nothing.
                 yield values.to_frame().with_columns(rows=pl.lit(1, pl.Int64))
             else:
                 counts = values.value_counts(name="rows")
-                yield pl.DataFrame([detached(counts["value"]), counts["rows"]], _TALLY)
-        elif not values.has_nulls():
-            yield pl.DataFrame({"value": values, "rows": [part.size(mask)]}, _TALLY)
+                yield pl.DataFrame([copy_texts(counts["value"]), counts["rows"]], _TALLY_SCHEMA)
+        elif not values.has_nulls():  # A constant.
+            yield pl.DataFrame({"value": values, "rows": [subset.count(mask)]}, _TALLY_SCHEMA)
 
 
-def merged(parts: Sequence[pl.DataFrame], top: int | None) -> tuple[list[tuple[str, int]], int]:
-    """The `top` commonest values with their rows, and how many values there are."""
-    if sum(map(len, parts)) <= min(FEW, top or FEW):
-        few = Counter[str]()
-        for value, rows in (row for part in parts for row in part.rows()):
-            few[value] += rows
-        return [*few.items()], len(few)
+def merge_tallies(parts: Sequence[pl.DataFrame], top: int | None) -> Tally:
+    """Add up partial tallies, and keep the `top` commonest values, or all. A tie goes to the smaller value."""
+    if sum(map(len, parts)) <= min(_SMALL_TALLY_ROWS, top or _SMALL_TALLY_ROWS):
+        counter = Counter[str]()
+        for part in parts:
+            for value, rows in part.rows():
+                counter[value] += rows
+        return Tally(list(counter.items()), len(counter))
     listed = pl.concat(parts)
-    again = repeated(listed["value"].hash())  # The others need no grouping.
-    counts = pl.concat([listed.filter(again).group_by("value").agg(pl.sum("rows")), listed.filter(~again)])
+    repeats = is_repeated(listed["value"].hash())  # The others need no grouping.
+    counts = pl.concat([listed.filter(repeats).group_by("value").agg(pl.sum("rows")), listed.filter(~repeats)])
     if top is None or counts.height <= top:
-        return counts.rows(), counts.height
-    likely = counts.filter(counts["rows"] >= counts["rows"].top_k(top).min())
-    return likely.top_k(top, by=["rows", "value"], reverse=[False, True]).rows(), counts.height
+        return Tally(counts.rows(), counts.height)
+    candidates = counts.filter(counts["rows"] >= counts["rows"].top_k(top).min())  # So that few texts are compared.
+    return Tally(candidates.top_k(top, by=["rows", "value"], reverse=[False, True]).rows(), counts.height)
 
 
-def _branches(batch: Batch, node: Expr, mask: pl.Series = YES) -> Iterator[tuple[Batch, Expr, pl.Series]]:
-    """Where order does not matter, a case need not be put together: each branch comes with the rows that take it."""
+def _unordered_parts(batch: Batch, node: Expr, mask: pl.Series = YES) -> Iterator[tuple[Batch, Expr, pl.Series]]:
+    """Split an expression into parts that together give its values: each a batch, an expression and a mask of rows.
+
+    An aggregate does not care about order, so the branches of a CASE need not be put together into one column, and
+    those that are null can be skipped.
+    """
     node = batch.shared.known.get(node, node)
-    if not (size := batch.size(mask)) or ex.is_nothing(node):
+    rows = batch.count(mask)
+    if not rows or ex.is_nothing(node):
         return
-    if size <= batch.height / 2 and node.varies:
-        yield from _branches(batch.subset(mask), node)
-    elif node.detail is Choice.CASE and not is_lasting(node) and not batch.dictionary(node):
-        for arm, value in batch.arms(node, mask):
-            yield from _branches(batch, value, arm)
+    if rows <= batch.height / 2 and node.varies:
+        yield from _unordered_parts(batch.subset(mask), node)
+    elif node.detail is Choice.CASE and not is_worth_keeping(node) and not batch.dictionary(node):
+        for branch in batch.branches(node, mask):
+            yield from _unordered_parts(batch, branch.value, branch.mask)
     else:
         yield batch, node, mask

@@ -1,123 +1,198 @@
-"""Go through a table in batches, one batch to a core, reading only the columns that they do not still hold."""
+"""Passes over a table: running some work on each of its batches, one batch to a core.
+
+A run asks a table several questions in turn, such as which keys repeat, what the quartiles are, and what the cleaned
+rows are. Each question is one pass, made by `Passes.each`:
+
+1. It finds the columns that the expressions use, and leaves out those that the batches still hold.
+2. It scans those columns, and cuts the rows at the same places as in every other pass.
+3. It hands each `Batch` its rows, and calls the work on it in a thread. See `batch` for how that evaluates expressions.
+4. It tells the batch how much of its cache to keep, and yields the results in the order of the rows.
+
+The `Batch` objects last from one pass to the next, which is what makes later passes cheap. How much they keep depends
+on the size of the table:
+
+- A small table, of up to `CACHED_CELLS` values, is read whole by the first pass and stays in memory.
+- A larger one streams. Each pass reads only the columns that it needs, a few batches at a time, and all the batches
+  together keep at most `KEPT_BYTES` of dictionaries, conditions, parsed values and columns.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import polars as pl
 
 from lakewash import expr as ex
 from lakewash import progress
 from lakewash.engines.batch import Batch, Shared
-from lakewash.engines.series import detached
+from lakewash.engines.series import copy_texts
 from lakewash.engines.table import NUMBER
 from lakewash.expr import Expr
 from lakewash.expr.leaves import polars_column
 from lakewash.expr.stages import walk
 from lakewash.parallel import in_order
 
-BATCH_ROWS, BATCH_CELLS = 900_000, 6_000_000
-FEWEST_ROWS = 50_000
-"""Up to here a batch's time goes in Python, which another batch would only repeat."""
 CACHED_CELLS = 16_000_000
 """A table of up to this many values is decoded once and held in memory."""
 KEPT_BYTES = 300_000_000
-"""What the batches of a larger one may keep from one pass to the next."""
+"""What the batches of a larger table may keep, between them, from one pass to the next."""
+BATCH_ROWS = 900_000
+"""The most rows in a batch of a streamed table with one column. It is divided by the square root of the columns."""
+BATCH_CELLS = 6_000_000
+"""The most values in a batch of a streamed table."""
+FEWEST_ROWS = 50_000
+"""A small table gets a batch for every so many rows. With fewer, the time goes in Python, which each batch repeats."""
 WORKERS = min(pl.thread_pool_size(), 8)
 Result = TypeVar("Result")
 
 
+class _Task(NamedTuple):
+    """One batch's share of a pass."""
+
+    start: int
+    """The position of the batch's first row in the table."""
+    batch: Batch
+    frame: pl.DataFrame
+    """The batch's rows, in the columns that this pass reads."""
+
+
 class Passes:
-    """`rows` must come in the same order on every scan. `attached` are further columns, each of the whole table."""
+    """A table cut into batches, ready for any number of passes.
+
+    `rows` must come in the same order on every scan. `known` is the table's record of the aggregates and windows that
+    have been computed, which may grow between passes.
+    """
 
     def __init__(
         self, rows: pl.LazyFrame, height: int, columns: Mapping[str, Expr], known: Mapping[Expr, Expr]
     ) -> None:
-        self._rows, self.height, self._columns, self.shared = rows, height, columns, Shared(known)
+        self.height = height
+        self.shared = Shared(known)
         self.attached: dict[str, pl.Series] = {}
-        self._streams = self.height * len(columns) > CACHED_CELLS
-        self._size = _batch_size(self.height, len(columns))
-        starts = range(0, max(self.height, 1), self._size)
-        self._batches = {start: Batch(min(self._size, self.height - start), _unread, self.shared) for start in starts}
+        """Further columns, each with a value for every row of the table, such as the results of windows."""
+        self._rows = rows
+        self._columns = columns
+        self._streams = height * len(columns) > CACHED_CELLS
+        self._batch_rows = _batch_size(height, len(columns))
+        self._batches = {
+            start: Batch(min(self._batch_rows, height - start), _refuse_read, self.shared)
+            for start in range(0, max(height, 1), self._batch_rows)  # An empty table has one empty batch.
+        }
         self._watcher = progress.current()  # Taken now, since Polars runs some passes on threads of its own.
 
-    def narrowed(self, mask: pl.Series, roots: Iterable[Expr]) -> "Passes | None":
-        """The rows of the mask packed into few batches, since each has a cost. None if all rows are in memory."""
-        if not self._streams:
-            return None
-        nodes = {*walk(roots, self.shared.known)}
-        columns = {name: one for name, one in self._columns.items() if one in nodes}
-        rows = masked(self._rows, mask).with_columns(detached(pl.col(pl.String)))
-        packed = Passes(rows, int(mask.sum()), columns, self.shared.known)
-        packed.attached = {name: whole.filter(mask) for name, whole in self.attached.items()}
-        packed.attached[NUMBER] = mask.arg_true() + 1
-        return packed
-
     def each(self, roots: Iterable[Expr], work: Callable[[Batch], Result], last: bool = False) -> Iterator[Result]:
-        """One pass. The results come in the order of the rows. If it is likely to be the `last`, nothing is kept."""
-        nodes = [*walk(roots := [*roots], self.shared.known)]
-        uses = Counter([*roots, *roots, *(arg for node in nodes for arg in node.args)])
-        self.shared.fleeting = {
-            one for one in nodes if one.args and uses[one] == 1 and not one.label and one.type != ex.BOOLEAN
+        """Make one pass: call `work` on each batch, and yield the results in the order of the rows.
+
+        `roots` are all the expressions that `work` will evaluate. If this is likely to be the `last` pass, the batches
+        keep nothing.
+        """
+        roots = list(roots)
+        nodes = list(walk(roots, self.shared.known))
+        uses = Counter(arg for node in nodes for arg in node.args)
+        uses.update(roots * 2)  # `work` may ask for a root more than once.
+        self.shared.single_use = {
+            node for node in nodes if node.args and uses[node] == 1 and not node.label and node.type != ex.BOOLEAN
         }
-        wanted = {name: one for name, one in self._columns.items() if one in uses or not self._streams}
-        names = [name for name, one in wanted.items() if not all(batch.holds(one) for batch in self._batches.values())]
-        parts = ((*one, frame) for one, frame in zip(self._batches.items(), self._frames(names), strict=True))
-        for (start, batch, _), result in in_order(lambda part: self._work_on(*part, work, last), parts, WORKERS):
+        frames = self._frames(self._columns_to_read(uses))
+        tasks = (
+            _Task(start, batch, frame) for (start, batch), frame in zip(self._batches.items(), frames, strict=True)
+        )
+        for task, result in in_order(lambda task: self._work_on(task, work, last), tasks, WORKERS):
             if self._watcher:
-                self._watcher.advance(start + batch.height, self.height)
+                self._watcher.advance(task.start + task.batch.height, self.height)
             yield result
 
+    def repack(self, mask: pl.Series, roots: Iterable[Expr]) -> "Passes | None":
+        """Pack the rows of a mask into as few batches as they need, with only the columns that `roots` use.
+
+        Every batch has a cost, however few of its rows are wanted. Returns None if the table is in memory, where
+        reading it again would cost more.
+        """
+        if not self._streams:
+            return None
+        nodes = set(walk(roots, self.shared.known))
+        columns = {name: column for name, column in self._columns.items() if column in nodes}
+        rows = filter_by_mask(self._rows, mask).with_columns(copy_texts(pl.col(pl.String)))
+        packed = Passes(rows, int(mask.sum()), columns, self.shared.known)
+        packed.attached = {name: values.filter(mask) for name, values in self.attached.items()}
+        packed.attached[NUMBER] = mask.arg_true() + 1  # The rows keep the numbers that they have in the whole table.
+        return packed
+
+    def _columns_to_read(self, used: Container[Expr]) -> list[str]:
+        """The columns that some batch lacks: of a streamed table those that are `used`, and of a small one all."""
+        return [
+            name
+            for name, column in self._columns.items()
+            if (column in used or not self._streams)
+            and not all(batch.holds(column) for batch in self._batches.values())
+        ]
+
     def _frames(self, names: list[str]) -> Iterable[pl.DataFrame]:
+        """Scan those columns, and give a frame for each batch."""
         if not names:
             return [pl.DataFrame()] * len(self._batches)
         rows = self._rows.select(map(polars_column, names))
-        return _cut(rows.collect_batches(), self._size) if len(self._batches) > 1 else [rows.collect()]
+        if len(self._batches) == 1:
+            return [rows.collect()]
+        return _cut_evenly(rows.collect_batches(), self._batch_rows)
 
-    def _work_on(
-        self, start: int, batch: Batch, frame: pl.DataFrame, work: Callable[[Batch], Result], last: bool
-    ) -> Result:
-        batch.read = partial(self._column, frame, start, batch.height)
+    def _work_on(self, task: _Task, work: Callable[[Batch], Result], last: bool) -> Result:
+        batch = task.batch
+        batch.read = partial(self._read_column, task)
         result = work(batch)
-        for name in () if self._streams or last else frame.columns:
-            batch.value(self._columns[name])
-        batch.read = _unread
-        batch.release(0 if last else KEPT_BYTES * batch.height / self.height if self._streams else math.inf)
+        if not self._streams and not last:
+            for name in task.frame.columns:  # Cache the columns that this pass did not use, for those that will.
+                batch.value(self._columns[name])
+        batch.read = _refuse_read
+        batch.release(0 if last else self._budget(batch))
         return result
 
-    def _column(self, frame: pl.DataFrame, start: int, height: int, name: str) -> pl.Series:
-        if (whole := self.attached.get(name)) is not None:
-            part = whole.slice(start, height)
-            return part.cast(pl.Int64) if part.dtype.is_integer() else part
+    def _budget(self, batch: Batch) -> float:
+        """The bytes that a batch may keep for the next pass."""
+        return KEPT_BYTES * batch.height / self.height if self._streams else math.inf
+
+    def _read_column(self, task: _Task, name: str) -> pl.Series:
+        """A batch's part of an attached column, of the row numbers or of a source column."""
+        if name in self.attached:
+            values = self.attached[name].slice(task.start, task.batch.height)
+            return values.cast(pl.Int64) if values.dtype.is_integer() else values  # They are stored in 32 bits.
         if name == NUMBER:
-            return pl.int_range(start + 1, start + height + 1, eager=True)
-        return frame.get_column(name).rechunk().rename("")  # Polars takes some names for patterns.
+            return pl.int_range(task.start + 1, task.start + task.batch.height + 1, eager=True)
+        return task.frame.get_column(name).rechunk().rename("")  # Polars takes some names for patterns.
 
 
-def masked(rows: pl.LazyFrame, mask: pl.Series) -> pl.LazyFrame:
+def filter_by_mask(rows: pl.LazyFrame, mask: pl.Series) -> pl.LazyFrame:
+    """Keep the rows of a mask that has a value for every row, without reading them yet."""
     return pl.concat([rows, mask.to_frame(NUMBER).lazy()], how="horizontal").filter(NUMBER).drop(NUMBER)
 
 
-def _cut(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
-    """Every pass must cut the rows at the same places, and Polars does not promise the size of a chunk."""
+def _cut_evenly(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+    """Regroup frames into ones of `size` rows, since Polars does not promise the size of those that it scans."""
     rest = pl.DataFrame()
     for frame in frames:
         rest = rest.vstack(frame) if rest.height else frame
         while rest.height >= size:
             yield rest.head(size)
             rest = rest.slice(size)
-    yield from [rest] if rest.height else []
+    if rest.height:
+        yield rest
 
 
-def _unread(name: str) -> pl.Series:
+def _refuse_read(name: str) -> pl.Series:
+    """Stand in for a batch's `read` between passes, when it has no rows to read from."""
     raise AssertionError(f"{name} is wanted outside a pass.")
 
 
 def _batch_size(height: int, columns: int) -> int:
-    """Each batch has a cost for every column, but its working values take memory. The cores get equal shares."""
+    """Choose the rows in a batch, so that the cores get equal shares.
+
+    Each batch has a fixed cost for every column, which favours large ones, but its working values take memory.
+    """
     if height * columns <= CACHED_CELLS:
-        return max(math.ceil(height / min(WORKERS, height // FEWEST_ROWS + 1)), 1)
-    most = max(min(int(BATCH_ROWS / math.sqrt(columns)), BATCH_CELLS // columns), 1)
-    return math.ceil(height / (WORKERS * math.ceil(height / WORKERS / most)))
+        batches = min(WORKERS, height // FEWEST_ROWS + 1)
+        return max(math.ceil(height / batches), 1)
+    max_rows = max(min(int(BATCH_ROWS / math.sqrt(columns)), BATCH_CELLS // columns), 1)
+    batches_per_worker = math.ceil(height / WORKERS / max_rows)
+    return math.ceil(height / (WORKERS * batches_per_worker))

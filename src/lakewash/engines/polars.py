@@ -1,45 +1,51 @@
-"""The embedded engine."""
+"""The Polars engine, which runs in this process. It answers each question with passes over batches: see `passes`."""
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 
 from lakewash import expr as ex
-from lakewash.engines.aggregates import Figures, kept_for, merged, tallies
+from lakewash.engines.aggregates import Aggregator, collected_for, merge_tallies, partial_tallies
 from lakewash.engines.batch import Batch
-from lakewash.engines.passes import Passes, masked
-from lakewash.engines.series import repeated
-from lakewash.engines.sinks import Answers, restage
+from lakewash.engines.passes import Passes, filter_by_mask
+from lakewash.engines.series import is_repeated
+from lakewash.engines.sinks import collect_results, restage, stage_results
 from lakewash.engines.table import Query, Selection, Table, columns_at_once, expressions
 from lakewash.expr import Expr
-from lakewash.expr.types import Type
+from lakewash.expr.types import MAX_PRECISION, Type
 from lakewash.expr.windows import by_key
 
 
 def type_of(dtype: pl.DataType) -> Type:
+    """The type of a Polars column. Any that expressions cannot work on counts as nested."""
     if isinstance(dtype, pl.Decimal):
-        return ex.decimal(dtype.precision or 38, dtype.scale)
+        return ex.decimal(dtype.precision or MAX_PRECISION, dtype.scale)
     if dtype.is_integer():
-        return Type("integer", 19, narrow=dtype != pl.Int64)
+        return Type("integer", ex.INTEGER.precision, narrow=dtype != pl.Int64)
     if dtype.is_float():
         return Type("double", narrow=dtype != pl.Float64)
-    plain = (ex.TEXT, ex.DATE, ex.TIMESTAMP, ex.BOOLEAN, Type("binary"))
-    return next((one for one in plain if one.polars == dtype), Type("nested"))
+    for candidate in (ex.TEXT, ex.DATE, ex.TIMESTAMP, ex.BOOLEAN, Type("binary")):
+        if candidate.polars == dtype:
+            return candidate
+    return Type("nested")
 
 
 class PolarsTable(Table[pl.LazyFrame]):
-    """`rows` must come in the same order on every scan. With a `scratch` folder, answers go there as Parquet."""
+    """A table on Polars.
+
+    `rows` must come in the same order on every scan. With a `scratch` folder, `run` writes its results there as
+    Parquet. Without one it keeps them in memory.
+    """
 
     def __init__(self, rows: pl.LazyFrame, scratch: Path | None = None) -> None:
         super().__init__({name: type_of(dtype) for name, dtype in rows.collect_schema().items()})
-        self._rows, self._scratch = rows, scratch
+        self._rows = rows
+        self._scratch = scratch
         self._height: int = rows.select(pl.len()).collect().item()
         self._passes = Passes(rows, self._height, self.columns, self._known)
-        self._attached, self._each = self._passes.attached, self._passes.each
 
     def count(self) -> int:
         return self._height
@@ -52,104 +58,139 @@ class PolarsTable(Table[pl.LazyFrame]):
         return restage(longer, self._scratch, name) if self._scratch else longer
 
     def where(self, condition: Expr) -> Self:
-        return self._kept(pl.concat(self._each([condition], lambda batch: batch.series(condition))))
+        return self._filter(pl.concat(self._passes.each([condition], lambda batch: batch.series(condition))))
 
     def sample(self, rows: int) -> Self:
         chosen = random.Random(0).sample(range(self._height), min(rows, self._height))
-        return self._kept(pl.repeat(False, self._height, eager=True).scatter(sorted(chosen), True))
+        return self._filter(pl.repeat(False, self._height, eager=True).scatter(sorted(chosen), True))
 
-    def _kept(self, mask: pl.Series) -> Self:
-        return self.holding(masked(self._rows, mask))
+    def _filter(self, mask: pl.Series) -> Self:
+        return self.holding(filter_by_mask(self._rows, mask))
 
     def rows(self, selection: Selection, limit: int) -> list[dict[str, Any]]:
-        found: list[dict[str, Any]] = []
-        for part in self._each(expressions([[selection]]), lambda batch: _select(batch, selection).head(limit)):
-            if len(found := found + part.to_dicts()) >= limit:
+        rows: list[dict[str, Any]] = []
+        for frame in self._passes.each(expressions([[selection]]), lambda batch: _select(batch, selection).head(limit)):
+            rows += frame.to_dicts()
+            if len(rows) >= limit:
                 break
-        return found[:limit]
+        return rows[:limit]
 
     def _constants(self, constants: Sequence[Expr]) -> Sequence[Any]:
         batch = Batch(1, pl.DataFrame().get_column, self._passes.shared)
-        return [batch.value(one)[0] for one in constants]
+        return [batch.value(constant)[0] for constant in constants]
 
     def _aggregate(self, aggregates: Sequence[Expr]) -> Sequence[Any]:
-        """Those that need all their values at once take turns, as far as memory requires."""
-        whole = dict.fromkeys(kept for node in aggregates if (kept := kept_for(node)) is not node)
-        turn_of = {kept: i // columns_at_once(self._height) for i, kept in enumerate(whole)}
-        turns: dict[int, list[Expr]] = {}
-        for node in aggregates:
-            turns.setdefault(turn_of.get(kept_for(node), 0), []).append(node)
-        found: dict[Expr, Any] = {}
-        for nodes in turns.values():
-            found |= zip(nodes, self._run({}, nodes)[1], strict=True)
-        return [found[node] for node in aggregates]
+        results: dict[Expr, Any] = {}
+        for group in _group_by_pass(aggregates, columns_at_once(self._height)):
+            _, values = self._run({}, group)
+            results |= zip(group, values, strict=True)
+        return [results[node] for node in aggregates]
 
     def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]:
-        counted = self._each(texts, lambda batch: [[*tallies(batch, text)] for text in texts])
-        counts, sizes = zip(*(merged([*chain(*parts)], top) for parts in zip(*counted, strict=True)), strict=True)
-        self._remember([*map(ex.distinct, texts)], sizes)
-        return counts
+        parts: list[list[pl.DataFrame]] = [[] for _ in texts]
+        for partials in self._passes.each(texts, lambda batch: [list(partial_tallies(batch, text)) for text in texts]):
+            for collected, frames in zip(parts, partials, strict=True):
+                collected.extend(frames)
+        tallies = [merge_tallies(frames, top) for frames in parts]
+        # The number of distinct values comes free with a tally, and would otherwise take a pass.
+        self._remember([ex.distinct(text) for text in texts], [tally.distinct for tally in tallies])
+        return [tally.counts for tally in tallies]
 
     def _attach(self, names: Mapping[Expr, str]) -> None:
         for node, name in names.items():
             if node.scope == "lookup":
-                (self._attached[name],) = _across([node], self._collected(node.args), self.earlier)
+                (self._passes.attached[name],) = _apply_across_rows([node], self._collect(node.args), self.earlier)
         for key, windows in by_key(names).items():
-            self._attached |= zip((names[node] for node in windows), self._windows(key, windows), strict=True)
+            for window, values in zip(windows, self._compute_windows(key, windows), strict=True):
+                self._passes.attached[names[window]] = values
 
-    def _collected(self, nodes: Sequence[Expr], mask: pl.Series | None = None) -> dict[Expr, pl.Series]:
-        where, packed = ex.TRUE, None if mask is None else self._passes.narrowed(mask, nodes)
-        if mask is not None and not packed:
-            self._attached[name := f"__lakewash_mask_{len(self._attached)}"] = mask
-            where = ex.column(name, ex.BOOLEAN)
+    def _collect(self, nodes: Sequence[Expr], mask: pl.Series | None = None) -> dict[Expr, pl.Series]:
+        """Evaluate expressions into whole columns: for the rows of a mask, or for all."""
+        passes = self._passes
+        where = ex.TRUE
+        if mask is not None:
+            packed = passes.repack(mask, nodes)
+            if packed:
+                passes = packed
+            else:
+                mask_name = f"__lakewash_mask_{len(self._passes.attached)}"
+                self._passes.attached[mask_name] = mask
+                where = ex.column(mask_name, ex.BOOLEAN)
         selection = Selection({str(i): node for i, node in enumerate(dict.fromkeys(nodes))}, where)
-        parts = (packed or self._passes).each(expressions([[selection]]), lambda batch: _select(batch, selection))
+        parts = passes.each(expressions([[selection]]), lambda batch: _select(batch, selection))
         frame = pl.concat(parts, rechunk=True)
         return dict(zip(selection.columns.values(), frame, strict=True))
 
-    def _windows(self, key: Sequence[Expr], windows: Sequence[Expr]) -> list[pl.Series]:
-        """Only the rows whose key's hash repeats are compared in full; the rest are alone, and get 1 or null."""
-        keys = Selection({str(i): part for i, part in enumerate(key)})
-        shared = repeated(pl.concat(self._each(key, lambda batch: _select(batch, keys).hash_rows())))
-        alone = [
-            pl.repeat(None, self._height, dtype=pl.String, eager=True)
-            if node.type == ex.TEXT
-            else pl.ones(self._height, pl.UInt32, eager=True)
-            for node in windows
-        ]
-        if not shared.any():
-            return alone
-        candidates = self._collected([arg for node in windows for arg in node.args], shared)
-        rows = shared.arg_true()
-        return [one.scatter(rows, found) for one, found in zip(alone, _across(windows, candidates), strict=True)]
+    def _compute_windows(self, key: Sequence[Expr], windows: Sequence[Expr]) -> list[pl.Series]:
+        """Compute the windows that have one key.
+
+        A first pass hashes each row's key. A row whose hash does not repeat is alone in its key, and gets 1 or null.
+        Only the other rows are gathered, by a second pass, and compared in full.
+        """
+        key_columns = Selection({str(i): part for i, part in enumerate(key)})
+        may_repeat = is_repeated(
+            pl.concat(self._passes.each(key, lambda batch: _select(batch, key_columns).hash_rows()))
+        )
+        defaults = [_values_when_alone(window, self._height) for window in windows]
+        if not may_repeat.any():
+            return defaults
+        arguments = self._collect([arg for window in windows for arg in window.args], may_repeat)
+        positions = may_repeat.arg_true()
+        computed = _apply_across_rows(windows, arguments)
+        return [default.scatter(positions, values) for default, values in zip(defaults, computed, strict=True)]
 
     def _run(
         self, queries: Mapping[str, Query], aggregates: Sequence[Expr]
     ) -> tuple[dict[str, pl.LazyFrame], Sequence[Any]]:
-        figures, writes = Figures(aggregates), bool(queries and self._scratch)
+        aggregator = Aggregator(aggregates)
+        scratch = self._scratch if queries else None
+        is_last_pass = scratch is not None  # A run ends with the pass that writes its tables.
 
-        def work(batch: Batch) -> tuple[list[pl.DataFrame], dict[Expr, pl.Series]]:
-            answers = [pl.concat([_select(batch, part) for part in query]) for query in queries.values()]
-            return answers, figures.partials(batch)
+        def work(batch: Batch) -> tuple[dict[str, pl.DataFrame], dict[Expr, pl.Series]]:
+            frames = {name: pl.concat([_select(batch, part) for part in query]) for name, query in queries.items()}
+            return frames, aggregator.partials(batch)
 
-        def answers() -> Iterator[list[pl.DataFrame]]:
-            for frames, partials in self._each([*expressions(queries.values()), *aggregates], work, writes):
-                figures.add(partials)
+        def batches() -> Iterator[dict[str, pl.DataFrame]]:
+            for frames, partials in self._passes.each(
+                [*expressions(queries.values()), *aggregates], work, is_last_pass
+            ):
+                aggregator.add(partials)
                 yield frames
 
-        return Answers([*queries], self._scratch).gather(answers()), figures.values()
+        results = stage_results(batches(), scratch) if scratch else collect_results(batches())
+        return results, aggregator.results()
 
 
-def _across(nodes: Sequence[Expr], values: Mapping[Expr, pl.Series], *context: object) -> list[pl.Series]:
-    """Windows or lookups, from the values of their arguments."""
-    names = {arg: str(i) for i, arg in enumerate(values)}
+def _group_by_pass(aggregates: Sequence[Expr], columns_per_pass: int) -> list[list[Expr]]:
+    """Divide aggregates among passes, so that none gathers too many whole columns. Those that gather none go first."""
+    gathered = dict.fromkeys(collected_for(node) for node in aggregates if collected_for(node) is not node)
+    pass_numbers = {column: i // columns_per_pass for i, column in enumerate(gathered)}
+    groups: dict[int, list[Expr]] = {}
+    for node in aggregates:
+        groups.setdefault(pass_numbers.get(collected_for(node), 0), []).append(node)
+    return list(groups.values())
+
+
+def _values_when_alone(window: Expr, height: int) -> pl.Series:
+    """A window's column if every row were alone in its key."""
+    if window.type == ex.TEXT:
+        return pl.repeat(None, height, dtype=pl.String, eager=True)
+    return pl.ones(height, pl.UInt32, eager=True)
+
+
+def _apply_across_rows(nodes: Sequence[Expr], arguments: Mapping[Expr, pl.Series], *context: object) -> list[pl.Series]:
+    """Compute windows or lookups from whole columns of their arguments. A lookup's `context` is the earlier rows."""
+    names = {arg: str(i) for i, arg in enumerate(arguments)}
     forms = (node.polars(*context, *(pl.col(names[arg]) for arg in node.args)) for node in nodes)
-    frame = pl.DataFrame({name: values[arg] for arg, name in names.items()})
+    frame = pl.DataFrame({name: arguments[arg] for arg, name in names.items()})
     return frame.select(form.alias(str(i)) for i, form in enumerate(forms)).get_columns()
 
 
 def _select(batch: Batch, selection: Selection) -> pl.DataFrame:
-    """When most rows are wanted, they share the work done for the whole batch."""
+    """Evaluate a selection on a batch.
+
+    If most rows are wanted, the columns are computed for all and then filtered, which shares the batch's cache.
+    """
     wanted = batch.series(selection.where)
     if wanted.sum() > batch.height / 2:
         return pl.DataFrame({name: batch.series(node) for name, node in selection.columns.items()}).filter(wanted)

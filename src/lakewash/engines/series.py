@@ -1,4 +1,11 @@
-"""Small steps on Polars series, in their quickest forms. A series of length one stands for that value in all rows."""
+"""The batch evaluator's small steps on Polars series, each in its quickest form.
+
+Two conventions hold throughout:
+
+- A series of length one is a constant. It stands for that value in every row.
+- A mask is a boolean series with no nulls, which picks rows. The masks of all rows and of none are the objects `YES`
+  and `NO`, so `mask is NO` tells at no cost that there is nothing to do.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -9,105 +16,138 @@ import polars as pl
 from lakewash.expr import Expr
 
 Texts = TypeVar("Texts", pl.Series, pl.Expr)
-YES, NO = pl.Series([True]), pl.Series([False])
-"""The masks of every row and of none. A mask has no nulls."""
-_GLANCE = 2_000
-_counting = pl.Series(dtype=pl.UInt32)
+YES = pl.Series([True])
+NO = pl.Series([False])
+_PROBE_ROWS = 2_000
+"""How many rows `mostly_distinct` looks at."""
+_PROBE_DISTINCT_SHARE = 0.995
+_positions = pl.Series(dtype=pl.UInt32)
+"""The longest result of `row_positions` so far. Shorter ones are slices of it."""
 
 
 def apply(node: Expr, values: Sequence[pl.Series]) -> pl.Series:
+    """Run one operation on the values of its arguments."""
     args = (pl.lit(value).first() if len(value) == 1 else pl.lit(value) for value in values)
     return pl.select(node.polars(*args)).to_series()
 
 
 @cache
-def nothing(dtype: pl.DataType) -> pl.Series:
+def null_constant(dtype: pl.DataType) -> pl.Series:
+    """The constant null of a type. It is always the same object, and must not be changed in place."""
     return pl.Series([None], dtype=dtype)
 
 
-def collapsed(value: pl.Series) -> pl.Series:
-    """One value for all, where that is quick to see."""
-    if (nulls := value.null_count()) == len(value):
-        return nothing(value.dtype) if nulls else value
+def collapse(value: pl.Series) -> pl.Series:
+    """Turn a series that is all null, all true or all false into that constant. Leave any other as it is."""
+    nulls = value.null_count()
+    if nulls == len(value):
+        return null_constant(value.dtype) if nulls else value
     if nulls or value.dtype != pl.Boolean:
         return value
-    return YES if value.all() else value if value.any() else NO
+    if value.all():
+        return YES
+    return value if value.any() else NO
 
 
 def where_true(condition: pl.Series) -> pl.Series:
-    return collapsed(condition.eq_missing(True) if condition.has_nulls() else condition)
+    """The mask of the rows where a condition is true, and so neither false nor null."""
+    return collapse(condition.eq_missing(True) if condition.has_nulls() else condition)
 
 
 def where_null(value: pl.Series) -> pl.Series:
-    return YES if value.null_count() == len(value) else value.is_null() if value.has_nulls() else NO
+    """The mask of the rows where a value is null."""
+    if value.null_count() == len(value):
+        return YES
+    return value.is_null() if value.has_nulls() else NO
 
 
 def both(mask: pl.Series, other: pl.Series) -> pl.Series:
+    """The mask of the rows that are in both masks."""
     if mask is YES or other is NO:
         return other
-    return mask if other is YES or mask is NO else collapsed(mask & other)
+    if other is YES or mask is NO:
+        return mask
+    return collapse(mask & other)
 
 
-def opposite(condition: pl.Series) -> pl.Series:
-    return NO if condition is YES else YES if condition is NO else ~condition
+def negate(condition: pl.Series) -> pl.Series:
+    """Swap true and false. A null stays null."""
+    if condition is YES:
+        return NO
+    if condition is NO:
+        return YES
+    return ~condition
 
 
-def counting(size: int) -> pl.Series:
-    """0, 1, 2 and so on. Filtering these is forty times as fast as `arg_true`."""
-    global _counting
-    if len(numbers := _counting) < size:
-        numbers = _counting = pl.int_range(size, dtype=pl.UInt32, eager=True)
-    return numbers.head(size)
+def row_positions(size: int) -> pl.Series:
+    """The numbers from 0 to `size` - 1. Filtering them by a mask is forty times as fast as the mask's `arg_true`."""
+    global _positions
+    positions = _positions  # Read once, since another thread may replace it.
+    if len(positions) < size:
+        positions = _positions = pl.int_range(size, dtype=pl.UInt32, eager=True)
+    return positions.head(size)
 
 
-def gathered(value: pl.Series, positions: pl.Series) -> pl.Series:
+def gather(value: pl.Series, positions: pl.Series) -> pl.Series:
+    """Take the values at some positions. A constant stays a constant."""
     return value if len(value) == 1 else value[positions]
 
 
-def detached(texts: Texts) -> Texts:
-    """A copy. A few texts that were taken from many would otherwise keep the bytes of them all."""
+def copy_texts(texts: Texts) -> Texts:
+    """Copy texts into memory of their own. A few that were taken from many would otherwise keep them all alive."""
     return texts + ""
 
 
-def hardly_repeat(values: pl.Series) -> bool:
-    """At a glance."""
-    return len(values) > _GLANCE and values.head(_GLANCE).n_unique() > 0.995 * _GLANCE
+def mostly_distinct(values: pl.Series) -> bool:
+    """Whether a long series hardly repeats a value, judging by its first rows."""
+    return len(values) > _PROBE_ROWS and values.head(_PROBE_ROWS).n_unique() > _PROBE_DISTINCT_SHARE * _PROBE_ROWS
 
 
-def encoded(texts: pl.Series, most: float) -> tuple[pl.Series, pl.Series] | None:
-    """The different texts, unless there are well over `most`, and each row's position among them.
+def dictionary_encode(texts: pl.Series, max_entries: float) -> tuple[pl.Series, pl.Series] | None:
+    """Return the distinct texts, and each row's position among them; None if they are well over `max_entries`.
 
-    Each row is compared with the last one whose hash falls in the same slot. The few that differ from it are listed
-    too, so a text may be listed twice. That takes a third of the time of a cast to Categorical.
+    Rows are hashed into slots, and the last row in a slot represents it. The few rows that differ from their
+    representative get entries of their own, so a text may be listed twice. That takes a third of the time of a cast to
+    Categorical.
     """
-    rows, size = counting(len(texts)), 1 << len(texts).bit_length()
-    slots = (texts.hash() & (size - 1)).cast(pl.UInt32)
-    twins = pl.zeros(size, pl.UInt32, eager=True).scatter(slots, rows)[slots]
-    if (firsts := twins == rows).sum() > most:
+    rows = row_positions(len(texts))
+    slot_count = 1 << len(texts).bit_length()
+    slots = (texts.hash() & (slot_count - 1)).cast(pl.UInt32)
+    representatives = pl.zeros(slot_count, pl.UInt32, eager=True).scatter(slots, rows)[slots]
+    is_representative = representatives == rows
+    if is_representative.sum() > max_entries:
         return None
-    strays = rows.filter(texts.ne_missing(texts[twins]))
-    listed = pl.concat([rows.filter(firsts), strays], rechunk=True)
-    places = pl.zeros(len(texts), pl.UInt32, eager=True).scatter(listed, counting(len(listed)))
-    return detached(texts[listed]), places[twins.scatter(strays, strays)]
+    collisions = rows.filter(texts.ne_missing(texts[representatives]))
+    entry_rows = pl.concat([rows.filter(is_representative), collisions], rechunk=True)
+    code_by_row = pl.zeros(len(texts), pl.UInt32, eager=True).scatter(entry_rows, row_positions(len(entry_rows)))
+    return copy_texts(texts[entry_rows]), code_by_row[representatives.scatter(collisions, collisions)]
 
 
-def repeated(hashes: pl.Series) -> pl.Series:
-    """`is_duplicated`, in a third of the time and memory."""
+def is_repeated(hashes: pl.Series) -> pl.Series:
+    """The mask of the hashes that occur more than once: `is_duplicated`, in a third of the time and memory."""
     ordered = hashes.sort()
     return hashes.is_in(ordered.filter(ordered == ordered.shift()).implode())
 
 
-class Constants:
-    """Most checks find nothing in most batches. What follows from such constants is worked out once for a table."""
+class ConstantCache:
+    """The results of operations on constants, kept for all the batches of a table.
+
+    Most checks find nothing in most batches, so the same operations meet the same constants again and again.
+    """
 
     def __init__(self) -> None:
         self._results: dict[tuple[object, ...], pl.Series] = {}
-        self._lasting = {id(YES), id(NO)}
+        self._permanent_ids = {id(YES), id(NO)}
+        """The constants that live as long as this cache. Only their ids are safe to use in a key."""
 
     def apply(self, node: Expr, values: Sequence[pl.Series]) -> pl.Series:
-        if not all(len(one) == 1 and (id(one) in self._lasting or one is nothing(one.dtype)) for one in values):
-            return apply(node, values)
-        if (result := self._results.get(key := (node, *map(id, values)))) is None:
-            result = self._results.setdefault(key, collapsed(apply(node, values)))
-            self._lasting.add(id(result))
+        """Run one operation on the values of its arguments, or recall its result if they are all known constants."""
+        for value in values:
+            if len(value) != 1 or not (id(value) in self._permanent_ids or value is null_constant(value.dtype)):
+                return apply(node, values)
+        key = (node, *map(id, values))
+        result = self._results.get(key)
+        if result is None:
+            result = self._results.setdefault(key, collapse(apply(node, values)))  # Another thread may be first.
+            self._permanent_ids.add(id(result))
         return result

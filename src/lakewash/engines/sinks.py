@@ -1,7 +1,6 @@
-"""Keep the answers of a pass: in memory, or in Parquet files that can be committed as they are."""
+"""Where the Polars engine puts the results of queries: in memory, or in Parquet files ready to be committed."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
@@ -10,13 +9,17 @@ from polars.io.plugins import register_io_source
 
 # Without this, Spark 3 refuses dates before 1582 and timestamps before 1900, unsure of which calendar they use.
 PROLEPTIC_CALENDAR = {"org.apache.spark.version": "3.5.0"}
+_SLICE_ROWS = 50_000
+"""The rows handed to the Parquet writer at a time. Polars queues a number of frames, whatever their size."""
 
 
 def staged_file(scratch: Path, query: str) -> Path:
+    """The Parquet file in a scratch folder that holds a query's rows."""
     return scratch / f"{query}.parquet"
 
 
 def sink(rows: pl.LazyFrame, file: Path) -> pl.LazyFrame:
+    """Write rows to a Parquet file that Spark can read, and return a scan of that file."""
     rows.sink_parquet(file, compression="snappy", metadata=PROLEPTIC_CALENDAR)
     return scan(file)
 
@@ -29,43 +32,45 @@ def restage(rows: pl.LazyFrame, scratch: Path, query: str) -> pl.LazyFrame:
 
 
 def scan(file: Path) -> pl.LazyFrame:
+    """Scan one Parquet file, taking its path literally."""
     return pl.scan_parquet(file.resolve(), glob=False, hive_partitioning=False)
 
 
-@dataclass(frozen=True)
-class Answers:
-    names: list[str]
-    scratch: Path | None
+def collect_results(batches: Iterable[Mapping[str, pl.DataFrame]]) -> dict[str, pl.LazyFrame]:
+    """Put each query's rows together in memory. Each batch has a frame for each query."""
+    frames: dict[str, list[pl.DataFrame]] = {}
+    for batch in batches:
+        for query, frame in batch.items():
+            frames.setdefault(query, []).append(frame)
+    return {query: pl.concat(parts).lazy() for query, parts in frames.items()}
 
-    def gather(self, batches: Iterator[list[pl.DataFrame]]) -> dict[str, pl.LazyFrame]:
-        """Each batch has a frame for each name. The first name's are encoded as they come; the rest wait on disk."""
-        if not self.scratch or not self.names:
-            return {
-                name: pl.concat(frames).lazy()
-                for name, frames in zip(self.names, zip(*batches, strict=True), strict=True)
-            }
-        scratch, first = self.scratch, next(batches)
-        waiting: dict[str, list[Path]] = {name: [] for name in self.names[1:]}
-        failures: list[BaseException] = []
 
-        def leading(*_: object) -> Iterator[pl.DataFrame]:
-            try:
-                for frames in chain([first], batches):
-                    for (name, files), frame in zip(waiting.items(), frames[1:], strict=True):
-                        files.append(scratch / f"{name}-{len(files)}.arrow")
-                        frame.write_ipc(files[-1])
-                    yield from frames[0].iter_slices(50_000)  # Polars queues frames by number, whatever their size.
-            except Exception as error:  # Polars would wrap it in an error of its own.
-                failures.append(error)
+def stage_results(batches: Iterator[Mapping[str, pl.DataFrame]], scratch: Path) -> dict[str, pl.LazyFrame]:
+    """Write each query's rows to its staged file. Each batch has a frame for each query.
 
-        answers = {
-            self.names[0]: sink(
-                register_io_source(leading, schema=first[0].schema), staged_file(scratch, self.names[0])
-            )
-        }
-        if failures:
-            raise failures[0]
-        return answers | {
-            name: sink(pl.scan_ipc(files, glob=False, hive_partitioning=False), staged_file(scratch, name))
-            for name, files in waiting.items()
-        }
+    A Polars writer pulls its own input, so only one can drive the pass. The first query's rows are therefore written as
+    they come, while those of the others wait in Arrow files.
+    """
+    first_batch = next(batches)
+    streamed, *others = first_batch
+    waiting: dict[str, list[Path]] = {query: [] for query in others}
+    failures: list[BaseException] = []
+
+    def streamed_rows(*_: object) -> Iterator[pl.DataFrame]:
+        try:
+            for batch in chain([first_batch], batches):
+                for query, files in waiting.items():
+                    file = scratch / f"{query}-{len(files)}.arrow"
+                    batch[query].write_ipc(file)
+                    files.append(file)
+                yield from batch[streamed].iter_slices(_SLICE_ROWS)
+        except Exception as error:  # It is raised below, since Polars would wrap it in an error of its own.
+            failures.append(error)
+
+    source = register_io_source(streamed_rows, schema=first_batch[streamed].schema)
+    results = {streamed: sink(source, staged_file(scratch, streamed))}
+    if failures:
+        raise failures[0]
+    for query, files in waiting.items():
+        results[query] = sink(pl.scan_ipc(files, glob=False, hive_partitioning=False), staged_file(scratch, query))
+    return results

@@ -1,4 +1,4 @@
-"""The distributed engine. It runs each operation's SQL form, and no Python per row."""
+"""The Spark engine. It runs each operation's SQL form, and no Python per row."""
 
 import datetime as dt
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,7 +23,7 @@ _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _TYPES: dict[type[T.DataType], Type] = {
     T.StringType: ex.TEXT,
     T.LongType: ex.INTEGER,
-    **dict.fromkeys((T.IntegerType, T.ShortType, T.ByteType), Type("integer", 19, narrow=True)),
+    **dict.fromkeys((T.IntegerType, T.ShortType, T.ByteType), Type("integer", ex.INTEGER.precision, narrow=True)),
     T.DoubleType: ex.DOUBLE,
     T.FloatType: Type("double", narrow=True),
     T.DateType: ex.DATE,
@@ -34,12 +34,19 @@ _TYPES: dict[type[T.DataType], Type] = {
 
 
 def type_of(dtype: T.DataType) -> Type:
+    """The type of a Spark column. Any that expressions cannot work on counts as nested."""
     if isinstance(dtype, T.DecimalType):
         return ex.decimal(dtype.precision, dtype.scale)
     return _TYPES.get(type(dtype), Type("nested"))
 
 
 class SparkTable(Table[DataFrame]):
+    """A table on Spark.
+
+    Expressions that are used more than once become working columns, so that a query grows with the plan and not with
+    how deeply its expressions nest.
+    """
+
     def __init__(self, rows: DataFrame) -> None:
         super().__init__({field.name: type_of(field.dataType) for field in rows.schema})
         self._source = rows
@@ -56,74 +63,101 @@ class SparkTable(Table[DataFrame]):
         return self.holding(self._source.where(repr(condition)))
 
     def sample(self, rows: int) -> Self:
-        roughly = self._source.sample(min(1.0, (1.2 * rows + 100) / max(self.count(), 1)), seed=0)
+        share = min(1.0, (1.2 * rows + 100) / max(self.count(), 1))  # With some to spare, since Spark's is not exact.
+        roughly = self._source.sample(share, seed=0)
         return self.holding(kit.materialised(roughly.orderBy(F.rand(0)).limit(rows)))
 
     def rows(self, selection: Selection, limit: int) -> list[dict[str, Any]]:
-        frame, stages = self._staged(self._rows, expressions([[selection]]))
-        columns = {name: _travelling(stages, one) for name, one in selection.columns.items()}
-        found = kit.select(frame.where(stages.sql(selection.where)), columns).limit(limit).collect()
-        return [{name: _arrived(one, row[name]) for name, one in selection.columns.items()} for row in found]
+        frame, stages = self._with_working_columns(self._rows, expressions([[selection]]))
+        columns = {name: _sql_to_collect(stages, node) for name, node in selection.columns.items()}
+        rows = kit.select(frame.where(stages.sql(selection.where)), columns).limit(limit).collect()
+        return [{name: _python_value(node, row[name]) for name, node in selection.columns.items()} for row in rows]
 
-    def _staged(self, frame: DataFrame, roots: Iterable[Expr], keep: Iterable[Expr] = ()) -> tuple[DataFrame, Stages]:
+    def _with_working_columns(
+        self, frame: DataFrame, roots: Iterable[Expr], keep: Iterable[Expr] = ()
+    ) -> tuple[DataFrame, Stages]:
+        """Add the working columns that `roots` need, and one for each of `keep`. The `Stages` give SQL over them."""
         stages = Stages(roots, self._known, keep, self.columns)
         return kit.add_columns(frame, stages.definitions()), stages
 
     def _constants(self, constants: Sequence[Expr]) -> Sequence[Any]:
-        return _figures(*self._staged(self._rows.sparkSession.range(1), constants), constants)
+        frame, stages = self._with_working_columns(self._rows.sparkSession.range(1), constants)
+        return _compute_figures(frame, stages, constants)
 
     def _aggregate(self, aggregates: Sequence[Expr]) -> Sequence[Any]:
-        return _figures(*self._staged(self._rows, [], keep=(node.args[0] for node in aggregates)), aggregates)
+        frame, stages = self._with_working_columns(self._rows, [], keep=_arguments(aggregates))
+        return _compute_figures(frame, stages, aggregates)
 
     def _attach(self, names: Mapping[Expr, str]) -> None:
         if self.earlier is not None:
             self.earlier.createOrReplaceTempView(EARLIER)
-        frame, stages = self._staged(self._rows, [], keep=[arg for node in names for arg in node.args])
+        arguments = _arguments(names)
+        frame, stages = self._with_working_columns(self._rows, [], keep=arguments)
         lookups = {name: stages.sql(node) for node, name in names.items() if node.scope == "lookup"}
-        needed = {stages.sql(arg) for node in names for arg in node.args}
-        frame = kit.add_columns(frame, lookups).drop(*(name for name in stages.names.values() if name not in needed))
-        frame = kit.checkpoint(frame)
+        working = set(stages.names.values())
+        needed = {stages.sql(argument) for argument in arguments}
+        frame = kit.checkpoint(kit.add_columns(frame, lookups).drop(*(working - needed)))
         for key, windows in by_key(names).items():
-            frame = kit.with_windows(
-                frame, [*map(stages.sql, key)], {names[node]: stages.sql(node) for node in windows}
-            )
-        self._rows = frame.drop(*needed & set(stages.names.values()))
+            key_sql = [stages.sql(part) for part in key]
+            frame = kit.with_windows(frame, key_sql, {names[window]: stages.sql(window) for window in windows})
+        self._rows = frame.drop(*(working & needed))
 
     def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]:
-        frame, stages = self._staged(self._rows, texts)
-        return [counts.items() for counts in kit.tallies(frame, dict(enumerate(map(stages.sql, texts))), top).values()]
+        frame, stages = self._with_working_columns(self._rows, texts)
+        tallies = kit.tallies(frame, {position: stages.sql(text) for position, text in enumerate(texts)}, top)
+        return [counts.items() for counts in tallies.values()]
 
     def _run(
         self, queries: Mapping[str, Query], aggregates: Sequence[Expr]
     ) -> tuple[dict[str, DataFrame], Sequence[Any]]:
         if not queries:
             return {}, self._aggregate(aggregates)
-        keep = [*expressions(one for one in queries.values() if len(one) == 1), *(node.args[0] for node in aggregates)]
-        frame, stages = self._staged(self._rows, expressions(queries.values()), keep)
+        # What plain queries and aggregates need is computed once, into the checkpoint that they all then read.
+        plain_queries = [query for query in queries.values() if len(query) == 1]
+        keep = [*expressions(plain_queries), *_arguments(aggregates)]
+        frame, stages = self._with_working_columns(self._rows, expressions(queries.values()), keep)
         frame = kit.checkpoint(frame)
-        return {name: _answer(frame, stages, query) for name, query in queries.items()}, _figures(
-            frame, stages, aggregates
-        )
+        results = {name: _query_rows(frame, stages, query) for name, query in queries.items()}
+        return results, _compute_figures(frame, stages, aggregates)
 
 
-def _figures(frame: DataFrame, stages: Stages, exprs: Sequence[Expr]) -> list[Any]:
-    unknown = [one for one in exprs if one not in stages.known]
-    ranked = {one: (stages.sql(one.args[0]), *one.detail) for one in unknown if isinstance(one.detail, Quantile)}
-    counted = {one: stages.sql(one.args[0]) for one in unknown if isinstance(one.detail, Mode)}
-    plain = {one: _travelling(stages, one) for one in exprs if one not in ranked and one not in counted}
-    found = kit.quantiles(frame, ranked, also=plain) | kit.modes(frame, counted)
-    return [_arrived(one, found[one]) for one in exprs]
+def _arguments(nodes: Iterable[Expr]) -> list[Expr]:
+    return [arg for node in nodes for arg in node.args]
 
 
-def _travelling(stages: Stages, value: Expr) -> str:
-    """Timestamps travel as numbers, since PySpark would move them to the machine's zone."""
-    return f"unix_micros({stages.sql(value)})" if value.type == ex.TIMESTAMP else stages.sql(value)
+def _compute_figures(frame: DataFrame, stages: Stages, nodes: Sequence[Expr]) -> list[Any]:
+    """Compute aggregates or constants. Quantiles and modes have no SQL form that scales, and are computed apart."""
+    quantiles: dict[Expr, tuple[str, float, bool]] = {}
+    modes: dict[Expr, str] = {}
+    plain: dict[Expr, str] = {}
+    for node in nodes:
+        if isinstance(node.detail, Quantile) and node not in stages.known:
+            quantiles[node] = (stages.sql(*node.args), node.detail.share, node.detail.upper)
+        elif isinstance(node.detail, Mode) and node not in stages.known:
+            modes[node] = stages.sql(*node.args)
+        else:
+            plain[node] = _sql_to_collect(stages, node)
+    values = kit.quantiles(frame, quantiles, also=plain) | kit.modes(frame, modes)
+    return [_python_value(node, values[node]) for node in nodes]
 
 
-def _arrived(value: Expr, found: Any) -> Any:
-    return _EPOCH + dt.timedelta(microseconds=found) if value.type == ex.TIMESTAMP and found is not None else found
+def _sql_to_collect(stages: Stages, node: Expr) -> str:
+    """SQL for a value that Python will receive. A timestamp goes as a number, or PySpark would shift its time zone."""
+    sql = stages.sql(node)
+    return f"unix_micros({sql})" if node.type == ex.TIMESTAMP else sql
 
 
-def _answer(frame: DataFrame, stages: Stages, query: Query) -> DataFrame:
-    parts = [(stages.sql(part.where), stages.all_sql(part.columns)) for part in query]
-    return kit.stacked(frame, parts) if len(parts) > 1 else kit.select(frame.where(parts[0][0]), parts[0][1])
+def _python_value(node: Expr, collected: Any) -> Any:
+    """Undo `_sql_to_collect`."""
+    if node.type == ex.TIMESTAMP and collected is not None:
+        return _EPOCH + dt.timedelta(microseconds=collected)
+    return collected
+
+
+def _query_rows(frame: DataFrame, stages: Stages, query: Query) -> DataFrame:
+    """The rows of a query, from a frame that has its working columns."""
+    parts = [(stages.sql(selection.where), stages.all_sql(selection.columns)) for selection in query]
+    if len(parts) > 1:
+        return kit.stacked(frame, parts)
+    [(condition, columns)] = parts
+    return kit.select(frame.where(condition), columns)

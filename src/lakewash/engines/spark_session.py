@@ -11,24 +11,31 @@ from pyspark.sql import SparkSession
 
 from lakewash.errors import UsageError
 
-_DELTA = {
+_DELTA_SETTINGS = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
 }
 
 
 def is_table_name(name: str) -> bool:
+    """Whether a text has the form of a catalog's table name: one to four words joined by dots."""
     return bool(re.fullmatch(r"\w+(\.\w+){0,3}", name))
 
 
 def in_active_catalog(name: str) -> bool:
+    """Whether a Spark session is already running and has a table called `name` or `schema.name`."""
     active = SparkSession.getActiveSession()
     return active is not None and is_table_name(name) and name.count(".") < 2 and active.catalog.tableExists(name)
 
 
 def session(master: str | None) -> SparkSession:
-    """The active one; else one with Delta on `master`, which by default is this machine."""
-    if active := SparkSession.getActiveSession():
+    """Return the active Spark session, or else start one with Delta.
+
+    `master` is a Spark master or a Spark Connect address (`sc://...`). By default Spark runs on this machine. Raises
+    UsageError if Java or delta-spark is missing.
+    """
+    active = SparkSession.getActiveSession()
+    if active:
         return active
     if master and master.startswith("sc://"):
         return SparkSession.builder.remote(master).getOrCreate()
@@ -40,19 +47,17 @@ def session(master: str | None) -> SparkSession:
         raise UsageError(
             "Starting Spark needs delta-spark: in a clone of lakewash, run pip install '.[spark]'."
         ) from None
-    builder = (
-        SparkSession.builder.appName("lakewash").master(master or "local[*]").config(map={**_DELTA, **_sized(master)})
-    )
+    master = master or "local[*]"
+    settings = _DELTA_SETTINGS | _local_settings() if master.startswith("local") else _DELTA_SETTINGS
+    builder = SparkSession.builder.appName("lakewash").master(master).config(map={**settings})
     with _stdout_to_stderr():
         started = configure_spark_with_delta_pip(builder).getOrCreate()
     started.sparkContext.setLogLevel("ERROR")
     return started
 
 
-def _sized(master: str | None) -> dict[str, str]:
-    """Spark's defaults suit a cluster. On one machine, they make hundreds of tiny tasks and give the JVM 1 GB."""
-    if master and not master.startswith("local"):
-        return {}
+def _local_settings() -> dict[str, str]:
+    """Settings for one machine, where Spark's defaults would make hundreds of tiny tasks and give the JVM 1 GB."""
     return {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
@@ -66,12 +71,13 @@ def _sized(master: str | None) -> dict[str, str]:
 
 @contextmanager
 def _stdout_to_stderr() -> Iterator[None]:
-    """The JVM inherits this, so that nothing it prints lands in a JSON document."""
+    """Send standard output to standard error. A JVM started meanwhile inherits that, so it cannot spoil `--json`."""
     sys.stdout.flush()
-    saved = os.dup(1)
-    os.dup2(2, 1)
+    stdout, stderr = 1, 2  # The process's own descriptors, whatever `sys.stdout` has been replaced with.
+    saved = os.dup(stdout)
+    os.dup2(stderr, stdout)
     try:
         yield
     finally:
-        os.dup2(saved, 1)
+        os.dup2(saved, stdout)
         os.close(saved)

@@ -1,4 +1,9 @@
-"""What the rest of lakewash may ask of a table, whichever engine holds it."""
+"""The interface of a table, whichever engine holds it.
+
+An expression may contain aggregates, windows and lookups, which need more than its own row. `Table` resolves those
+first, innermost first. An aggregate then stands as a literal, and a window or lookup as an added column, so an engine
+is left with expressions on single rows.
+"""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -11,16 +16,19 @@ from lakewash.expr import Expr
 from lakewash.expr.stages import pending
 
 Frame = TypeVar("Frame")
+"""An engine's own kind of frame: a Polars LazyFrame or a Spark DataFrame."""
 Key = TypeVar("Key")
 NUMBER = "__lakewash_number"
+"""The name of the working column that holds `ROW_NUMBER`."""
 NUMBERING_SQL = "monotonically_increasing_id() + 1"
 HELD_VALUES = 20_000_000
-"""How many values one pass should gather, if it has to gather whole columns."""
+"""The most values that one pass should gather, if it has to gather whole columns."""
 ROW_NUMBER = ex.column(NUMBER, ex.INTEGER)
 """A number that no other row has."""
 
 
 def columns_at_once(rows: int) -> int:
+    """How many whole columns of that many rows one pass may gather. It is at least one."""
     return max(HELD_VALUES // max(rows, 1), 1)
 
 
@@ -37,48 +45,69 @@ Query = Sequence[Selection]
 
 
 def expressions(queries: Iterable[Query]) -> list[Expr]:
-    return [one for query in queries for part in query for one in (part.where, *part.columns.values())]
+    """List the conditions and columns of some queries."""
+    selections = (selection for query in queries for selection in query)
+    return [node for selection in selections for node in (selection.where, *selection.columns.values())]
 
 
 class Table(ABC, Generic[Frame]):
-    """A table remembers each aggregate and window that it has worked out, so asking twice costs one pass."""
+    """A table on which expressions can be evaluated.
+
+    It remembers each aggregate and window that it has computed, so asking twice costs one pass.
+    """
 
     def __init__(self, types: Mapping[str, ex.Type]) -> None:
-        self.columns = {name: ex.column(name, of) for name, of in types.items()}
+        self.columns = {name: ex.column(name, dtype) for name, dtype in types.items()}
+        """The expression that reads each column."""
         self.earlier: Frame | None = None
         """The table being appended to."""
         self._known: dict[Expr, Expr] = {}
+        """The literal or column that stands for each aggregate, window and lookup that has been computed."""
 
     def measure(self, figures: Mapping[Key, Expr]) -> dict[Key, Any]:
-        """The values of expressions made of aggregates and literals."""
-        self._settle(figures.values())
-        return dict(zip(figures, self._constants(list(figures.values())), strict=True)) if figures else {}
+        """Compute expressions that are made of aggregates and literals, and return their Python values."""
+        if not figures:
+            return {}
+        self._resolve(figures.values())
+        return dict(zip(figures, self._constants(list(figures.values())), strict=True))
 
     def count(self) -> int:
+        """Count the rows."""
         return int(self.measure({"rows": ex.count(ex.TRUE)})["rows"])
 
     def tally(self, texts: Mapping[Key, Expr], top: int | None = None) -> dict[Key, Counter[str]]:
-        """How many rows have each value, null aside: of all values, or of the `top` commonest."""
-        self._settle(texts.values())
-        counts = self._tally(list(texts.values()), top) if texts else []
-        ordered = (Counter(dict(sorted(pairs, key=lambda pair: (-pair[1], pair[0])))) for pairs in counts)
-        return dict(zip(texts, ordered, strict=True))
+        """Count the rows that have each value of each text, commonest first: all values, or the `top` commonest.
+
+        Null is not counted. Values that tie are in alphabetical order.
+        """
+        if not texts:
+            return {}
+        self._resolve(texts.values())
+        tallies = self._tally(list(texts.values()), top)
+        return {key: _commonest_first(dict(counts)) for key, counts in zip(texts, tallies, strict=True)}
 
     def run(self, queries: Mapping[str, Query], figures: Iterable[Expr] = ()) -> dict[str, Frame]:
-        """Answer every query, and work out the aggregates in `figures` for `measure`, in one pass."""
+        """Answer every query in one pass. It also computes the aggregates in `figures`, for `measure` to use later."""
         figures = list(figures)
-        self._settle(expressions(queries.values()))
-        while len(ready := pending(figures, self._known)) and any(node.scope != "aggregate" for node in ready):
-            self._settle(node for node in ready if node.scope != "aggregate")
+        self._resolve(expressions(queries.values()))
+        ready = pending(figures, self._known)
+        while any(node.scope != "aggregate" for node in ready):
+            self._resolve(node for node in ready if node.scope != "aggregate")
+            ready = pending(figures, self._known)
         frames, values = self._run(queries, ready)
         self._remember(ready, values)
         return frames
 
-    def _settle(self, roots: Iterable[Expr]) -> None:
+    def _resolve(self, roots: Iterable[Expr]) -> None:
+        """Compute every aggregate, window and lookup inside the expressions, one layer at a time.
+
+        Windows and lookups go first, so that the aggregates that wait for them can share a pass with the others.
+        """
         roots = list(roots)
         while ready := pending(roots, self._known):
-            if across_rows := [node for node in ready if node.scope != "aggregate"]:
-                names = {node: f"__lakewash_{len(self._known) + i}" for i, node in enumerate(across_rows)}
+            per_row = [node for node in ready if node.scope != "aggregate"]
+            if per_row:
+                names = {node: f"__lakewash_{len(self._known) + i}" for i, node in enumerate(per_row)}
                 self._attach(names)
                 self._known |= {node: ex.column(name, node.type) for node, name in names.items()}
             else:
@@ -89,37 +118,44 @@ class Table(ABC, Generic[Frame]):
 
     @abstractmethod
     def holding(self, rows: Frame) -> Self:
-        """Another table on the same engine."""
+        """Make a table of other rows on the same engine."""
 
     @abstractmethod
     def append_rows(self, name: str, answer: Frame, rows: Sequence[Sequence[str | None]]) -> Frame:
         """Add rows to what `run` gave for the query `name`, whose columns must all be text."""
 
     @abstractmethod
-    def where(self, condition: Expr) -> Self: ...
+    def where(self, condition: Expr) -> Self:
+        """Make a table of the rows where a condition is true. The condition may use only its own row."""
 
     @abstractmethod
     def sample(self, rows: int) -> Self:
-        """About that many rows, drawn at random from the whole table, and the same on every run."""
+        """Make a table of about that many rows, drawn at random from the whole table, and the same on every run."""
 
     @abstractmethod
     def rows(self, selection: Selection, limit: int) -> list[dict[str, Any]]:
-        """The first rows of a selection that needs no aggregate or window, as Python values."""
+        """Return the first `limit` rows of a selection as Python values. It must need no aggregate or window."""
 
     @abstractmethod
-    def _constants(self, constants: Sequence[Expr]) -> Sequence[Any]: ...
+    def _constants(self, constants: Sequence[Expr]) -> Sequence[Any]:
+        """Evaluate expressions that read no row, since their aggregates are known."""
 
     @abstractmethod
-    def _aggregate(self, aggregates: Sequence[Expr]) -> Sequence[Any]: ...
+    def _aggregate(self, aggregates: Sequence[Expr]) -> Sequence[Any]:
+        """Compute aggregates whose arguments are resolved."""
 
     @abstractmethod
     def _attach(self, names: Mapping[Expr, str]) -> None:
         """Add windows and lookups to the table as columns."""
 
     @abstractmethod
-    def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]: ...
+    def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]:
+        """For each text, give its values with their numbers of rows, in any order."""
 
     @abstractmethod
-    def _run(
-        self, queries: Mapping[str, Query], aggregates: Sequence[Expr]
-    ) -> tuple[dict[str, Frame], Sequence[Any]]: ...
+    def _run(self, queries: Mapping[str, Query], aggregates: Sequence[Expr]) -> tuple[dict[str, Frame], Sequence[Any]]:
+        """Give the rows of each query and the value of each aggregate, from one pass."""
+
+
+def _commonest_first(counts: Mapping[str, int]) -> Counter[str]:
+    return Counter({value: counts[value] for value in sorted(counts, key=lambda value: (-counts[value], value))})
