@@ -1,5 +1,6 @@
 """The docs' examples run as written, and their generated pages are current."""
 
+import json
 import re
 import shlex
 import shutil
@@ -44,6 +45,16 @@ def check_table(name, version, text):
     assert version is None or DeltaTable(path).version() == int(version)
 
 
+def check_part_of_a_plan(text):
+    """The part runs on the example, laid over the plan that is proposed for it."""
+    sections = YAML(typ="safe").load(text)
+    proposed = YAML(typ="safe").load(lw.propose("examples/clientes.csv").to_yaml())
+    del proposed["suggestions"]
+    sections["columns"] = proposed["columns"] | sections.get("columns", {})
+    plan = lw.Plan.parse(json.dumps(proposed | sections))
+    assert lw.clean("examples/clientes.csv", plan).summary["rows_out"]
+
+
 @pytest.mark.parametrize("doc", PAGES, ids=lambda doc: doc.name)
 def test_a_page(doc, here):
     shutil.copytree(EXAMPLES, "examples")
@@ -64,6 +75,8 @@ def test_a_page(doc, here):
             assert lw.clean("examples/clientes.csv", lw.Plan.parse(block["code"])).summary["rows_out"]
         elif block["language"] == "yaml" and block["code"].startswith("read"):
             assert lw.Plan.parse(f"version: 1\n{block['code']}").read.separator
+        elif block["language"] == "yaml" and doc.name == "plans.md":
+            check_part_of_a_plan(block["code"])
 
 
 @pytest.mark.parametrize("doc", [*PAGES, ROOT / "skills/lakewash/SKILL.md"], ids=lambda doc: doc.name)
@@ -93,6 +106,5 @@ def test_the_schema_accepts_a_proposed_plan_and_refuses_a_misspelt_key():
 
 def test_every_command_is_documented():
     text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    assert [
-        one.callback.__name__ for one in app.registered_commands if f"`lakewash {one.callback.__name__}" not in text
-    ] == []
+    names = [command.callback.__name__ for command in app.registered_commands]
+    assert [name for name in names if f"`lakewash {name}" not in text] == []
