@@ -1,7 +1,13 @@
 """No message that lakewash can make is left in English on the Spanish page."""
 
 import ast
+import copy
+import json
+import pickle
 import re
+import subprocess
+import sys
+from string import Formatter
 
 import polars as pl
 import pytest
@@ -9,70 +15,75 @@ from tools import EXAMPLES, ROOT, plan
 
 import lakewash as lw
 from lakewash import expr as ex
-from lakewash.compiler.append import AppendContext
+from lakewash.compiler.append import LOSING_RULES, AppendContext
 from lakewash.compiler.compile import compile_plan
 from lakewash.engines.polars import PolarsTable
-from lakewash.report.messages import in_spanish
-from lakewash.report.spanish import SPANISH
+from lakewash.messages import Message, Value, either, joined, translate
+from lakewash.messages.english import ENGLISH
+from lakewash.messages.spanish import SPANISH
+from lakewash.report import run_report
+from lakewash.report.findings import finding_text
+from lakewash.report.markup import render
 
 SOURCE = ROOT / "src" / "lakewash"
-ON_NO_REPORT = ("notebooks", "fabric", "gold", "report", "review")
-TAKE_A_MESSAGE = {"Finding": 3, "Metric": 3, "RowCheck": 2, "DriftCheck": 1, "rewrite": 2, "limit_notes": 4}
+NEW_KEYS = ("message_id", "parameters", "topic", "example_kind", "evidence_id", "evidence_parameters")
 
 
-def takers(tree):
-    """Those, and the module's own functions that pass an argument on to one of them."""
-    found = dict(TAKE_A_MESSAGE)
-    for function in (one for one in ast.walk(tree) if isinstance(one, ast.FunctionDef)):
-        passed = {getattr(one, "id", None) for one in messages_in(function, TAKE_A_MESSAGE)}
-        names = [one.arg for one in function.args.args if one.arg != "self"]
-        for name in passed & {*names}:
-            found[function.name] = names.index(name)
-    return found
+def in_spanish(message):
+    return translate(message.id, json.loads(json.dumps(message.plain_parameters())), "es")
 
 
-def messages_in(tree, positions):
-    """The expressions that a module gives as a finding's message, or as a suggestion's evidence."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call):
-            position = positions.get(getattr(node.func, "id", None) or getattr(node.func, "attr", None))
-            yield from node.args[position : position + 1] if position is not None else []
-            yield from (one.value for one in node.keywords if one.arg in ("message", "cause"))
-            if getattr(node.func, "id", None) == "Suggestion":
-                yield from (one.value for one in node.keywords if one.arg == "evidence")
-        elif isinstance(node, ast.Assign) and getattr(node.targets[0], "attr", None) == "evidence":
-            yield node.value
+def parameters_of(template):
+    """Each parameter's name, with how it is formatted."""
+    return {(name, spec, conversion) for _, name, spec, conversion in Formatter().parse(template) if name}
 
 
-def wording(node, tree, seen):
-    """Every literal that can become part of the expression's text, following names through the module."""
-    if isinstance(node, ast.Constant):
-        yield from [node.value] if isinstance(node.value, str) else []
-    elif isinstance(node, ast.Name):
-        if node.id not in seen and (seen.add(node.id) or node.id in ("message", "cause", "what", "keep", "settle", "told", "shared") or node.id.isupper()):  # fmt: skip
-            for other in ast.walk(tree):
-                targets = getattr(other, "targets", None) or [getattr(other, "target", None)]
-                if any(getattr(one, "id", None) == node.id for target in targets if target for one in ast.walk(target)):
-                    yield from wording(getattr(other, "value", None) or other.iter, tree, seen)
-                if isinstance(other, ast.Call) and ast.unparse(other.func) == f"{node.id}.append":
-                    yield from wording(other.args[0], tree, seen)
-    elif node is not None:
-        for child in ast.iter_child_nodes(node):
-            yield from wording(child, tree, seen)
+def texts_in(node):
+    return [part.value for part in ast.walk(node) if isinstance(part, ast.Constant) and isinstance(part.value, str)]
 
 
-def test_the_words_of_every_message_in_the_source_are_in_the_catalogue():
-    settings = r"\{[^{}]*\}?|`[^`]*`?|\b(formats|decimal): [\[\"].*"
-    known = "\n".join(" ".join(re.findall(r"[\w']+", one)) for one in SPANISH)
-    phrases = set()
-    for file in SOURCE.rglob("*.py"):
-        if file.relative_to(SOURCE).parts[0] not in ON_NO_REPORT:
-            tree = ast.parse(file.read_text(encoding="utf-8"))
-            for text in (text for node in messages_in(tree, takers(tree)) for text in wording(node, tree, set())):
-                parts = re.split(f"; |{settings}", text)[::2]
-                phrases |= {" ".join(re.findall(r"[\w']+", part)) for part in parts if " " in part.strip()}
-    assert len(phrases) > 120
-    assert sorted(one for one in phrases if one not in known) == []
+def calls(tree, *names):
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Call) and getattr(node.func, "id", "") in names]
+
+
+@pytest.fixture(scope="module")
+def modules():
+    """The parsed source of each module that makes a message or a finding."""
+    texts = {file.relative_to(SOURCE): file.read_text(encoding="utf-8") for file in SOURCE.rglob("*.py")}
+    return {path: ast.parse(text) for path, text in texts.items() if re.search(r"\b(Message|Finding)\(", text)}
+
+
+def test_both_catalogues_have_the_same_ids_and_parameters():
+    assert list(SPANISH) == list(ENGLISH)
+    assert [name for name in ENGLISH if parameters_of(ENGLISH[name]) != parameters_of(SPANISH[name])] == []
+    assert [name for name in ENGLISH if ENGLISH[name] == SPANISH[name]] == ["joined", "with_advice"]
+
+
+def test_every_id_in_the_source_exists_with_its_parameters_and_none_is_unused(modules):
+    used = set()
+    for path, tree in modules.items():
+        for call in calls(tree, "Message"):
+            given = {keyword.arg for keyword in call.keywords}
+            if None in given:  # A copy of another message.
+                continue
+            for message_id in texts_in(call.args[0]):
+                assert given == {name for name, _, _ in parameters_of(ENGLISH[message_id])}, (path, message_id)
+                used.add(message_id)
+            if isinstance(call.args[0], ast.Name):  # The id comes from a table in the module.
+                used.update(texts_in(tree))
+    assert sorted(ENGLISH.keys() - used) == []
+
+
+def test_no_finding_is_given_a_sentence_in_place_of_a_message(modules):
+    checked, sentences = 0, []
+    for path, tree in modules.items():
+        for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+            assignments = [node for node in ast.walk(function) if isinstance(node, ast.Assign)]
+            for message in (call.args[3] for call in calls(function, "Finding") if len(call.args) > 3):
+                named = [node.value for node in assignments if ast.unparse(node.targets[0]) == ast.unparse(message)]
+                sentences += [(path, ast.unparse(node)) for node in [message, *named] if isinstance(node, ast.Constant | ast.JoinedStr)]  # fmt: skip
+                checked += 1
+    assert checked > 20 and sentences == []
 
 
 EVERYTHING = """
@@ -96,50 +107,123 @@ warn_if: {rejected: 5%, invalid: 5%, missing: 5, drift: true}
 """
 KINDS = {kind: f"{{type: {kind}}}" for kind in ("spanish_id", "email", "phone", "iban", "cpf", "boolean")}
 KINDS |= {what: f"{{type: text, ambiguous: {what}}}" for what in ("decimal", "unit", "number", "order", "date")}
+CHOICES = [
+    ("lower", "flag", "flag", "all"),
+    ("upper", "cap", "cap", "distinct"),
+    ("title", "reject", "reject", "first"),
+    ("title", "fail", "flag", "last"),
+    ("title", "replace, replace_with: 1", "flag", "last"),
+]
 
 
-@pytest.mark.parametrize(
-    "choices",
-    [
-        ("lower", "flag", "flag", "all"),
-        ("upper", "cap", "cap", "distinct"),
-        ("title", "reject", "reject", "first"),
-        ("title", "fail", "flag", "last"),
-        ("title", "replace, replace_with: 1", "flag", "last"),
-    ],
-)
-def test_every_message_of_a_plan_that_uses_every_step_is_translated(choices):
+def programs_with_every_step(choices):
     body = EVERYTHING.replace("COLUMNS", "\n".join(f"  {name}: {spec}" for name, spec in KINDS.items()))
     for word, choice in zip(("CASE", "ACTION", "OUTLIERS", "KEEP"), choices, strict=True):
         body = body.replace(word, choice)
     schema = dict.fromkeys(["a b", "n", "f", "i", "d", "m", "new", "_unparsed", *KINDS], pl.String)
     columns = PolarsTable(pl.LazyFrame(schema=schema | {"typed": pl.Float64, "nested": pl.List(pl.Int64)})).columns
-    programs = [
-        compile_plan(plan(body), columns, AppendContext({}, 1, ex.TRUE, exact=exact)) for exact in (True, False)
-    ]
-    messages = {note.message for program in programs for note in program.metrics}
+    return [compile_plan(plan(body), columns, AppendContext({}, 1, ex.TRUE, exact=exact)) for exact in (True, False)]
+
+
+@pytest.mark.parametrize("choices", CHOICES)
+def test_every_message_of_a_plan_that_uses_every_step_is_translated(choices):
+    messages = {metric.message for program in programs_with_every_step(choices) for metric in program.metrics}
     assert len(messages) > 70
-    assert sorted(one for one in messages if not in_spanish(one)) == []
+    assert sorted(message for message in messages if in_spanish(message) in (None, message)) == []
 
 
-def test_the_evidence_of_the_examples_suggestions_is_translated():
-    suggestions = lw.propose(EXAMPLES / "clientes.csv").suggestions
-    assert suggestions and all(in_spanish(one.evidence) for one in suggestions)
+@pytest.mark.parametrize("choices", CHOICES)
+def test_a_stored_changes_table_and_a_program_agree_on_which_rewrites_lose_a_value(choices):
+    rewrites = [rewrite for column in programs_with_every_step(choices)[0].column_states for rewrite in column.rewrites]
+    assert {rewrite.loses_value for rewrite in rewrites} == {True, False}
+    assert [rewrite.rule for rewrite in rewrites if rewrite.loses_value != bool(re.fullmatch(LOSING_RULES, rewrite.rule))] == []  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def summary():
+    """As it is read back from `summary.json`."""
+    return json.loads(json.dumps(lw.check(EXAMPLES / "clientes.csv")))
+
+
+def spanish_parts(page):
+    """The page without its English phrases and its markup."""
+    return re.sub("<[^>]+>", "", re.sub("<span lang=en>.*?</span><span lang=es>", "", page))
+
+
+def test_the_spanish_page_has_no_english_finding_or_evidence(summary):
+    english = [finding["message"] for finding in summary["findings"]]
+    english += [suggestion["evidence"] for suggestion in summary["suggestions"]]
+    assert len(english) > 20 and summary["suggestions"]
+    page = spanish_parts(run_report(summary, "es"))
+    assert [text for text in english if text.replace("`", "") in page] == []
+    for suggestion in summary["suggestions"]:
+        assert translate(suggestion["evidence_id"], suggestion["evidence_parameters"], "es") in page
+    for finding in summary["findings"]:
+        assert translate(finding["message_id"], finding["parameters"], "en") == finding["message"]
+
+
+def test_a_summary_from_before_message_ids_opens_in_english(summary):
+    old = copy.deepcopy(summary)
+    for entry in old["findings"] + old["suggestions"]:
+        for key in NEW_KEYS:
+            entry.pop(key, None)
+    page = spanish_parts(run_report(old, "es"))
+    assert "exact repeats" in page and "Sugerencias" in page
+    assert all(suggestion["evidence"] in page for suggestion in old["suggestions"])
+
+
+def test_an_id_from_a_later_version_is_shown_in_english():
+    finding = {"message": "mislaid", "message_id": "mislaid", "parameters": {}, "examples": [], "changes": []}
+    assert render(finding_text(finding), ["es"]) == '<p class="message">mislaid</p>'
+
+
+def test_the_evidence_of_a_saved_plan_is_neither_in_english_nor_quoted():
+    source = EXAMPLES / "clientes.csv"
+    saved = lw.Plan.parse(lw.propose(source).to_yaml())
+    checked = lw.check(source, saved)
+    assert any("'" in suggestion.evidence for suggestion in saved.suggestions)
+    assert not any("'" in suggestion["evidence"] for suggestion in checked["suggestions"])
+    page = spanish_parts(run_report(checked, "es"))
+    assert page.count(SPANISH["evidence_in_plan"]) == len(saved.suggestions)
+
+
+def test_a_rule_is_not_taken_for_the_finding_that_it_is_named_like():
+    rules = "rules: [{name: suggestions, check: n > 1}, {name: duplicate_orders, check: n > 1}]"
+    checked = lw.check(pl.DataFrame({"n": [1, 2]}), plan(f"columns: {{n: {{}}}}\n{rules}"))
+    page = run_report(checked, "en")
+    assert page.count("rows that break the rule suggestions") == 1
+    assert page.count("rows that break the rule duplicate_orders") == 1
 
 
 @pytest.mark.parametrize(
-    ("english", "spanish"),
+    ("message", "english", "spanish"),
     [
-        ("below 0; capped", "valores por debajo de 0; se llevan al límite"),
-        ("rows that break the rule kept; flagged", "filas que incumplen la regla kept; se marcan"),
-        ("missing values, over the limit warn_if: {missing: 5%}", "valores vacíos, por encima del límite warn_if: {missing: 5%}"),
-        ("mistyped: 2; 'a; 1,5' is in 3 and 'b' in 1,200 of the rows", "erratas: 2; 'a; 1,5' está en 3 de las filas y 'b' en 1.200"),
-        ("not readable as date; mislaid", ""),
+        (joined(Message("below_min", limit="0"), Message("capped")), "below 0; capped", "valores por debajo de 0; se llevan al límite"),
+        (joined(Message("rule_broken", rule="kept"), Message("flagged")), "rows that break the rule kept; flagged", "filas que incumplen la regla kept; se marcan"),
+        (
+            Message("over_limit", what=Message("missing_values"), section="warn_if", name="missing", limit="5%"),
+            "missing values, over the limit warn_if: {missing: 5%}",
+            "valores vacíos, por encima del límite warn_if: {missing: 5%}",
+        ),
+        (
+            joined(Message("mistyped_variants", count=2), Message("variant_example", variant=Value("a; 1,5"), variant_rows=3, usual=Value("{b}"), usual_rows=1200)),
+            "mistyped: 2; 'a; 1,5' is in 3 and '{b}' in 1,200 of the rows",
+            "erratas: 2; 'a; 1,5' está en 3 de las filas y '{b}' en 1.200",
+        ),
+        (Message("clear_them", lines=either("{a: 1}", "{a: 2}")), "To clear them, write {a: 1} or {a: 2}", "Para vaciarlos, escriba {a: 1} o {a: 2}"),
     ],
 )  # fmt: skip
-def test_names_and_values_are_kept_and_nothing_is_half_translated(english, spanish):
-    assert "".join(in_spanish(english)) == spanish
+def test_names_and_values_are_kept(message, english, spanish):
+    for same in (message, copy.deepcopy(message), pickle.loads(pickle.dumps(message))):
+        assert (same, in_spanish(same)) == (english, spanish)
 
 
-def test_each_translation_has_the_slots_of_its_message():
-    assert [en for en, es in SPANISH.items() if set(re.findall(r"\$\w+", en)) != set(re.findall(r"\$\w+", es))] == []
+def test_nothing_is_half_translated():
+    known, unknown = {"id": "required", "parameters": {}}, {"id": "mislaid", "parameters": {}}
+    assert translate("joined", {"first": known, "second": unknown}, "es") is None
+
+
+def test_spanish_is_loaded_only_for_a_page():
+    script = "import sys, lakewash as lw; lw.check(sys.argv[1]); print('lakewash.messages.spanish' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script, EXAMPLES / "clientes.csv"], text=True)
+    assert printed.strip() == "False"

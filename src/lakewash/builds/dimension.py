@@ -9,6 +9,7 @@ from lakewash.engines.relations import Relations
 from lakewash.errors import UsageError
 from lakewash.expr.leaves import quoted
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.rules.names import column_name
 from lakewash.runtime.tables import Layout
 
@@ -138,8 +139,8 @@ def dimension(
     absent = sql.count(gone) if recent is None else 0
     findings = [
         *_conflicts(gold, found, sql.union(staying, added), key, surrogate, order),
-        Finding(None, "null_key", found.keyless, f"rows of {source.name} with no key, so no member", "warning"),
-        Finding(None, "absent_member", absent, f"members that {source.name} no longer has; kept with their keys"),
+        Finding(None, "null_key", found.keyless, Message("rows_without_key", table=source.name), "warning"),
+        Finding(None, "absent_member", absent, Message("absent_members", table=source.name)),
     ]
     return gold.write(
         rows,
@@ -202,14 +203,13 @@ def _conflicts(
 ) -> list[Finding]:
     """Examples are surrogate keys, which reveal nothing."""
     sql, findings = gold.sql, []
-    rule = f"the one with the latest {order[0]}" if order else "the commonest"
+    message = Message("latest_value_taken", column=order[0]) if order else Message("commonest_value_taken")
     for attribute, keys in found.conflicts.items():
         members = sql.query(
             f"SELECT {quoted(surrogate)} AS s FROM t LEFT SEMI JOIN u ON {matching(key)}", t=rows, u=keys
         )
         first = sql.collect(sql.query(f"SELECT s FROM t ORDER BY s LIMIT {MOST_EXAMPLES}", t=members))
         count = len(first) if len(first) < MOST_EXAMPLES else sql.count(keys)
-        message = f"members with several values; {rule} was taken, and in a tie the smallest"
         examples = tuple(f"{surrogate} {one}" for (one,) in first)
         findings.append(Finding(attribute, "conflicting_attribute", count, message, "warning", examples))
     return findings

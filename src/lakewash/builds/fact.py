@@ -10,6 +10,7 @@ from lakewash.engines.relations import INTEGERS
 from lakewash.errors import DataError, UsageError
 from lakewash.expr.leaves import quoted
 from lakewash.findings import Finding
+from lakewash.messages import Message, either
 from lakewash.runtime.state import Record
 from lakewash.runtime.tables import Layout
 
@@ -135,14 +136,15 @@ def fact(
             rows, layout = sql.filter_in(rows, by, touched), Layout(by, replaced=touched)
             detail = f"{len(touched):,} of {counted(len(old | new), 'partition')}"
 
-    findings = [
-        Finding(one.name, rule, counts[f"{rule} {one.name}"], f"{what}; given {UNKNOWN_KEY}", "warning")
-        for one in keys
-        for rule, what in (
-            ("unmatched", f"rows whose {', '.join(one.columns)} is not in {one.dimension.name}"),
-            ("null_key", f"rows with no {' or '.join(one.columns)}"),
-        )
-    ]
+    findings = []
+    for key in keys:
+        columns, dimension = ", ".join(key.columns), key.dimension.name
+        messages = {
+            "unmatched": Message("not_in_dimension", columns=columns, dimension=dimension, key=UNKNOWN_KEY),
+            "null_key": Message("no_dimension_key", columns=either(*key.columns), key=UNKNOWN_KEY),
+        }
+        for rule, message in messages.items():
+            findings.append(Finding(key.name, rule, counts[f"{rule} {key.name}"], message, "warning"))
     return gold.write(rows, layout, detail, findings, counts=counts)
 
 

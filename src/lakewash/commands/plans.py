@@ -97,7 +97,7 @@ def proposal(source: OpenSource, start: Plan) -> Proposal:
         locale=start.locale,
         read=source.source.read,
     )
-    doubted = {one.column for one in source.source.findings if one.rule == "ambiguous_text_number" and one.column}
+    doubted = {one.column for one in source.source.findings if one.topic == "unproven_decimal_mark" and one.column}
     key = start.duplicates.key if start.duplicates else ()
     proposed = propose(source.table, known, key, doubted, source.source.native)
     if start.accepting:

@@ -6,8 +6,8 @@ from typing import Any, TypedDict
 from lakewash.compiler.column_stats import SampleStats
 from lakewash.compiler.disclosure import Disclosure
 from lakewash.compiler.execution import Outcome
-from lakewash.findings import QUOTE_NO_VALUES, Finding
-from lakewash.plan import Plan
+from lakewash.findings import Finding
+from lakewash.plan import Plan, Suggestion
 from lakewash.plan.suggestions import discreet
 from lakewash.readers import Source
 
@@ -56,12 +56,14 @@ def all_findings(source: Source, outcome: Outcome[Any]) -> list[Finding]:
         replace(
             finding,
             column=names.get(finding.column or "", finding.column),
-            examples=() if hides and finding.rule not in QUOTE_NO_VALUES else finding.examples,
+            examples=() if hides and finding.quotes_values else finding.examples,
         )
         for finding in source.findings
     ]
-    told = {(one.column, one.rule) for one in read}
-    findings = [*read, *(one for one in outcome.findings if (one.column, one.rule) not in told)]
+    # The reader says why rows are malformed, which makes the program's plain count of them needless.
+    is_explained = any(finding.topic == "malformed_rows" for finding in read)
+    counted = [finding for finding in outcome.findings if not (is_explained and finding.topic == "malformed_rows")]
+    findings = read + counted
     return sorted(findings, key=lambda one: _WORST_FIRST.index(one.level))
 
 
@@ -72,8 +74,22 @@ def suggestions_of(plan: Plan, disclosure: Disclosure) -> list[dict[str, Any]]:
     for suggestion in discreet(plan.suggestions, hidden):
         entries = [] if suggestion.column in hidden else [*suggestion.map.items()]
         first = {"map": dict(entries[:MOST_MAPPED]), "mapped": len(entries)}
-        suggestions.append(disclosure.suggestion(suggestion.model_dump(mode="json") | first))
+        entry = disclosure.suggestion(suggestion.model_dump(mode="json") | first)
+        suggestions.append(entry | _evidence(suggestion, disclosure))
     return suggestions
+
+
+def _evidence(suggestion: Suggestion, disclosure: Disclosure) -> dict[str, Any]:
+    """Return a suggestion's evidence as English text, and as the id and parameters that a page translates."""
+    message = disclosure.evidence(suggestion)
+    if message is None:
+        return {"evidence": "", "evidence_id": None, "evidence_parameters": {}}
+    written = None if suggestion.evidence_parts else disclosure.free_text(suggestion.evidence)
+    return {
+        "evidence": written or str(message),
+        "evidence_id": message.id,
+        "evidence_parameters": message.plain_parameters(),
+    }
 
 
 def summarise(status: str, table: str, source: Source, outcome: Outcome[Any] | None) -> Summary:
@@ -119,9 +135,10 @@ def _add_outcome(summary: Summary, source: Source, outcome: Outcome[Any]) -> Non
     ]
     summary["seeks_duplicates"] = bool(plan.duplicates)
     summary["key"] = [disclosure.name(state.name) for state in outcome.program.key]
-    summary["rejects"] = {disclosure.message(reason): rows for reason, rows in outcome.rejects.items()}
+    summary["rejects"] = {disclosure.text(reason): rows for reason, rows in outcome.rejects.items()}
     summary["findings"] = [
-        asdict(finding) | {"examples": [*finding.examples], "changes": [*map(list, finding.changes)]}
+        asdict(finding)
+        | {"message": str(finding.message), "examples": [*finding.examples], "changes": [*map(list, finding.changes)]}
         for finding in findings
     ]
     summary["suggestions"] = suggestions_of(plan, disclosure)

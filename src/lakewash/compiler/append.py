@@ -1,6 +1,5 @@
 """Compare a load with the table that it is added to."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,12 +9,13 @@ from lakewash.compiler.duplicates import filter_can_remove_a_winner
 from lakewash.compiler.metrics import metric
 from lakewash.compiler.program import Program
 from lakewash.expr import Expr
+from lakewash.messages import Message, with_advice
 from lakewash.rules.kind import RowCheck
 
 Statistics = Mapping[str, Mapping[str, str]]
 """By column, then by name, as text."""
 LOSING_RULES = "unreadable|required|min|max|allowed|pattern|min_length|max_length|unique|invalid_[a-z_]+|fill|outlier"
-"""The changes that can make two different values the same."""
+"""The rewrites with `loses_value`, as a pattern for the `rule` column of a stored `_changes` table."""
 NEEDS_ALL_FILES = "needs_all_files"
 
 
@@ -50,32 +50,34 @@ def compare_with_earlier(program: Program, earlier: AppendContext, filtered: Exp
     # What is hidden or nested is not compared, so without a visible key it leaves no way to tell a repeat.
     blind = any(column.hidden or column.value.type.opaque for column in program.compared)
 
-    def needs_all(rows: Expr, why: str) -> None:
-        program.report(RowCheck(NEEDS_ALL_FILES, rows, why, "stop"))
+    def needs_all(rows: Expr, why: Message) -> None:
+        program.report(RowCheck(NEEDS_ALL_FILES, rows, why, "stop", topic="needs_all_files"))
 
     if earlier.exact and _judges_across_loads(program):
-        needs_all(earlier.appending, "the plan judges each row by those of other files")
+        needs_all(earlier.appending, Message("judged_across_files"))
     if spec and spec.keep != "all" and (not blind or (keyed and not earlier.exact)):
         same = alike & _loaded(_values(columns) | _lost(columns))
-        program.report(RowCheck("duplicate", same, "rows that an earlier load already brought; rejected", "warning"))
+        program.report(RowCheck("duplicate", same, Message("rows_already_loaded"), "warning", topic="exact_repeats"))
         program.reject(same, "duplicate")
     else:
-        message = "rows that the table already has from this same source; use --replace, or give the plan a key"
-        program.report(RowCheck("already_loaded", alike & earlier.same_source, message, "stop"))
-        message = "rows like ones that the table has; kept, as they may be real"
-        program.report(RowCheck("already_loaded", alike & ~earlier.same_source, message, "warning"))
+        message = Message("source_already_loaded")
+        program.report(RowCheck("already_loaded", alike & earlier.same_source, message, "stop", topic="already_loaded"))
+        message = Message("rows_like_loaded")
+        program.report(
+            RowCheck("already_loaded", alike & ~earlier.same_source, message, "warning", topic="already_loaded")
+        )
     if earlier.exact and spec and spec.keep != "all":
-        needs_all(alike, "only the original files can tell whether some new rows repeat loaded ones")
-    message = "added from a path that an earlier load came from. If this file corrects that one, use --replace"
+        needs_all(alike, Message("repeats_need_files"))
+    message = Message("source_changed")
     program.report(RowCheck("source_changed", earlier.same_source, message, "decide"))
     if spec and spec.keep in ("first", "last") and earlier.exact:
-        needs_all(same_key, "some new rows have the keys of loaded ones, and the plan keeps only one")
+        needs_all(same_key, Message("keys_need_files"))
     elif spec and spec.keep in ("first", "last"):
-        message = "keys that the table has with other values. To choose, clean all the files together with --replace"
-        program.report(RowCheck("duplicate_key", same_key, message, "stop"))
+        message = with_advice(Message("keys_with_other_values"), Message("clean_all_together"))
+        program.report(RowCheck("duplicate_key", same_key, message, "stop", topic="shared_key"))
     else:
         program.report(
-            RowCheck("duplicate_key", same_key, "keys that an earlier load already brought; kept", "warning")
+            RowCheck("duplicate_key", same_key, Message("keys_already_loaded"), "warning", topic="shared_key")
         )
     if not earlier.exact:
         _stop_where_unsure(program, earlier, filtered, alike)
@@ -90,19 +92,19 @@ def _stop_where_unsure(program: Program, earlier: AppendContext, filtered: Expr,
     shown = _values([column for column in key if not column.spec.drop])
     may_be_loaded = _loaded(shown) if shown else earlier.appending
     may_be_loaded &= ex.all_of(*(~column.missing for column in key))
-    advice = "To choose, clean all the files together with --replace"
+    advice = Message("clean_all_together")
 
     if any(column.hidden for column in key):
         rows = may_be_loaded if spec.keeps_one_per_key else alike
-        message = f"rows whose key the table may already have; a masked or dropped key cannot show that. {advice}"
+        message = with_advice(Message("masked_key"), advice)
         program.report(RowCheck("masked_key", rows, message, "stop"))
     if filter_can_remove_a_winner(program.plan):
         if spec.filter == "after":  # The table has no trace of a key whose winner an earlier load filtered out.
             rows = earlier.appending
-            message = f"rows that the filtered rows of other loads may outrank, under filter: after. {advice}"
+            message = with_advice(Message("outranked_by_filtered"), advice)
         else:
             rows = filtered & may_be_loaded
-            message = f"rows that the filter leaves out, with keys that the table has. {advice}"
+            message = with_advice(Message("filtered_with_loaded_keys"), advice)
         program.metrics.append(metric(None, RowCheck("filter_order", rows, message, "stop")))
 
 
@@ -123,9 +125,7 @@ def _values(columns: list[ColumnState]) -> dict[str, Expr]:
 
 def _lost(columns: list[ColumnState]) -> dict[str, Expr]:
     """Cleared values compare by their original text, as they do within one load."""
-    losses = {
-        column: [one.rows for one in column.rewrites if re.fullmatch(LOSING_RULES, one.rule)] for column in columns
-    }
+    losses = {column: [one.rows for one in column.rewrites if one.loses_value] for column in columns}
     return {
         lost_column(column.name): ex.when(ex.any_of(*rows), ex.coalesce(ex.to_text(column.original), ""))
         for column, rows in losses.items()

@@ -6,6 +6,8 @@ from decimal import Context, Decimal
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.findings import Topic
+from lakewash.messages import Message
 from lakewash.plan import Column
 from lakewash.rules.kind import DriftCheck, Kind, RowCheck
 from lakewash.rules.kinds import kind_of
@@ -62,10 +64,14 @@ class ColumnState:
         """A value of this column as it may be written."""
         return mask(value, self.mask) if self.mask else value
 
-    def rewrite(self, rule: str, value: Expr, message: str) -> None:
+    def rewrite(
+        self, rule: str, value: Expr, message: Message, topic: Topic | None = None, *, loses_value: bool = False
+    ) -> None:
         """Take a new value, and list the rows where it differs."""
         value = value.named(f"{self.source}_{rule}")
-        self.rewrites.append(RowCheck(rule, ex.differs(self.value, value), message))
+        self.rewrites.append(
+            RowCheck(rule, ex.differs(self.value, value), message, topic=topic, loses_value=loses_value)
+        )
         self.value = value
 
 

@@ -13,6 +13,7 @@ from lakewash.compiler.rows import apply_filter, apply_rules, check_rows_remain,
 from lakewash.compiler.suggestions import apply_suggestions
 from lakewash.compiler.validation import validate
 from lakewash.expr import Expr
+from lakewash.messages import Message
 from lakewash.plan import Plan
 
 
@@ -57,14 +58,13 @@ def compile_plan(
     # One load among many may hold nothing that the filter wants.
     check_rows_remain(program, malformed, alone | (filtered & earlier.appending) if earlier else alone)
     program.metrics += limit_metrics(
-        plan, "rejected", None, ex.count(malformed | (considered & ~alone)), "rejected rows"
+        plan, "rejected", None, ex.count(malformed | (considered & ~alone)), Message("rejected_rows")
     )
     program.metrics += (metric(None, one, kept) for one in program.checks)
     for column in program.column_states:
         program.metrics += column_metrics(plan, column, considered, kept, column.source in watched)
     if plan.warn_if.drift:
         program.metrics += (
-            Metric(name, "drift", "warning", "a new column, passed through", ROWS)
-            for name in new_columns(plan, columns)
+            Metric(name, "drift", "warning", Message("new_column"), ROWS) for name in new_columns(plan, columns)
         )
     return program

@@ -22,8 +22,9 @@ from rapidfuzz.distance import OSA
 from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.program import Program
 from lakewash.compiler.sample import SampledColumn
-from lakewash.findings import QUOTE_NO_VALUES, Finding
-from lakewash.plan import Plan
+from lakewash.findings import Finding
+from lakewash.messages import Message, Value, joined
+from lakewash.plan import Plan, Suggestion
 from lakewash.reserved import SOURCE_FILE
 from lakewash.rules import personal, subjects
 from lakewash.rules.hints import names_measure, plain
@@ -35,7 +36,6 @@ _OF_MANY_ROWS = ("mean", "std", "low", "high")
 """The statistics that are no row's own value, as a minimum, a median or a mode is."""
 _QUOTED = re.compile(r"(?<!\w)'(.*?)'(?!\w)", re.DOTALL)
 _FIELD = re.compile(r"[^;|\t]+")
-_QUOTE_TITLES = ("other_sheets", "keys_skipped")
 _MOST_INSPECTED = 60
 
 
@@ -140,18 +140,31 @@ class Disclosure:
             return column
         return shape(column)
 
-    def message(self, text: str, column: str | None = None) -> str:
-        """A text of lakewash's own. It may name columns, and whatever it puts in single quotes is a value."""
-        if self.unmask:
-            return text
-
-        def quoted(found: re.Match[str]) -> str:
-            return found[0] if found[1] in self.columns else f"'{self.value(column, found[1])}'"
-
-        text = _QUOTED.sub(quoted, text)
+    def text(self, text: str) -> str:
+        """Return a text that may name columns, with the stand-in for each name that is really a value."""
         for name in sorted(self.stand_ins, key=len, reverse=True):
             text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", self.stand_ins[name], text)
         return text
+
+    def free_text(self, text: str) -> str | None:
+        """Return a text from a plan, or None if it has a quotation, since that may be a value of any column."""
+        return self.text(text) if self.unmask or "'" not in text else None
+
+    def condition(self, sql: str) -> str:
+        """Return a plan's SQL condition with each quoted literal as it may be shown."""
+
+        def literal(match: re.Match[str]) -> str:
+            return match[0] if match[1] in self.columns else f"'{self.value(None, match[1])}'"
+
+        return self.text(_QUOTED.sub(literal, sql))
+
+    def message(self, message: str, column: str | None = None) -> str:
+        """Return a message with its parameters as they may be shown. Any values in it are from `column`."""
+
+        def parameter(text: str) -> str:
+            return self.value(column, text) if isinstance(text, Value) else self.text(text)
+
+        return message.with_texts(parameter) if isinstance(message, Message) else self.text(message)
 
     def finding(self, finding: Finding, files: Collection[str] = ()) -> Finding:
         """The finding as it may be sent. An example may start with the name of one of the `files`, and a colon."""
@@ -182,10 +195,10 @@ class Disclosure:
 
     def _example_rule(self, finding: Finding) -> Callable[[str], str] | None:
         """How to give the finding's examples, or None if it can have none."""
-        if finding.rule in QUOTE_NO_VALUES:
-            return self._title if finding.rule in _QUOTE_TITLES else self.name
+        if not finding.quotes_values:
+            return self._title if finding.example_kind == "titles" else self.name
         column = finding.column
-        if column is None and self.key and finding.rule.startswith("duplicate"):
+        if column is None and self.key and finding.topic in ("exact_repeats", "shared_key"):
             column = self.key[0]
             if not self.hides(column) and not self.is_open(column):  # Rows that share a key are of one person.
                 return shape
@@ -193,7 +206,7 @@ class Disclosure:
             return None if self.hides(column) else lambda value: self.value(column, value)[:LONGEST]
         if any(rule.subject is Subject.HIDDEN for rule in self.columns.values()):
             return None  # A line of the file can hold any column's value.
-        return lambda line: self._line(line, is_row=finding.rule == "malformed_row")
+        return lambda line: self._line(line, is_row=finding.example_kind == "rows")
 
     def _title(self, title: str) -> str:
         """A workbook may have a sheet for each person, and a JSON object a key."""
@@ -216,26 +229,31 @@ class Disclosure:
 
     def suggestion(self, suggestion: Mapping[str, Any]) -> dict[str, Any]:
         """An entry of a plan's `suggestions`, as it may be sent."""
-        column, using = suggestion["column"], suggestion["using"]
+        column = suggestion["column"]
         pairs = [(self.value(column, old), self.value(column, new)) for old, new in suggestion["map"].items()]
         return {
             **suggestion,
             **{part: [*map(self.name, suggestion[part])] for part in ("using", "similar", "apart_by")},
             "column": column and self.name(column),
-            "evidence": self._evidence(suggestion["evidence"], [column, *using]),
             "endings": [*dict.fromkeys(self._ending(column, ending) for ending in suggestion["endings"])],
             "map": {} if self.hides(column) else dict(pairs),
         }
 
-    def _evidence(self, evidence: str, columns: Sequence[str | None]) -> str:
-        """Evidence gives its counts first, and then quotes values. That part is kept only if all can be shown."""
-        counts, quote, _ = evidence.partition("'")
-        if self.unmask or not quote:
-            return self.message(evidence)
-        quoted = _QUOTED.findall(evidence)
-        if quoted and all(any(self.shows(column, value) for column in columns) for value in quoted):
-            return evidence
-        return self.message(counts.rpartition("; ")[0])
+    def evidence(self, suggestion: Suggestion) -> Message | None:
+        """Return a suggestion's evidence, less each part that quotes a value which may not be shown.
+
+        Evidence that was read from a plan is free text with no id, so the message only points to it.
+        """
+        if not suggestion.evidence:
+            return None
+        if not suggestion.evidence_parts:
+            return Message("evidence_in_plan")
+
+        def may_show(value: str) -> bool:
+            return any(self.shows(column, value) for column in (suggestion.column, *suggestion.using))
+
+        parts = [part for part in suggestion.evidence_parts if all(map(may_show, part.quoted_values()))]
+        return joined(*parts).with_texts(self.text)
 
     def _ending(self, column: str | None, ending: str) -> str:
         """The unit after a number, such as `kg`, says nothing of anyone. Stray text after it might."""

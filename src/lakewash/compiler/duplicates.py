@@ -7,7 +7,8 @@ from lakewash.compiler.metrics import example_of, metric
 from lakewash.compiler.program import Program
 from lakewash.engines.table import ROW_NUMBER
 from lakewash.expr import Expr
-from lakewash.findings import Level
+from lakewash.findings import Level, Topic
+from lakewash.messages import Message, with_advice
 from lakewash.plan import Duplicates, Plan
 from lakewash.rules.duplicates import Repeats, group_of, outranked, repeats, sorts_wrongly, too_many_repeats
 from lakewash.rules.kind import RowCheck
@@ -63,27 +64,26 @@ def treat_duplicates(program: Program, filtered: Expr = ex.FALSE) -> None:
     example = example_of(program.key[0]) if program.key else None
     still_there = []
 
-    def report(rule: str, rows: Expr, message: str, level: Level = "warning") -> None:
-        program.metrics.append(metric(None, RowCheck(rule, rows, message, level), example=example))
+    def report(rule: str, topic: Topic, rows: Expr, message: Message, level: Level = "warning") -> None:
+        program.metrics.append(metric(None, RowCheck(rule, rows, message, level, topic=topic), example=example))
 
     for column in _columns_named(program, spec, "order_by"):
         if column.value.type == ex.TEXT and not column.spec.type:
-            message = "numbers or dates that order_by would sort as text; give the column a type"
+            message = Message("sorted_as_text")
             program.report(RowCheck("order_by", sorts_wrongly(column.value), message, "stop"), column.name)
     if spec.keep == "all":
-        settle = "To remove them, write keep: distinct under duplicates"
-        report("duplicate", found.exact, f"exact repeats; kept, as they may be real. {settle}", "decide")
+        message = with_advice(Message("repeats_kept"), Message("remove_repeats"))
+        report("duplicate", "exact_repeats", found.exact, message, "decide")
         still_there.append(found.exact)
     else:
-        report("duplicate", found.exact, "exact repeats; rejected")
+        report("duplicate", "exact_repeats", found.exact, Message("repeats_rejected"))
         program.reject(found.exact, "duplicate")
     if spec.keep in ("all", "distinct"):
-        settle = "To keep one, write keep: last and order_by under duplicates"
-        report("duplicate_key", found.same_key, f"rows that share a key but differ; kept. {settle}", "decide")
+        report("duplicate_key", "shared_key", found.same_key, Message("shared_key_kept"), "decide")
         still_there.append(found.same_key)
     else:
-        report("duplicate_key", found.same_key, f"rows that share a key with the {spec.keep} one; rejected")
-        report("duplicate_tie", found.tied, "ties in the order, settled by the smallest original values")
+        report("duplicate_key", "shared_key", found.same_key, Message("shared_key_rejected", kept=_kept_row(spec)))
+        report("duplicate_tie", "shared_key", found.tied, Message("ties_in_order"))
         program.reject(found.same_key, "duplicate_key")
     if filter_can_remove_a_winner(program.plan):
         _treat_filtered_winners(program, spec, filtered)
@@ -96,10 +96,7 @@ def check_assumed_key(program: Program, repeated: Expr) -> None:
     """Stop where a key that lakewash chose no longer tells nearly all rows apart, so that repeats may be real."""
     spec = program.plan.duplicates
     if spec and spec.assumed and spec.keep == "distinct":
-        message = (
-            "exact repeats, too many to be sure that the key identifies a row. If they are real, write keep: all "
-            "under duplicates. To reject them, remove assumed there"
-        )
+        message = Message("too_many_repeats")
         program.metrics.append(
             metric(None, RowCheck("assumed_key", repeated, message, "stop", too_many_repeats(repeated)))
         )
@@ -117,15 +114,17 @@ def _treat_filtered_winners(program: Program, spec: Duplicates, filtered: Expr) 
         number=ROW_NUMBER,
     )
     if spec.filter == "after":
-        message = f"rows whose key's {spec.keep} row was left out by the filter; rejected"
-        program.report(RowCheck("duplicate_key_filtered", stand_ins, message, "warning"))
+        message = Message("winner_filtered", kept=_kept_row(spec))
+        program.report(RowCheck("duplicate_key_filtered", stand_ins, message, "warning", topic="shared_key"))
         program.reject(stand_ins, "duplicate_key")
     else:
-        message = (
-            f"rows that would be kept only because the filter leaves out the {spec.keep} row of their key. Say which "
-            "step comes first under duplicates: filter: after removes the key, and filter: before keeps these rows"
-        )
+        message = Message("choose_filter_order", kept=_kept_row(spec))
         program.report(RowCheck("filter_order", stand_ins, message, "stop"))
+
+
+def _kept_row(spec: Duplicates) -> Message:
+    """The word for the row that a key keeps."""
+    return Message("last_row") if spec.keep == "last" else Message("first_row")
 
 
 def _order(program: Program, spec: Duplicates) -> list[Expr]:

@@ -73,7 +73,8 @@ class Outcome(Generic[Frame]):
 def _sentence(finding: Finding) -> str:
     examples = f", such as {' and '.join(map(repr, finding.examples))}" if finding.examples else ""
     where = f"{finding.column}: " if finding.column else ""
-    return f"{where}{finding.message} ({finding.count:,} {'row' if finding.count == 1 else 'rows'}{examples})."
+    message = finding.message.removesuffix(".")
+    return f"{where}{message} ({finding.count:,} {'row' if finding.count == 1 else 'rows'}{examples})."
 
 
 def run(
@@ -150,4 +151,6 @@ def _finding(note: Metric, value: dict[Expr, Any]) -> Finding:
     examples = dict.fromkeys(value[figure][:LONGEST] for figure in note.examples if value[figure] is not None)
     pairs = (value[figure].rpartition(BECOMES) for figure in note.changes if value[figure] is not None)
     changes = dict.fromkeys((before[:LONGEST] or None, after[:LONGEST] or None) for before, _, after in pairs)
-    return Finding(note.column, note.rule, value[note.count], note.message, note.level, (*examples,), (*changes,))
+    return Finding(
+        note.column, note.rule, value[note.count], note.message, note.level, (*examples,), (*changes,), note.topic
+    )

@@ -8,10 +8,17 @@ from lakewash.compiler.column_state import ColumnState, constant
 from lakewash.compiler.metrics import example_of
 from lakewash.compiler.program import Program
 from lakewash.expr import Expr
+from lakewash.messages import Message
 from lakewash.plan import Fill, Outliers
 from lakewash.rules import statistics as fills
 from lakewash.rules import statistics as outliers
 from lakewash.rules.kind import RowCheck
+
+_FILL_MESSAGES = {
+    "median": Message("filled_with_median"),
+    "mean": Message("filled_with_mean"),
+    "mode": Message("filled_with_mode"),
+}
 
 
 def finish(program: Program, column: ColumnState, surviving: Expr, pinned: Mapping[str, str]) -> None:
@@ -24,10 +31,11 @@ def finish(program: Program, column: ColumnState, surviving: Expr, pinned: Mappi
 
     if (fill := column.spec.fill) is not None:
         if isinstance(fill, str) and fill in fills.STATISTICS:
-            filler, message = statistic(fill, fills.statistic(observed, fill)), f"filled with the {fill}"
+            filler, message = statistic(fill, fills.statistic(observed, fill)), _FILL_MESSAGES[fill]
         else:
-            filler, message = constant(fill.value if isinstance(fill, Fill) else fill, column.value.type), "filled"
-        column.rewrite("fill", ex.coalesce(column.value, filler), message)
+            filler = constant(fill.value if isinstance(fill, Fill) else fill, column.value.type)
+            message = Message("filled")
+        column.rewrite("fill", ex.coalesce(column.value, filler), message, "fill", loses_value=True)
     if spec := column.spec.outliers:
         if not column.value.type.numeric:
             raise ex.MismatchError(f"outliers needs a number, but its type is {column.value.type}")
@@ -42,12 +50,15 @@ def finish(program: Program, column: ColumnState, surviving: Expr, pinned: Mappi
 def _treat_outliers(program: Program, column: ColumnState, spec: Outliers, low: Expr, high: Expr) -> None:
     outside = outliers.outside(column.value, low, high) & ~column.placeholder
     if spec.action == "cap":
-        column.rewrite(
-            "outlier", ex.when(outside, outliers.capped(column.value, low, high), column.value), "outliers; capped"
-        )
+        capped = ex.when(outside, outliers.capped(column.value, low, high), column.value)
+        message = Message("outliers", outcome=Message("capped"))
+        column.rewrite("outlier", capped, message, "outliers", loses_value=True)
     elif spec.action == "reject":
-        program.report(RowCheck("outlier", outside, "outliers; rejected", "warning"), column.name, example_of(column))
+        message = Message("outliers", outcome=Message("rejected"))
+        check = RowCheck("outlier", outside, message, "warning", topic="outliers")
+        program.report(check, column.name, example_of(column))
         program.reject(outside, f"{column.name}: outlier")
     else:
         column.added["outlier_flag"] = outside
-        column.checks.append(RowCheck("outlier", outside, "outliers; flagged"))
+        message = Message("outliers", outcome=Message("flagged"))
+        column.checks.append(RowCheck("outlier", outside, message, topic="outliers"))

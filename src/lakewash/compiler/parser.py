@@ -7,6 +7,7 @@ from dataclasses import replace
 from lakewash import expr as ex
 from lakewash.compiler.column_state import ColumnState, spelled
 from lakewash.expr import Expr
+from lakewash.messages import Message
 from lakewash.plan import Column, Replacement, Suggestion
 from lakewash.rules import blanks, mojibake, units
 from lakewash.rules.kind import DriftCheck, Kind, RowCheck
@@ -14,6 +15,13 @@ from lakewash.rules.kinds import KINDS, boolean, date, number
 from lakewash.rules.leftovers import NO_VALUE
 
 _CASES = {"lower": ex.lower, "upper": ex.upper, "title": ex.title}
+_CASE_MESSAGES = {"lower": Message("lower_case"), "upper": Message("upper_case"), "title": Message("title_case")}
+_INVALID_MESSAGES = {
+    "spanish_id": Message("invalid_spanish_id"),
+    "email": Message("invalid_email"),
+    "phone": Message("invalid_phone"),
+}
+"""The kinds that another language names in its own words. Any other kind is named by its type."""
 
 
 def has_text_steps(spec: Column) -> bool:
@@ -32,42 +40,43 @@ def prepare(source: str, original: Expr, spec: Column, repairs: Sequence[Suggest
         raise ex.MismatchError(f"a {original.type} column has no text to change")
     if original.type != ex.TEXT and not (spec.repair or spec.replace or spec.extract or spec.case):
         marked = ex.is_in(ex.to_text(original), [spelled(one, original.type) for one in spec.missing])
-        column.rewrite("missing_marker", ex.when(~marked, original), "missing markers made null")
+        column.rewrite("missing_marker", ex.when(~marked, original), Message("missing_markers"), "missing_markers")
         column.missing = ex.is_null(column.value)
         return column
     column.value = ex.to_text(original)
     if spec.repair:  # Before trimming, since the damage can include no-break spaces and soft hyphens.
-        column.rewrite("mojibake", mojibake.repair(column.value, spec.repair), "wrongly decoded characters repaired")
+        column.rewrite("mojibake", mojibake.repair(column.value, spec.repair), Message("mojibake_repaired"))
     usual = column.kind.usual if column.kind else None
     text = blanks.tidy(column.value, usual).named(f"{source}_text")
     column.tidyings += [
         RowCheck(
             "trimmed",
             ~blanks.is_sound(column.value, usual) & ex.ne(column.value, text),
-            "white space or invisible characters removed",
+            Message("trimmed"),
         ),
-        RowCheck("blank", ex.present(original) & ex.is_null(text), "blank, so made null"),
+        RowCheck("blank", ex.present(original) & ex.is_null(text), Message("blank")),
     ]
     column.value = text
     if spec.missing:
         column.rewrite(
             "missing_marker",
             ex.when(~ex.is_in(text, [spelled(one, original.type) for one in spec.missing]), text),
-            "missing markers made null",
+            Message("missing_markers"),
+            "missing_markers",
         )
     _repair(column, repairs)
     if spec.replace:
         replaced = column.value
         for step in spec.replace:
             replaced = _replaced(replaced, step, original.type)
-        column.rewrite("replace", blanks.tidy(replaced), "replaced as the plan says")
+        column.rewrite("replace", blanks.tidy(replaced), Message("replaced_by_plan"))
     column.missing = ex.is_null(column.value).named("missing")
     if spec.extract:
         pattern = ex.portable(spec.extract)
         found = blanks.tidy(ex.extract(column.value, pattern, min(ex.group_count(pattern), 1)))
-        column.rewrite("extract", found, "cut down by extract")
+        column.rewrite("extract", found, Message("extracted"))
     if spec.case:
-        column.rewrite("case", _CASES[spec.case](column.value), f"put in {spec.case} case")
+        column.rewrite("case", _CASES[spec.case](column.value), _CASE_MESSAGES[spec.case])
     return column
 
 
@@ -76,16 +85,16 @@ def _repair(column: ColumnState, repairs: Sequence[Suggestion]) -> None:
     for one in repairs:
         respelled = ex.coalesce(ex.lookup(respelled, one.map), respelled) if one.map else respelled
     if respelled is not column.value:
-        column.rewrite("spelling", blanks.tidy(respelled), "respelled as suggested")
+        column.rewrite("spelling", blanks.tidy(respelled), Message("respelled"), "spelling")
     if measured := [one for one in repairs if one.kind == "unit"]:
         endings = [ending for one in measured for ending in one.endings]
         unmarked = ex.when(~ex.matches(column.value, blanks.ANY_MARKER), column.value)
-        column.rewrite("missing_marker", unmarked, "missing markers made null")
-        column.rewrite("unit", units.without(column.value, endings), "unit removed as suggested")
+        column.rewrite("missing_marker", unmarked, Message("missing_markers"), "missing_markers")
+        column.rewrite("unit", units.without(column.value, endings), Message("unit_removed"), "unit")
         if column.kind is None:
             settings = {"type": measured[-1].type, "decimal": column.spec.decimal or measured[-1].decimal}
             column.spec = column.spec.model_copy(update=settings)
-        cause = "numbers with an ending that the accepted suggestion does not list"
+        cause = Message("unlisted_ending")
         column.drift_checks.append(DriftCheck(ex.present(units.ending(column.value)), cause))
 
 
@@ -114,17 +123,13 @@ def parse(column: ColumnState) -> None:
     if column.value.type.temporal:
         column.checks += date.checks(column.value)
     if column.value.type.opaque:
-        message = (
-            f"{column.value.type} values, which pass through but which Fabric's SQL endpoint and Direct Lake "
-            "do not show"
-        )
+        message = Message("invisible_column", type=str(column.value.type))
         column.checks.append(RowCheck("invisible_column", ex.TRUE, message, "warning"))
     column.value = column.value.named(f"{column.source}_value")
     whole = (column.value is before or "reason" in column.added) and not column.spec.extract
     unreadable = ex.FALSE if whole else (~column.missing & ex.is_null(column.value)).named("unreadable")
-    column.violations.insert(
-        0, RowCheck("unreadable", unreadable, f"not readable as {column.spec.type or column.value.type}")
-    )
+    message = Message("unreadable", type=str(column.spec.type or column.value.type))
+    column.violations.insert(0, RowCheck("unreadable", unreadable, message, topic="unreadable"))
     column.identity = [column.value]
     if unreadable is not ex.FALSE:
         column.identity.append(ex.when(unreadable, ex.to_text(column.original)).named("unread_text"))
@@ -139,8 +144,8 @@ def _ambiguities(column: ColumnState) -> list[RowCheck]:
         blanks.question(column.value),
         *(check for kind in KINDS for check in kind.ambiguities(column.value)),
     ]
-    rule = f"ambiguous_{column.spec.ambiguous}"
-    return [replace(check, level="decide") for check in questions if check and check.rule == rule]
+    asked = [check for check in questions if check and check.answers_to == column.spec.ambiguous]
+    return [replace(check, level="decide", topic="ambiguous") for check in asked]
 
 
 def _converted(column: ColumnState) -> bool:
@@ -153,9 +158,7 @@ def _converted(column: ColumnState) -> bool:
             column.rewrites += number.rounding(ex.to_text(before), column.value)
         if column.value is not before:
             column.drift_checks.append(
-                DriftCheck(
-                    ex.present(before) & ex.is_null(column.value), f"values that do not fit {to}; widen the type"
-                )
+                DriftCheck(ex.present(before) & ex.is_null(column.value), Message("values_do_not_fit", type=str(to)))
             )
         return True
     return False
@@ -172,12 +175,15 @@ def _read(column: ColumnState, kind: Kind) -> None:
     column.drift_checks += reading.drift_checks
     if reading.valid is None or reading.reason is None:
         column.drift_checks += _signs_of_text(column, kind, text)
-        column.tidyings.append(RowCheck("parsed", ex.present(reading.value), f"read as {column.spec.type}"))
+        column.tidyings.append(
+            RowCheck("parsed", ex.present(reading.value), Message("parsed", type=str(column.spec.type)), topic="typed")
+        )
         return
-    column.tidyings.append(RowCheck("normalised", ex.ne(text, reading.value), "written in the standard form"))
-    column.violations.append(
-        RowCheck(f"invalid_{column.spec.type}", ex.present(text) & ~reading.valid, f"not a valid {column.spec.type}")
-    )
+    column.tidyings.append(RowCheck("normalised", ex.ne(text, reading.value), Message("normalised")))
+    type_name = str(column.spec.type)
+    message = _INVALID_MESSAGES.get(type_name, Message("invalid_for_kind", type=type_name))
+    invalid = ex.present(text) & ~reading.valid
+    column.violations.append(RowCheck(f"invalid_{type_name}", invalid, message, topic="invalid_for_kind"))
     column.added["reason"] = reading.reason
 
 
@@ -200,8 +206,5 @@ def _signs_of_text(column: ColumnState, kind: Kind, text: Expr) -> list[DriftChe
             if kind is number.KIND
             else ex.matches(ex.lower(unread), ex.called("any date", kind.likely("")))
         )
-    cause = (
-        f"values that are not readable as {column.spec.type}, and may be real data; "
-        "to keep them, make the type text; to clear them, list them under missing or add on_invalid: clear"
-    )
+    cause = Message("unreadable_drift", type=str(column.spec.type))
     return [*drift_checks, DriftCheck(ex.present(unread) & ~explained, cause, unreadable=True)]

@@ -80,7 +80,7 @@ class Program:
 
 def shares(column: ColumnState, kept: Expr) -> dict[str, Expr]:
     """Before, of the rows read; after, of those kept. No value is both missing and invalid."""
-    stay = [one.rows for one in column.violations if one.rule not in ("unreadable", "required")]
+    stay = [one.rows for one in column.violations if one.topic not in ("unreadable", "required")]
     flagged = ex.any_of(*stay) if column.spec.on_invalid in (None, "flag") else ex.FALSE
     return {
         "nulls_before": ex.count(column.missing),

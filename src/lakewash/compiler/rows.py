@@ -7,6 +7,8 @@ from lakewash.compiler.columns import blaming, scope
 from lakewash.compiler.metrics import ROWS, limit_metrics, metric
 from lakewash.compiler.program import Program
 from lakewash.expr import Expr
+from lakewash.findings import Topic
+from lakewash.messages import Message, joined
 from lakewash.reserved import ROW, UNPARSED
 from lakewash.rules import blanks, names
 from lakewash.rules.kind import RowCheck
@@ -21,7 +23,8 @@ def reject_malformed(program: Program) -> None:
             program,
             ex.present(program.columns[UNPARSED]),
             "malformed_row",
-            "rows that do not fit the columns; rejected",
+            Message("malformed_rows"),
+            "malformed_rows",
         )
 
 
@@ -33,14 +36,14 @@ def reject_empty(program: Program) -> None:
             else column.missing
             for column in program.compared
         )
-        _remove(program, ex.all_of(*blank), "empty_row", "empty rows; rejected")
+        _remove(program, ex.all_of(*blank), "empty_row", Message("empty_rows"))
 
 
 def apply_filter(program: Program) -> None:
     if program.plan.filter:
         with blaming(program.plan, "filter"):
             left_out = ~ex.holds(_translate(program, program.plan.filter).value & ex.TRUE)
-        _remove(program, left_out, "filter", "rows left out by the filter; rejected")
+        _remove(program, left_out, "filter", Message("filtered_rows"))
 
 
 def check_rows_remain(program: Program, malformed: Expr, accepted: Expr) -> None:
@@ -48,16 +51,18 @@ def check_rows_remain(program: Program, malformed: Expr, accepted: Expr) -> None
     mostly_malformed = ex.FALSE
     if UNPARSED in program.columns:
         mostly_malformed = ex.gt(ex.multiply(ex.count(malformed), 2), ROWS)
-        message = "most rows do not fit the columns, so the file is probably not being read as it was written"
-        program.metrics.append(metric(None, RowCheck("mostly_malformed", malformed, message, "stop", mostly_malformed)))
+        message = Message("mostly_malformed")
+        program.metrics.append(
+            metric(None, RowCheck("mostly_malformed", malformed, message, "stop", mostly_malformed, "misread_file"))
+        )
     if program.reasons:
         none_left = ex.eq(ex.count(accepted), 0) & ~mostly_malformed
-        message = "every row would be rejected, which would leave an empty table"
+        message = Message("no_rows_kept")
         program.metrics.append(metric(None, RowCheck("no_rows_kept", ex.TRUE, message, "stop", none_left)))
 
 
-def _remove(program: Program, rows: Expr, reason: str, message: str) -> None:
-    program.report(RowCheck(reason, rows, message, "warning"))
+def _remove(program: Program, rows: Expr, reason: str, message: Message, topic: Topic | None = None) -> None:
+    program.report(RowCheck(reason, rows, message, "warning", topic=topic))
     program.reject(rows, reason)
 
 
@@ -65,19 +70,19 @@ def apply_rules(program: Program, considered: Expr) -> None:
     for position, rule in enumerate(program.plan.rules):
         with blaming(program.plan, "rules", position, "check"):
             broken = ex.holds(~_translate(program, rule.check).value).named(rule.name)
-        what = f"rows that break the rule {rule.name}"
+        what = Message("rule_broken", rule=rule.name)
         program.metrics += limit_metrics(program.plan, "invalid", None, ex.count(broken & considered), what)
         if rule.on_invalid == "reject":
             program.metrics.append(
-                metric(None, RowCheck(rule.name, broken, f"{what}; rejected", "warning"), considered)
+                metric(None, RowCheck(rule.name, broken, joined(what, Message("rejected")), "warning"), considered)
             )
             program.reject(broken, f"rule: {rule.name}")
         elif rule.on_invalid == "fail":
             program.metrics.append(
-                metric(None, RowCheck(rule.name, broken, f"{what}, which has on_invalid: fail", "stop"), considered)
+                metric(None, RowCheck(rule.name, broken, Message("rule_failed", rule=rule.name), "stop"), considered)
             )
         else:
-            program.checks.append(RowCheck(rule.name, broken, f"{what}; flagged", "warning"))
+            program.checks.append(RowCheck(rule.name, broken, joined(what, Message("flagged")), "warning"))
             program.added[names.unused(f"{rule.name}_valid", _taken(program))] = ~broken
 
 
@@ -89,7 +94,7 @@ def derive(program: Program) -> None:
                 raise ValueError("is already a column")
             derived = _translate(program, sql, flags)
         program.added[name] = derived.value.named(name)
-        message = f"rows where {name} is null for a division by zero, an overflow or a cast that does not fit"
+        message = Message("derive_failed", name=name)
         program.checks.append(RowCheck("derive_failed", derived.failed, message, "warning"))
 
 

@@ -11,6 +11,7 @@ from lakewash.compiler.outputs import key_label
 from lakewash.compiler.program import Program
 from lakewash.engines.table import ROW_NUMBER
 from lakewash.expr import Expr
+from lakewash.messages import Message
 from lakewash.plan import Suggestion
 from lakewash.plan.fields import nearest
 from lakewash.reserved import ROW
@@ -31,8 +32,10 @@ def apply_suggestions(program: Program) -> None:
     _vote(program, [one for one in plan.suggestions if one.accept and one.kind == "dependency"])
     _mark(program, [one for one in plan.suggestions if one.accept and one.kind == "duplicates"])
     if waiting := sum(one.accept is None for one in plan.suggestions):
-        message = "suggested repairs, not applied. Accept them in the plan, or use --accept-suggestions"
-        program.metrics.append(Metric(None, "suggestions", "info", message, ex.lit(waiting)))
+        message = Message("suggestions_waiting")
+        program.metrics.append(
+            Metric(None, "suggestions", "info", message, ex.lit(waiting), topic="waiting_suggestions")
+        )
 
 
 def _columns_named(program: Program, sources: Sequence[str | None]) -> list[ColumnState]:
@@ -84,7 +87,7 @@ def _vote(program: Program, dependencies: Sequence[Suggestion]) -> None:
         doubted = ex.any_of(*(rows for other, _, _, rows, _ in results if other in key))
         value = ex.convert(agreed, replace(column.value.type, narrow=False))
         taken = ex.when(ex.present(agreed) & (outvoted | blank) & ~doubted, value, column.value)
-        column.rewrite("dependency", taken, "given the value that the rows like them agree on")
+        column.rewrite("dependency", taken, Message("given_agreed_value"), "dependency")
 
 
 def matches(program: Program, one: Suggestion) -> dict[ColumnState, matching.Match]:
@@ -126,4 +129,6 @@ def _mark(program: Program, suggestions: Sequence[Suggestion]) -> None:
     program.added[names.unused(MARK, taken)] = reason
     if _is_labelled(program):
         program.added[names.unused(f"{MARK}_of", taken)] = ex.coalesce(*labels)
-    program.checks.append(RowCheck(MARK, ex.present(reason), "probable duplicates; marked and kept", "warning"))
+    program.checks.append(
+        RowCheck(MARK, ex.present(reason), Message("probable_duplicates"), "warning", topic="probable_duplicates")
+    )

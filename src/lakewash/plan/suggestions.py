@@ -1,10 +1,11 @@
 """Repairs that the table's own evidence suggests."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
+from lakewash.messages import Message, joined
 from lakewash.plan.fields import Names, Scalar, Section, TypeName
 
 WAITING = "each changes nothing until you give it accept: true"
@@ -50,17 +51,30 @@ class Suggestion(Section):
     """Whole values, and what each becomes."""
 
     _rows: Mapping[str, int] = PrivateAttr(default_factory=dict)
+    _evidence_parts: Sequence[Message] = PrivateAttr(default=())
 
     @classmethod
-    def spelling(cls, column: str | None, variants: Mapping[str, str], rows: Mapping[str, int], evidence: str) -> Self:
+    def spelling(cls, column: str | None, variants: Mapping[str, str], rows: Mapping[str, int]) -> Self:
         """It remembers the `rows` of each variant, so that a part of it can be counted."""
         cells = sum(rows.get(old, 0) for old in variants)
-        made = cls(kind="spelling", column=column, cells=cells, evidence=evidence, map=dict(variants))
+        made = cls(kind="spelling", column=column, cells=cells, map=dict(variants))
         made._rows = {old: rows.get(old, 0) for old in variants}
         return made
 
+    def with_evidence(self, parts: Sequence[Message]) -> Self:
+        """Return a copy whose `evidence` is these messages, joined by semicolons."""
+        explained = self.model_copy(update={"evidence": str(joined(*parts))})
+        explained._evidence_parts = tuple(parts)
+        return explained
+
+    @property
+    def evidence_parts(self) -> Sequence[Message]:
+        """The messages that `evidence` was made from. There are none if it was read from a plan, or changed since."""
+        parts = self._evidence_parts
+        return parts if parts and joined(*parts) == self.evidence else ()
+
     def narrowed(self, variants: Mapping[str, str]) -> Self:
-        return self if variants == self.map else self.spelling(self.column, variants, self._rows, "")
+        return self if variants == self.map else self.spelling(self.column, variants, self._rows)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Suggestion) and vars(self) == vars(other)

@@ -96,14 +96,14 @@ def read_delimited(text: Text, read: Read, scratch: Scratch) -> FileTable:
     table = cut_table(cells, grid, top, read.model_copy(update=found), dialect.separator or "")
     skipped = _as_written(table.skipped, text)
     if SEP_LINE.match(head):
-        skipped.insert(0, SkippedLine(1, "title_skipped", _LINE_END.split(head, maxsplit=1)[0]))
+        skipped.insert(0, SkippedLine(1, "title_skipped", _LINE_END.split(head, maxsplit=1)[0], is_title=True))
     return replace(table, findings=findings + table.findings, skipped=skipped)
 
 
 def _as_written(skipped: list[SkippedLine], text: Text) -> list[SkippedLine]:
     """Give totals and notes their text from the file. The grid has only their cells, without quotes."""
-    pending = deque(line for line in skipped if line.rule != "title_skipped")
-    written = [line for line in skipped if line.rule == "title_skipped"]
+    pending = deque(line for line in skipped if not line.is_title)
+    written = [line for line in skipped if line.is_title]
     lines: list[str] = []  # Those read and still needed, the first of which is `first_line`.
     first_line = 1
     for block in _blocks(text.chunks(), None) if pending else ():

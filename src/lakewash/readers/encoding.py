@@ -11,6 +11,7 @@ from pathlib import Path
 
 from lakewash.errors import DataError, LakewashError, UsageError
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.readers.errors import EmptyError
 from lakewash.readers.limits import MIB
 
@@ -53,7 +54,7 @@ class Text:
     def findings(self) -> list[Finding]:
         if self.planned or self.encoding != WESTERN:
             return []
-        message = "The text is not Unicode and was read as Windows-1252. If letters look wrong, set `read.encoding`."
+        message = Message("read_as_windows_1252")
         return [Finding(None, "encoding", 1, message)]
 
     def _bad_byte_error(self) -> LakewashError:

@@ -11,6 +11,7 @@ from typing import Any
 
 from lakewash.errors import DataError
 from lakewash.findings import Finding, Level
+from lakewash.messages import Message
 from lakewash.plan.sections import Read
 from lakewash.readers import limits
 from lakewash.readers.cell_formats import cell_value, needs_units
@@ -38,11 +39,13 @@ def read_excel(path: Path, read: Read, scratch: Scratch, *, legacy: bool) -> Fil
         rows = _values(book.rows(name))
     table = read_cells(rows, read.model_copy(update={"sheet": name}), scratch)
     if others := [other for other, size in sizes.items() if size and other != name]:
-        message = "The workbook has other sheets, which were not read. To read one, set `read.sheet`."
+        message = Message("other_sheets")
         level: Level = "info" if read.sheet else "warning"
-        table.findings.append(Finding(None, "other_sheets", len(others), message, level, examples(others)))
+        table.findings.append(
+            Finding(None, "other_sheets", len(others), message, level, examples(others), example_kind="titles")
+        )
     if formulas := sum(isinstance(value, Formula) for row in rows.values() for value in row.values()):
-        message = "Formulas saved with no result were read as their text. Open and save the workbook in Excel."
+        message = Message("formulas_without_result")
         table.findings.append(Finding(None, "formula_without_result", formulas, message, "warning"))
     return table
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from lakewash.errors import DataError
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.plan.sections import Read
 from lakewash.readers.dialect import LINE as TEXT_LINE
 from lakewash.readers.dialect import Dialect
@@ -89,9 +90,7 @@ def check_quotes(cells: pl.LazyFrame, grid: Grid, dialect: Dialect, read: Read) 
             f"the quoted field on line {min(swallowed)} holds what look like whole rows, as two stray quotes would. "
             f"If quotes are ordinary text here, set `read.quote: none`. If not, set `read.quote: '{dialect.quote}'`."
         )
-    message = (
-        "These quoted fields hold what look like whole rows. If quotes are ordinary text here, set `read.quote: none`."
-    )
+    message = Message("quoted_rows")
     return [Finding(None, "ambiguous_quotes", len(swallowed), message, "decide", examples(swallowed.values()))]
 
 

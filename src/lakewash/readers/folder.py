@@ -9,6 +9,7 @@ import polars as pl
 from lakewash import reserved
 from lakewash.errors import UsageError
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.plan.sections import Read
 from lakewash.readers import limits, typed_values
 from lakewash.readers.names import rename, unique_names
@@ -25,17 +26,25 @@ def combine(tables: dict[str, FileTable], merged: Callable[[list[pl.LazyFrame]],
     limits.check_columns(len(names))
     for name in names:
         if lacking := [file for file, schema in schemas.items() if name not in schema]:
-            message = "Some files lack this column, so it is null in their rows."
+            message = Message("column_not_in_all_files")
             findings.append(
-                Finding(name, "column_not_in_all_files", len(lacking), message, "warning", examples(lacking))
+                Finding(
+                    name,
+                    "column_not_in_all_files",
+                    len(lacking),
+                    message,
+                    "warning",
+                    examples(lacking),
+                    example_kind="names",
+                )
             )
         dtypes = {file: schema[name] for file, schema in schemas.items() if name in schema}
         if len(set(dtypes.values())) > 1:
             common = _common_type(name, [dtype for file, dtype in dtypes.items() if _has_values(frames[file], name)])
             frames |= {file: frames[file].with_columns(_cast(name, dtype, common)) for file, dtype in dtypes.items()}
-            message = f"The files give this column different types. It was read as {common}."
+            message = Message("types_differ", type=str(common))
             shown = examples(f"{file}: {dtype}" for file, dtype in dtypes.items())
-            findings.append(Finding(name, "types_differ", len(dtypes), message, "warning", shown))
+            findings.append(Finding(name, "types_differ", len(dtypes), message, "warning", shown, example_kind="names"))
     read, differences = _shared_read(tables)
     last = [reserved.SOURCE_FILE, *([reserved.UNPARSED] if reserved.UNPARSED in spellings else [])]
     rows = pl.concat(merged([*frames.values()]), how="diagonal")
@@ -61,8 +70,10 @@ def _marks_in_doubt(rows: pl.LazyFrame, dialects: dict[str, str]) -> list[Findin
             )
             counts = seen.group_by("dialect").sum().collect()
             if counts["proof"].sum() and (count := int(counts.filter(proof=0)["either"].sum())):
-                message = "Only files that were saved in another way show this column's decimal mark. Clean them apart."
-                findings.append(Finding(name, "ambiguous_text_number", count, message, "decide"))
+                message = Message("mark_only_in_other_files")
+                findings.append(
+                    Finding(name, "ambiguous_text_number", count, message, "decide", topic="unproven_decimal_mark")
+                )
     return findings
 
 
@@ -108,9 +119,9 @@ def _shared_read(tables: dict[str, FileTable]) -> tuple[Read, list[Finding]]:
         if len(set(values.values())) == 1:
             shared[setting] = next(iter(values.values()))
         elif len(set(stated.values())) > 1:
-            message = f"The files differ in `{setting}`. Each was read in its own way."
+            message = Message("files_differ", setting=setting)
             shown = examples(f"{file}: {value!r}" for file, value in stated.items())
-            findings.append(Finding(None, "files_differ", len(stated), message, "info", shown))
+            findings.append(Finding(None, "files_differ", len(stated), message, "info", shown, example_kind="names"))
     return Read(**{setting: value for setting, value in shared.items() if value is not None}), findings
 
 

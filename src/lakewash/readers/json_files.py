@@ -15,6 +15,7 @@ import polars as pl
 from lakewash import reserved
 from lakewash.errors import DataError, UsageError
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.parallel import in_order
 from lakewash.plan.sections import Read
 from lakewash.readers import limits, typed_values
@@ -123,8 +124,10 @@ def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> FileT
     skipped = []
     if isinstance(document, dict) and (key := _records_key(document, read.records)):
         if others := [other for other in document if other != key]:
-            message = "The rows are the list under one key, and the other keys were skipped. See `read.records`."
-            findings.append(Finding(None, "keys_skipped", len(others), message, "warning", examples(others)))
+            message = Message("json_keys_skipped")
+            findings.append(
+                Finding(None, "keys_skipped", len(others), message, "warning", examples(others), example_kind="titles")
+            )
         skipped = [
             SkippedLine(other, "keys_skipped", typed_values.json_text({other: document[other]})) for other in others
         ]
@@ -217,11 +220,15 @@ def _table(
     columns = [pl.col(str(position)).alias(name) for position, name in enumerate(names)]
     if blanks:
         rows = rows.filter(~blank)
-        findings.append(Finding(None, "blank_rows", blanks, "Blank lines are not rows, and were skipped."))
+        findings.append(Finding(None, "blank_rows", blanks, Message("blank_lines_skipped"), topic="blank_lines"))
     if unparsed:
         shown = examples(rows.select(raw.drop_nulls().head(5)).collect().to_series())
-        message = "These rows are not valid JSON objects, or give a key twice."
-        findings.append(Finding(None, "malformed_row", unparsed, message, "warning", shown))
+        message = Message("invalid_json_rows")
+        findings.append(
+            Finding(
+                None, "malformed_row", unparsed, message, "warning", shown, topic="malformed_rows", example_kind="rows"
+            )
+        )
     return FileTable(
         rows.select(*columns, *([raw] if unparsed else [])),
         read,

@@ -11,6 +11,7 @@ from typing import Self
 
 from lakewash.errors import UsageError
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.readers.delta import is_delta
 from lakewash.readers.errors import MissingError
 from lakewash.readers.formats import EXTENSIONS, extension
@@ -75,9 +76,13 @@ def _folder(folder: Path) -> Files:
         tables = ", ".join(path.name for path in skipped if is_delta(path))
         hint = f"Name one of its tables: {tables}." if tables else "For files in its subfolders, use a glob with `**`."
         raise UsageError(f"it is not a Delta table and holds no CSV, Excel, JSON or Parquet files. {hint}")
-    message = "Subfolders and files of other kinds were not read. A glob can take them in."
+    message = Message("files_skipped")
     shown = examples(path.relative_to(folder).as_posix() for path in skipped)
-    findings = [Finding(None, "files_skipped", len(skipped), message, "warning", shown)] if skipped else []
+    findings = (
+        [Finding(None, "files_skipped", len(skipped), message, "warning", shown, example_kind="names")]
+        if skipped
+        else []
+    )
     return Files(folder.name, str(folder), _relative(found, folder), findings=findings)
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from lakewash import reserved
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.readers import limits
 
 _EDGES = re.compile(r"\A[\s\ufeff\u200b\u2060\x00]+|[\s\ufeff\u200b\u2060\x00]+\Z")
@@ -28,13 +29,14 @@ def unique_names(
     taken = {keep_clear}
     names, findings = [], []
     for position, (before, name) in enumerate(zip(written, tidy, strict=True), 1):
-        cause = "had white space around its name, or accents as separate characters"
+        message = Message("untidy_column_name", position=position)
         if not name or name.casefold() in taken:
-            cause = "has a name that is already in use" if name else "has no name"
+            message = Message("repeated_column_name" if name else "no_column_name", position=position)
             name = _free(name or f"column_{position}", taken, in_source)
         if name != before:
-            message = f"Column {position} {cause}."
-            findings.append(Finding(name, "column_renamed", 1, message, examples=(before,) if before else ()))
+            findings.append(
+                Finding(name, "column_renamed", 1, message, examples=(before,) if before else (), example_kind="names")
+            )
         taken.add(name.casefold())
         names.append(name)
     return names, findings

@@ -10,6 +10,7 @@ from itertools import islice, pairwise, takewhile
 import polars as pl
 
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.plan.sections import Read
 from lakewash.readers import limits, typed_values
 from lakewash.readers.errors import EmptyError
@@ -60,7 +61,7 @@ def read_cells(rows: Rows, read: Read, scratch: Scratch) -> FileTable:
 
     uncounted = sum(len(gap) - 1 for gap in gaps)  # One blank record stood for each gap.
     findings = [
-        replace(finding, count=finding.count + uncounted) if finding.rule == "blank_rows" else finding
+        replace(finding, count=finding.count + uncounted) if finding.topic == "blank_lines" else finding
         for finding in table.findings
     ]
     names = table.rows.collect_schema().names()
@@ -77,11 +78,8 @@ def _about_swapped_dates(column: str, values: list[object]) -> list[Finding]:
     true_dates = [value for value in values if isinstance(value, date)]
     if any(value.day > 12 for value in true_dates) or not may_be_swapped(Counter(map(str, values))):
         return []
-    message = (
-        "No true date is after the 12th, and the dates held as text all are, so Excel may have swapped day and month. "
-        "Give the true dates the format yyyy-dd-MM if it did, and yyyy-MM-dd if not."
-    )
-    return [Finding(column, "ambiguous_swapped_dates", len(true_dates), message, "decide")]
+    message = Message("swapped_dates")
+    return [Finding(column, "ambiguous_swapped_dates", len(true_dates), message, "decide", topic="ambiguous")]
 
 
 def _table_columns(filled: Iterable[int]) -> list[int]:

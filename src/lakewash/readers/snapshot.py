@@ -9,6 +9,7 @@ from pathlib import Path
 from lakewash.errors import StorageError, UsageError
 from lakewash.files import temporary_folder
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.plan.sections import Read
 from lakewash.readers.delta import is_delta, read_delta
 from lakewash.readers.errors import EmptyError, reading
@@ -75,7 +76,15 @@ def _read(files: Files, read: Read, scratch: Scratch) -> Source:
         empty += [name for name, each in tables.items() if each.rows.head(1).collect().is_empty()]
     if empty:
         findings.append(
-            Finding(None, "empty_files", len(empty), "Some files hold no rows.", "warning", examples(sorted(empty)))
+            Finding(
+                None,
+                "empty_files",
+                len(empty),
+                Message("empty_files"),
+                "warning",
+                examples(sorted(empty)),
+                example_kind="names",
+            )
         )
     return Source(
         table.rows,

@@ -22,6 +22,8 @@ class SkippedLine:
     text: str
     file: str | None = None
     """Its file's path, where the source is a folder or a glob."""
+    is_title: bool = field(default=False, compare=False)
+    """It stands above the table."""
 
     @property
     def place(self) -> str:

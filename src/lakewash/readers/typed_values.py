@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from lakewash.findings import Finding
+from lakewash.messages import Message
 
 AMBIGUOUS = r"^(-?[0-9]{1,3}\.[0-9]{3})$"
 """A number whose point could as well group thousands. One more zero settles it."""
@@ -85,11 +86,8 @@ class Marks:
     def findings(self, column: str) -> list[Finding]:
         if not (self.fractions and self.either) or self.commas or self.points:
             return []
-        message = (
-            "Some numbers are stored as text with a mark that may be decimal or may group thousands. The true numbers "
-            "beside them are written with a decimal point, which says nothing about that text: check it."
-        )
-        return [Finding(column, "ambiguous_text_number", self.either, message, "decide")]
+        message = Message("numbers_stored_as_text")
+        return [Finding(column, "ambiguous_text_number", self.either, message, "decide", topic="unproven_decimal_mark")]
 
 
 def written(marks: Mapping[str, Marks]) -> dict[str, bool]:

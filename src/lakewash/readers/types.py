@@ -4,6 +4,7 @@ import polars as pl
 
 from lakewash.errors import UsageError
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.plan.sections import Read
 from lakewash.readers.names import rename, typed_names
 from lakewash.readers.source import FileTable
@@ -109,7 +110,7 @@ def _lost_nanoseconds(rows: pl.LazyFrame) -> list[Finding]:
         if in_nanoseconds(dtype)
     ]
     lost = rows.select(counts).collect().row(0, named=True) if counts else {}
-    message = "Delta keeps timestamps to the microsecond, so the nanoseconds were dropped."
+    message = Message("nanoseconds_dropped")
     return [Finding(name, "nanoseconds_dropped", count, message, "warning") for name, count in lost.items() if count]
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from lakewash.report.markup import Facts, Node, Own, Phrase, tag
-from lakewash.report.messages import message
-from lakewash.report.words import counted, figure, listed, more, named, quoted, say, section
+from lakewash.report.words import counted, figure, listed, message, more, named, quoted, say, section
 
 # Findings and suggestions, worst first.
 
@@ -28,28 +27,32 @@ def findings(summary: Facts, level: str, link: Link) -> Node:
     found = [
         one
         for one in summary["findings"]
-        if one["level"] == level and not (level == "info" and one["column"]) and one["rule"] != "suggestions"
+        if one["level"] == level
+        and not (level == "info" and one["column"])
+        and one.get("topic") != "waiting_suggestions"
     ]
     rows = [
-        row(level, one["column"], link, figure(one["count"]), told(one))
-        for one in sorted(found, key=lambda one: (one["rule"] == "missing", -one["count"]))[:MOST]
+        row(level, one["column"], link, figure(one["count"]), finding_text(one))
+        for one in sorted(found, key=lambda one: (one.get("topic") == "missing", -one["count"]))[:MOST]
     ]
     return section(_SECTIONS[level], folded(rows, len(found))) if found else None
 
 
-def told(finding: Facts) -> Node:
+def finding_text(finding: Facts) -> Node:
     """Its message, and values as they changed or else as they are."""
     shown = [change(quoted(before), quoted(after)) for before, after in finding["changes"]]
     shown = shown or [*map(quoted, finding["examples"][:MOST_EXAMPLES])]
     examples: Node = (
         [Own(" "), tag("span.examples", say("e.g.\xa0", "p.\xa0ej.\xa0"), listed(shown, " "))] if shown else None
     )
-    return tag("p.message", message(finding["message"]), examples)
+    return tag(
+        "p.message", message(finding["message"], finding.get("message_id"), finding.get("parameters", {})), examples
+    )
 
 
 def tallied(found: Sequence[Facts]) -> Node:
     """Findings that are all about one thing."""
-    return tag("ul.changes", [tag("li", tag("span.count", figure(one["count"])), told(one)) for one in found])
+    return tag("ul.changes", [tag("li", tag("span.count", figure(one["count"])), finding_text(one)) for one in found])
 
 
 def change(before: Node, after: Node) -> Node:
@@ -112,7 +115,9 @@ def _suggestion(one: Facts, link: Link) -> Node:
     answer: Node = [Own(" "), tag("span.chip", _ANSWERS[one["accept"]])] if one["accept"] in _ANSWERS else None
     what = [
         tag("p.message", _proposal(one), answer),
-        tag("p.note.message", message(one["evidence"])) if one["evidence"] else None,
+        tag("p.note.message", message(one["evidence"], one.get("evidence_id"), one.get("evidence_parameters", {})))
+        if one["evidence"]
+        else None,
         tag("p.examples", listed(shown, " "), tag("span.note", more(total - len(shown)))) if shown else None,
     ]
     units = ("row|rows", "fila|filas") if one["kind"] == "duplicates" else ("cell|cells", "celda|celdas")

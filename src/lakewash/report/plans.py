@@ -84,7 +84,7 @@ def _each_text(value: Any, change: Callable[[str], str], keys_too: bool = False)
 def _without_literals(text: str, disclosure: Disclosure) -> str:
     """A condition may quote a value, or give an ID as a number."""
     text = re.sub(r'"([^"]+)"', r"'\1'", text)
-    return re.sub(r"\d{7,}", lambda found: shape(found[0]), disclosure.message(text))
+    return re.sub(r"\d{7,}", lambda found: shape(found[0]), disclosure.condition(text))
 
 
 def _value(value: object) -> Node:

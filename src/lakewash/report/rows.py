@@ -24,8 +24,8 @@ def duplicates_and_rejects(summary: Facts) -> Node:
 
 
 def _duplicates(summary: Facts) -> Node:
-    rules = ("duplicate", "already_loaded", "probable_duplicate")
-    found = [one for one in summary["findings"] if not one["column"] and one["rule"].startswith(rules)]
+    topics = ("exact_repeats", "shared_key", "already_loaded", "probable_duplicates")
+    found = [finding for finding in summary["findings"] if finding.get("topic") in topics]
     key = listed(map(named, summary["key"]))
     by = say("by the key {key}", "por la clave {key}", key=key) if key else say("by whole rows", "por filas enteras")
     sought = summary["seeks_duplicates"]

@@ -66,10 +66,10 @@ _SECTIONS = {
     "info": ("Done", "green"),
 }
 _ROUTINE = {
-    "missing": "with over 5% missing",
-    "missing_marker": "with missing markers made null",
-    "outlier": "with outliers",
-    "renamed": "renamed, since Delta refuses their names",
+    "often_missing": "with over 5% missing",
+    "missing_markers": "with missing markers made null",
+    "outliers": "with outliers",
+    "renamed_for_delta": "renamed, since Delta refuses their names",
 }
 _OFFERS = {
     "spelling": "respell {cells:,} in {column}",
@@ -117,9 +117,9 @@ def _findings(findings: Sequence[Mapping[str, Any]], whole: bool) -> Iterable[Re
     tidied: Counter[str] = Counter()
     listed = []
     for one in findings:
-        if one["rule"] in _TIDYINGS and not whole:
-            tidied[_TIDYINGS[one["rule"]]] += one["count"]
-        elif one["rule"] != "suggestions":
+        if one.get("message_id") in _TIDYINGS and not whole:
+            tidied[_TIDYINGS[one["message_id"]]] += one["count"]
+        elif one.get("topic") != "waiting_suggestions":
             listed.append(one)
     listed = listed if whole else _folded(listed)
     about_columns = [one for one in listed if one["column"]][MOST_FINDINGS:]
@@ -151,8 +151,8 @@ def _suggestions(suggestions: Sequence[Mapping[str, Any]]) -> Iterable[Renderabl
 
 def _folded(findings: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
     """One line for a routine finding that many columns share."""
-    for rule, message in _ROUTINE.items():
-        if len(alike := [one for one in findings if one["rule"] == rule]) > 3:
+    for message_id, message in _ROUTINE.items():
+        if len(alike := [one for one in findings if one.get("message_id") == message_id]) > 3:
             names = ", ".join(one["column"] for one in alike[:4]) + ", …" * (len(alike) > 4)
             line = {
                 **alike[0],
@@ -161,7 +161,7 @@ def _folded(findings: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
                 "message": f"{message}: {names}",
                 "examples": [],
             }
-            findings = [line if one is alike[0] else one for one in findings if one is alike[0] or one["rule"] != rule]
+            findings = [line if one is alike[0] else one for one in findings if one is alike[0] or one not in alike]
     return findings
 
 
@@ -188,7 +188,7 @@ def profile_screen(profile: Profile) -> RenderableType:
             for name in [*profile.sample[0]][:MOST_SAMPLE_COLUMNS]
         ]
         parts.append(section("First rows", "green", table(["column", *map(str, range(1, len(turned[0])))], turned)))
-    findings = _findings([asdict(one) for one in profile.findings if one.rule != "parsed"], whole=True)
+    findings = _findings([asdict(one) for one in profile.findings if one.topic != "typed"], whole=True)
     return Group(*parts, *findings, *_suggestions(profile.outlook["suggestions"]))
 
 

@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from typing import Any
 
+from lakewash.messages import translate
 from lakewash.report.markup import Node, Own, Phrase, tag
 from lakewash.rules.shapes import is_shape
 
@@ -19,6 +21,19 @@ def say(en: str, es: str, **parts: Node) -> Phrase:
         return [parts[piece] if i % 2 else Own(piece) for i, piece in enumerate(re.split(r"\{(\w+)\}", template))]
 
     return Phrase(filled(en), filled(es)) if parts else Phrase(Own(en), Own(es))
+
+
+_CODE = re.compile(r"`([^`]+)`|(\{(?:[^{}]|\{[^{}]*\})+\}|formats: \[[^]]+\]|\b(?:keep|on_invalid): \w+|--[a-z-]+)")
+
+
+def message(english: str, message_id: str | None, parameters: Mapping[str, Any]) -> Phrase:
+    """Return a summary's message in each language. One with no known id is in English in both."""
+    spanish = translate(message_id, parameters, "es") or english
+    return Phrase(_with_code(english), _with_code(spanish))
+
+
+def _with_code(text: str) -> Node:
+    return [tag("code", piece) if i % 3 else piece for i, piece in enumerate(_CODE.split(text)) if piece]
 
 
 def figure(value: float | Decimal, step: float | None = None) -> Phrase:

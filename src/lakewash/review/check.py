@@ -37,7 +37,9 @@ def check(table: PolarsTable, source: Source, plan: Plan, earlier: AppendContext
     outcome = run(table, plan, earlier, unmask=True, counts_only=True)
     program, grid = outcome.program, Grid(outcome.program, outcome.keyed)
     findings = _named(all_findings(source, outcome), program)
-    counted = {(note.column, note.rule, note.level, note.message): _counted(note.count) for note in program.metrics}
+    counted = {
+        (note.column, note.rule, note.level, str(note.message)): _counted(note.count) for note in program.metrics
+    }
     conditions = {"rejected": ~grid.kept, "changed": grid.changed} | {
         name: rows
         for name, one in findings.items()

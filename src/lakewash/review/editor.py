@@ -9,6 +9,7 @@ from typing import Any
 from lakewash.compiler.program import Program
 from lakewash.engines.polars import PolarsTable
 from lakewash.errors import PlanError, StorageError, UsageError
+from lakewash.messages import without_advice
 from lakewash.plan import Plan
 from lakewash.review.check import Check, check
 from lakewash.review.edits import Edit, Retype, edited, reference
@@ -227,6 +228,7 @@ class Editor:
                 asdict(one)
                 | {
                     "id": name,
+                    "problem": without_advice(one.message),
                     "has_rows": name in found.behind,
                     "choices": offered(remedies(one, found)),
                 }

@@ -63,7 +63,7 @@ class Grid:
         self.kept = cleaned.where
         self.changed = ex.any_of(*(part.where for part in queries["changes"]))
         self._reason = rejects.columns[REASON]
-        self.repeats = [note.count for note in program.metrics if note.rule == "duplicate"]
+        self.repeats = [note.count for note in program.metrics if note.topic == "exact_repeats"]
         self._line = rejects.columns.get(UNPARSED, ex.null(ex.TEXT))
 
     @property
@@ -93,7 +93,7 @@ def _cells(column: GridColumn, sample: PreviewRows) -> dict[str, Any]:
         "originals": None if original is None else sample.values(original).to_list(),
         "unsure": sample.unsure(text),
         "marks": [
-            {"mark": mark, "rule": remark.rule, "message": remark.message, "rows": rows}
+            {"mark": mark, "rule": remark.rule, "message": remark.message if remark.reported else "", "rows": rows}
             for mark, remark in column.marks()
             if (rows := sample.where(remark.rows & remark.shown))
         ],

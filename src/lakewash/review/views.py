@@ -69,7 +69,7 @@ class Chooser:
         page = max(min(view.page, (len(wanted) - 1) // self._page), 0)
         numbers = wanted.slice(page * self._page, self._page).to_list()
         count = len(numbers)
-        if not sort and rows in check.findings and check.findings[rows].rule.startswith("duplicate"):
+        if not sort and rows in check.findings and check.findings[rows].topic in ("exact_repeats", "shared_key"):
             numbers = _with_duplicates(table, check, numbers)
         return Chosen(replace(view, page=page), numbers, page * self._page, count, len(wanted))
 

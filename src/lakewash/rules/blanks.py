@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.messages import Message, with_advice
 from lakewash.rules.kind import RowCheck
 
 # Control characters, soft hyphens, zero-width spaces, direction marks and byte-order marks. Joiners stay: emoji need
@@ -80,5 +81,5 @@ def text_markers(found: Iterable[str], values: Sequence[str], proven: Iterable[s
 
 def question(text: Expr) -> RowCheck:
     """The finding for a text column that keeps an abbreviation such as `NA`."""
-    message = "may be real values or missing markers, so they are kept. To clear them, list them, as in {missing: [NA]}"
-    return RowCheck("ambiguous_marker", ex.is_in(text, ABBREVIATED_MARKERS), message)
+    message = with_advice(Message("ambiguous_marker"), Message("list_the_markers"))
+    return RowCheck("ambiguous_marker", ex.is_in(text, ABBREVIATED_MARKERS), message, answers_to="marker")

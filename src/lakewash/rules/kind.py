@@ -7,7 +7,8 @@ from typing import Protocol
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
-from lakewash.findings import Level
+from lakewash.findings import Level, Topic
+from lakewash.messages import Message
 from lakewash.rules.verdicts import Context, Verdict
 
 
@@ -38,9 +39,18 @@ class RowCheck:
 
     rule: str
     rows: Expr
-    message: str
+    message: Message
     level: Level = "info"
     shown: Expr = ex.TRUE
+    topic: Topic | None = None
+    answers_to: str | None = None
+    """For a question about a column that stays text: the value of the plan's `ambiguous` that makes it be asked."""
+    bound: str | None = None
+    """For `min` and `max`: the bound that the rows pass, which `on_invalid: cap` gives them."""
+    loses_value: bool = False
+    """For a rewrite: it can make two different values the same."""
+    reported: bool = True
+    """False for a rewrite whose rows another check already reports."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +61,7 @@ class DriftCheck:
     """
 
     rows: Expr
-    cause: str
+    cause: Message
     certain: Expr = ex.FALSE
     likely: Expr = ex.TRUE
     unreadable: bool = False

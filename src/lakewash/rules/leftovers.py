@@ -4,7 +4,6 @@ import re
 from collections import Counter
 
 FEW_IN = 20
-MEND_SLIPS = "if only these values are wrong, mend them with replace"
 NO_VALUE = (
     r"(?iu:[(\[]?(?:error|erro|err(?::[0-9]+)?|#+|#¡?[a-zú]+!|#error|inv[aá]lido?|tb[acd]|n[./]? ?[ad]|s[./] ?[df]"
     r"|pendiente|pendente|pending|pdte|(?:por|a|sin) (?:confirmar|definir|determinar|especificar)|undefined"

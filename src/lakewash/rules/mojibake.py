@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.messages import Message
 from lakewash.rules.kind import RowCheck
 
 _FOLLOWER = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
@@ -79,13 +80,13 @@ def checks(text: Expr, sound: Expr) -> list[RowCheck]:
         RowCheck(
             "lost_letter",
             ex.contains(damaged, "\ufffd"),
-            "letters already lost in the source (U+FFFD); kept",
+            Message("lost_letters"),
             "warning",
         ),
         RowCheck(
             "mojibake_left",
             ex.contains(damaged, _UNMISTAKABLE),
-            "wrongly decoded text that repair does not list; kept",
+            Message("mojibake_left"),
             "warning",
         ),
     ]

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 
 from rapidfuzz.distance import OSA
 
+from lakewash.messages import Message
 from lakewash.plan import Suggestion
 from lakewash.profiling.suggestions.columns import Candidate
 from lakewash.profiling.suggestions.links import Link
@@ -209,21 +210,29 @@ def _suggestion(poll: Poll, outvoted: Mapping[int, Key], columns: Mapping[str, C
     keys, wrong, blank = poll.relation.keys(poll.key), poll.rows(outvoted), poll.rows(poll.blanks)
     weakest = min((poll.share(keys[i]) for i in (*outvoted, *poll.blanks)), default=0)
     agreeing = sum(poll.groups[key][value] for key, value in poll.winners.items())
-    told = [
-        f"holds in {agreeing:,} rows",
-        f"broken in {wrong:,}" if wrong else "",
-        f"blank in {blank:,}" if blank else "",
-    ]
+    evidence = [Message("dependency_holds", rows=agreeing)]
+    if wrong:
+        evidence.append(Message("dependency_broken", rows=wrong))
+    if blank:
+        evidence.append(Message("dependency_blank", rows=blank))
     if outvoted and not any(columns[name].personal for name in (*poll.key, poll.column)):
         position, key = max(outvoted.items(), key=lambda pair: poll.share(pair[1]))
         votes, right, value = poll.groups[key], poll.winners[key], poll.relation.columns[poll.column][position]
-        told.append(f"{quoted(key[0])} has {quoted(right)} in {votes[right]:,} and {quoted(value)} in {votes[value]:,}")
+        evidence.append(
+            Message(
+                "dependency_example",
+                key=quoted(key[0]),
+                usual=quoted(right),
+                usual_rows=votes[right],
+                other=quoted(value),
+                other_rows=votes[value],
+            )
+        )
     return Suggestion(
         kind="dependency",
         column=poll.column,
         cells=wrong + blank,
-        evidence="; ".join(filter(None, told)),
         using=[*poll.key],
         threshold=next((one for one in STRICTER if weakest >= one and wrong), THRESHOLD),
         fill=bool(blank),
-    )
+    ).with_evidence(evidence)

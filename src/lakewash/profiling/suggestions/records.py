@@ -9,6 +9,7 @@ from lakewash import expr as ex
 from lakewash.compiler.program import Program
 from lakewash.compiler.suggestions import matches
 from lakewash.engines.table import Table
+from lakewash.messages import Message
 from lakewash.plan import Suggestion
 from lakewash.profiling.suggestions.columns import Candidate
 from lakewash.rules.hints import hints, names_document, names_person, names_postcode
@@ -49,9 +50,8 @@ def duplicates(table: Table[Any], program: Program, columns: Mapping[str, Candid
     if not 0 < counts[None] <= max(MOST_MARKED * table.count(), 6):
         return None
     found.using, found.cells = [name for name in using if counts[name]], counts[None]
-    shared = (f"same {name} in {counts[name]:,} rows" for name in found.using)
-    found.evidence = "; ".join(["the same or nearly the same name", *shared])
-    return found
+    shared = [Message("same_in_column", column=name, rows=counts[name]) for name in found.using]
+    return found.with_evidence([Message("similar_names"), *shared])
 
 
 def _identifies(column: Candidate, names: list[str], rows: int) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from lakewash.messages import Message
 from lakewash.plan import Suggestion
 from lakewash.profiling.suggestions.words import LOST, Slip, abbreviates, accents, bare, fold, most_edits, quoted, slip
 from lakewash.rules.hints import names_person
@@ -28,11 +29,12 @@ def spelling(name: str, counts: Counter[str], apart: Apart) -> Suggestion | None
     if not counts:
         return None
     category, people = 2 * len(counts) <= counts.total() + 1, names_person(name)
+    # Each search is keyed by the id of the message that counts its variants.
     searches: dict[str, Callable[[Counter[str]], Variants]] = {
-        "case, accents or spacing": lambda left: _styles(left, people),
-        "lost letters": _lost_letters,
-        "abbreviated": lambda left: _abbreviations(left, initials=not people),
-        "mistyped": lambda left: _typos(left, people),
+        "style_variants": lambda left: _styles(left, people),
+        "lost_letter_variants": _lost_letters,
+        "abbreviated_variants": lambda left: _abbreviations(left, initials=not people),
+        "mistyped_variants": lambda left: _typos(left, people),
     }
     left, found, causes = counts.copy(), Variants(), dict[str, str]()
     for cause, search in searches.items():
@@ -47,11 +49,20 @@ def spelling(name: str, counts: Counter[str], apart: Apart) -> Suggestion | None
     if not found:
         return None
     kept = sorted(found, key=lambda old: (-counts[old], old))[:MOST_VARIANTS]
-    told = [f"{cause}: {n:,}" for cause, n in Counter(map(causes.get, kept)).most_common()]
+    evidence = [Message(cause, count=count) for cause, count in Counter(causes[old] for old in kept).most_common()]
     old = min(kept[:20], key=lambda one: len(one) > 30)
-    told.append(f"{quoted(old)} is in {counts[old]:,} and {quoted(found[old])} in {counts[found[old]]:,} of the rows")
+    usual = found[old]
+    evidence.append(
+        Message(
+            "variant_example",
+            variant=quoted(old),
+            variant_rows=counts[old],
+            usual=quoted(usual),
+            usual_rows=counts[usual],
+        )
+    )
     by_target = {old: found[old] for old in sorted(kept, key=lambda old: (found[old], old))}
-    return Suggestion.spelling(name, by_target, counts, "; ".join(told))
+    return Suggestion.spelling(name, by_target, counts).with_evidence(evidence)
 
 
 def _styles(counts: Counter[str], people: bool) -> Variants:

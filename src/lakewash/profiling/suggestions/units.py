@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.messages import Message
 from lakewash.plan import Suggestion
 from lakewash.rules import blanks, number_verdict, units
 from lakewash.rules.hints import plain
@@ -57,20 +58,19 @@ def unit(counts: Counter[str], context: Context) -> Suggestion | None:
         return None
     strays = sum(rows for ending, rows in endings.items() if " " in ending)
     cleared = counts.total() - shapes.total() + leftovers.total()
-    told = [
-        f"{endings.total():,} numbers are in {symbol}, and none in another unit",
-        f"{strays:,} have other text after it, which is dropped" if strays else "",
-        f"{cleared:,} values with no number are cleared" if cleared else "",
-    ]
+    reasons = [Message("one_unit", count=endings.total(), unit=symbol)]
+    if strays:
+        reasons.append(Message("stray_text_dropped", count=strays))
+    if cleared:
+        reasons.append(Message("no_number_cleared", count=cleared))
     return Suggestion(
         kind="unit",
         column=context.name,
         cells=endings.total() + cleared,
-        evidence="; ".join(filter(None, told)),
         endings=sorted(endings, key=lambda ending: (-endings[ending], ending)),
         type=verdict.settings["type"],
         decimal=verdict.settings["decimal"],
-    )
+    ).with_evidence(reasons)
 
 
 def _one_unit(endings: Counter[str], bare: int) -> str | None:

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from rapidfuzz.distance import OSA
 
+from lakewash.messages import Value
 from lakewash.rules.hints import plain
 
 LOST = "\ufffd"
@@ -45,9 +46,9 @@ def fold(text: str) -> str:
     return re.sub(r"\s+(?![0-9])|(?<![0-9])\s+", "", re.sub(_JOINER, "", bare(text)))
 
 
-def quoted(value: str) -> str:
-    """For a suggestion's evidence."""
-    return f"'{value}'" if len(value) <= 40 else f"'{value[:39]}…'"
+def quoted(value: str) -> Value:
+    """A value as a suggestion's evidence quotes it: cut to 40 characters."""
+    return Value(value if len(value) <= 40 else value[:39] + "…")
 
 
 def most_edits(text: str) -> int:

@@ -6,6 +6,7 @@ import polars as pl
 
 from lakewash import reserved
 from lakewash.findings import Finding, Level
+from lakewash.messages import Message
 from lakewash.plan.sections import Read
 from lakewash.readers.layout.footer import TAIL, find_notes
 from lakewash.readers.layout.grid import FIT, LINE, TEXT, Fit, Grid, is_blank
@@ -16,20 +17,12 @@ from lakewash.readers.names import trim, unique_names
 from lakewash.readers.source import FileTable, SkippedLine, examples
 
 _CAUSES = {
-    Fit.SHORT: "have too few fields. If the missing ones are always the last, set `read.short_rows: pad`",
-    Fit.LONG: (
-        "have more fields than the header. A value that holds the separator needs quotes. If the header lacks names, "
-        "set `read.unnamed_columns` to `first` or `last`"
-    ),
-    Fit.OVERHANG: "end in extra separators, and may have been pushed out of their columns",
-    Fit.BROKEN: "have quotes that do not pair up. If quotes are ordinary text in this file, set `read.quote: none`",
-    Fit.HEADER: "repeat the header",
+    Fit.SHORT: Message("too_few_fields"),
+    Fit.LONG: Message("too_many_fields"),
+    Fit.OVERHANG: Message("extra_separators"),
+    Fit.BROKEN: Message("unpaired_quotes"),
+    Fit.HEADER: Message("repeated_header"),
 }
-_DECIMAL_COMMAS = (
-    "have more fields than the header, and a comma between digits that may be a decimal mark. If it is, save the file "
-    "with semicolons or with its numbers in quotes. If the header lacks names, set `read.unnamed_columns` to `first` "
-    "or `last`"
-)
 _FITS = pl.col(FIT) == Fit.EXACT
 _SHOWN = 20
 
@@ -40,8 +33,8 @@ def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str
     findings = _about_top(top, grid, read)
     blank_lines = int((index[FIT] == Fit.BLANK).sum())
     if blank_lines:
-        message = "Lines with no values are not rows, and were skipped."
-        findings.append(Finding(None, "blank_rows", blank_lines, message))
+        message = Message("empty_lines_skipped")
+        findings.append(Finding(None, "blank_rows", blank_lines, message, topic="blank_lines"))
     marked = _accept_overhang(cells, grid) if Fit.OVERHANG in index[FIT] else cells
     marked = _mark_repeated_header(marked, top)
     if marked is not cells:
@@ -67,7 +60,7 @@ def cut_table(cells: pl.LazyFrame, grid: Grid, top: Top, read: Read, joiner: str
         "header_row": top.header[0].line if top.header else 0,
         "header_rows": len(top.header) if len(top.header) > 1 else read.header_rows,
     }
-    titles = [SkippedLine(record.line, "title_skipped", record.text) for record in top.titles]
+    titles = [SkippedLine(record.line, "title_skipped", record.text, is_title=True) for record in top.titles]
     return FileTable(cells.select(columns), read.model_copy(update=place), findings, skipped=titles + skipped)
 
 
@@ -119,13 +112,12 @@ def _find_skipped(
         notes = []
 
     found = {"total_skipped": _on_lines(cells, totals.proven, joiner), "footer_skipped": notes}
-    kinds = {"total_skipped": "Rows that add up the rows above them", "footer_skipped": "Lines under the table"}
+    messages = {"total_skipped": Message("totals_skipped"), "footer_skipped": Message("footer_skipped")}
     findings = []
     for rule, records in found.items():
         if records:
-            message = f"{kinds[rule]} were skipped. To read them as data, set `read.footer_rows: 0`."
             shown = examples(record.text for record in records)
-            findings.append(Finding(None, rule, len(records), message, "warning", shown))
+            findings.append(Finding(None, rule, len(records), messages[rule], "warning", shown))
     findings += _about_doubtful_totals(cells, totals, {record.line for record in notes}, joiner)
     in_order = sorted((record.line, rule, record.text) for rule, records in found.items() for record in records)
     return [SkippedLine(line, rule, text) for line, rule, text in in_order], findings
@@ -136,16 +128,15 @@ def _on_lines(cells: pl.LazyFrame, lines: Collection[int], joiner: str) -> list[
 
 
 def _about_doubtful_totals(cells: pl.LazyFrame, totals: Totals, notes: set[int], joiner: str) -> list[Finding]:
-    advice = "If they are totals, leave them out with `filter`, or with `read.footer_rows` if they come last."
     doubts = {
-        "Rows labelled as totals were kept, since their numbers do not prove it.": totals.labelled - notes,
-        "Rows that add up the rows above them were kept, since they could be data.": totals.possible - notes,
+        Message("labelled_totals_kept"): totals.labelled - notes,
+        Message("possible_totals_kept"): totals.possible - notes,
     }
     findings = []
     for message, lines in doubts.items():
         if lines:
             shown = examples(record.text for record in _on_lines(cells, sorted(lines)[:_SHOWN], joiner))
-            findings.append(Finding(None, "ambiguous_total", len(lines), f"{message} {advice}", "decide", shown))
+            findings.append(Finding(None, "ambiguous_total", len(lines), message, "decide", shown))
     return findings
 
 
@@ -182,24 +173,21 @@ def _mark_repeated_header(cells: pl.LazyFrame, top: Top) -> pl.LazyFrame:
 def _about_top(top: Top, grid: Grid, read: Read) -> list[Finding]:
     findings = []
     if top.titles:
-        message = "Lines above the table were skipped. If the header is among them, set `read.header_row`."
+        message = Message("titles_skipped")
         shown = examples(record.text for record in top.titles)
         level: Level = "warning" if len(top.titles) > 3 else "info"
         findings.append(Finding(None, "title_skipped", len(top.titles), message, level, shown))
     if len(top.header) > 1 and read.header_rows is None:
-        message = "The header takes two rows, joined into one name for each column. If not, set `read.header_rows: 1`."
+        message = Message("two_header_rows")
         findings.append(Finding(None, "header_rows", 2, message, "warning", examples(r.text for r in top.header)))
     if top.assumed:
-        message = "The first row was taken as the header. If it is data, set `read.header_row: 0`."
+        message = Message("header_assumed")
         findings.append(Finding(None, "header_assumed", 1, message))
     if not top.header and read.header_row is None:
-        message = "The first row reads as data, so columns are named by position. If not, set `read.header_row`."
+        message = Message("no_header")
         findings.append(Finding(None, "no_header", 1, message, "warning"))
     if grid.short:
-        message = (
-            "The rows have fewer fields than the header, so its last columns are empty. To reject such rows, set "
-            "`read.short_rows: reject`."
-        )
+        message = Message("all_rows_short")
         findings.append(Finding(None, "short_rows", grid.named - grid.short, message, "warning"))
     return findings
 
@@ -208,5 +196,7 @@ def _about_misfits(cells: pl.LazyFrame, fit: Fit, count: int, joiner: str) -> Fi
     texts = cells.filter(pl.col(FIT) == fit).select(TEXT).head(5).collect().to_series()
     cause = _CAUSES[fit]
     if fit == Fit.LONG and joiner == "," and texts.str.contains(r"(^|,)[-+]?[\d.]+,\d+(,|$)").all():
-        cause = _DECIMAL_COMMAS
-    return Finding(None, "malformed_row", count, f"These rows {cause}.", "warning", examples(texts))
+        cause = Message("unquoted_decimal_commas")
+    return Finding(
+        None, "malformed_row", count, cause, "warning", examples(texts), topic="malformed_rows", example_kind="rows"
+    )

@@ -45,7 +45,7 @@ export function columnForm() {
 }
 
 export const columnFindings = () =>
-  findingList((one) => one.column === chosenColumn().name && (one.level !== "info" || one.rule === "outlier"));
+  findingList((one) => one.column === chosenColumn().name && (one.level !== "info" || one.topic === "outliers"));
 
 function typeFields(column, spec, put) {
   const family = spec.type?.split("(")[0];

@@ -4,7 +4,7 @@ import { button, h, number, own, sentence } from "./dom.js";
 import { edit, isChecked, keyOf, look, store, update } from "./store.js";
 
 const HEADINGS = { stop: "Would stop the run", decide: "To decide", warning: "Found", info: "Done" };
-const STATISTICS = { outlier: ["low", "high"], fill: ["median", "mean", "mode"] };
+const STATISTICS = { outliers: ["low", "high"], fill: ["median", "mean", "mode"] };
 
 function selectColumn(finding) {
   const column = store.draft.columns.find((one) => one.name === finding.column);
@@ -16,15 +16,15 @@ export function show(finding) {
   if (finding.has_rows) look({ rows: store.view.rows === finding.id ? "sample" : finding.id, sort: null, page: 0 });
 }
 
-function figures({ column, rule }) {
+function figures({ column, topic }) {
   const statistics = own(store.checked.statistics, column) ?? {};
-  const found = (own(STATISTICS, rule) ?? []).filter((name) => name in statistics);
+  const found = (own(STATISTICS, topic) ?? []).filter((name) => name in statistics);
   return found.length ? ` (${found.map((name) => `${name} ${statistics[name]}`).join(", ")})` : "";
 }
 
 // Where buttons can settle it, the advice on what to write in the plan is left out.
 function item(finding) {
-  const words = finding.choices.length ? finding.message.split(/\. (?=To |For )/)[0] : finding.message;
+  const words = finding.choices.length ? finding.problem : finding.message;
   const pressed = finding.has_rows ? String(store.view.rows === finding.id) : null;
   const disabled = finding.level === "stop" && !isChecked();
   const settle = async (choice) => (await edit(choice.edit)) && selectColumn(finding);
@@ -53,7 +53,7 @@ function item(finding) {
 }
 
 export function findingList(wanted) {
-  const findings = store.checked?.findings.filter((one) => one.rule !== "suggestions" && wanted(one)) ?? [];
+  const findings = store.checked?.findings.filter((one) => one.topic !== "waiting_suggestions" && wanted(one)) ?? [];
   return findings.length > 0 && h("ul", { class: isChecked() ? "findings" : "findings outdated" }, findings.map(item));
 }
 

@@ -30,10 +30,10 @@ function item(suggestion, position) {
       "aria-pressed": String(suggestion.accept === accept),
       "data-key": `${label} ${position}`,
     });
-  const rule = suggestion.kind === "duplicates" ? "probable_duplicate" : suggestion.kind;
+  const topic = suggestion.kind === "duplicates" ? "probable_duplicates" : suggestion.kind;
   const finding =
     suggestion.accept &&
-    store.checked?.findings.find((one) => one.rule === rule && (!one.column || one.column === name));
+    store.checked?.findings.find((one) => one.topic === topic && (!one.column || one.column === name));
   return h(
     "section",
     { class: "suggestion", "aria-label": `${name}: ${suggestion.kind}` },

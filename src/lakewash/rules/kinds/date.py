@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.messages import Message, with_advice
 from lakewash.rules import date_forms as forms
 from lakewash.rules.date_forms import EXCEL
 from lakewash.rules.date_signs import IN_DOUBT, VOCABULARY
 from lakewash.rules.date_verdict import MAY_BE_YEAR_FIRST, decide, latest_year
 from lakewash.rules.hints import hints
 from lakewash.rules.kind import DriftCheck, Kind, Reading, RowCheck, Settings, shape
-from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
+from lakewash.rules.leftovers import FEW_IN
 
 USUAL_FORMATS = ("yyyy-MM-dd", "yyyy-MM-dd HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ssXXX")
 PLACEHOLDERS = [
@@ -121,50 +122,44 @@ def read(text: Expr, settings: Settings) -> Reading:
             (ex.matches(unread, _ANY_DATE) | ex.matches(unread, _SERIAL))
             & ~ex.matches(unread, ex.called("listed formats", listed))
             & ~ex.contains(unread, _NO_SUCH_MOMENT),
-            "dates in a format that the plan does not list",
+            Message("unlisted_date_format"),
         )
     ]
-    cause = "times written as 24:00; make the type text, or mend them with replace"
+    cause = Message("end_of_day")
     drift_checks.append(DriftCheck(ex.contains(unread, _END_OF_DAY), cause))
     if value is not full:
-        drift_checks.append(
-            DriftCheck(
-                ex.present(full) & ex.is_null(value), "times of day, which a date would lose; make the type timestamp"
-            )
-        )
+        drift_checks.append(DriftCheck(ex.present(full) & ex.is_null(value), Message("times_in_dates")))
     notes = []
     if twofold := [one for one in formats if forms.swapped(one) not in formats]:
         flipped = ex.present(moment(unread, [forms.swapped(one) for one in twofold], latest)).named("other_order")
         proof = ex.present(value) & ex.contains(
             text, ex.called("over twelve", "^(?:[0-9]{1,2}[/.-])?(?:1[3-9]|[23][0-9])[/.-]")
         )
-        cause = f"the order of day and month seems to have changed; the plan says {twofold[0]}; {MEND_SLIPS}"
+        cause = Message("date_order_changed", format=twofold[0])
         drift_checks.insert(0, DriftCheck(flipped, cause, certain=ex.gt(ex.count(flipped), ex.count(proof))))
         if settings.assumed:
             year_first = twofold[0].partition(" ")[0] == MAY_BE_YEAR_FIRST
-            first, other = (
-                "day" if twofold[0][0] == "d" else "month",
-                "yy-MM-dd" if year_first else forms.swapped(twofold[0]),
-            )
-            message = f"{first} first is assumed. For the other order, write formats: [{other}]"
+            order = Message("day_first_assumed") if twofold[0][0] == "d" else Message("month_first_assumed")
+            other = "yy-MM-dd" if year_first else forms.swapped(twofold[0])
+            message = with_advice(order, Message("write_other_order", format=other))
             unproven = (
                 ex.TRUE if year_first else ex.le(ex.multiply(ex.count(proof), FEW_IN), ex.count(ex.present(value)))
             )
-            notes.append(RowCheck("ambiguous_order_assumed", ex.present(value), message, "decide", unproven))
+            notes.append(
+                RowCheck("ambiguous_order_assumed", ex.present(value), message, "decide", unproven, topic="assumed")
+            )
     if short := [forms.compile_format(one)[0] for one in formats if "yy" in one and "yyyy" not in one]:
-        message = f"two-digit years, read as {latest - 99} to {latest}; latest_year sets the range"
+        message = Message("two_digit_years", first=latest - 99, last=latest)
         notes.append(RowCheck("two_digit_year", ex.matches(ex.lower(text), "|".join(short)), message, "warning"))
     rewrites = []
     if EXCEL in formats:
-        rewrites.append(RowCheck("excel_serial", ex.matches(text, _SERIAL), "Excel day numbers read as dates"))
+        rewrites.append(RowCheck("excel_serial", ex.matches(text, _SERIAL), Message("excel_day_numbers")))
     if any("ss" in one for one in formats):
         finer = is_finer(text)
-        rewrites.append(
-            RowCheck("finer_than_microsecond", finer, "times cut to the microsecond, the finest that Delta holds")
-        )
+        rewrites.append(RowCheck("finer_than_microsecond", finer, Message("cut_to_microsecond")))
     if re.search(_ZONE_TOKEN, " ".join(formats)):
         other_day = ex.ne(ex.date_of(full), ex.date_of(moment(text, formats, latest, in_utc=False)))
-        rewrites.append(RowCheck("offset_day", other_day, "times whose day in UTC is not the day that was written"))
+        rewrites.append(RowCheck("offset_day", other_day, Message("other_day_in_utc")))
     return Reading(value, rewrites=rewrites, checks=notes, drift_checks=drift_checks)
 
 
@@ -177,9 +172,9 @@ def checks(value: Expr) -> list[RowCheck]:
     day = ex.date_of(value)
     placeholder = ex.is_in(day, PLACEHOLDERS)
     return [
-        RowCheck("placeholder_date", placeholder, "dates that systems use for unknown or never; kept", "warning"),
-        RowCheck("date_before_1900", ex.lt(day, dt.date(1900, 1, 1)) & ~placeholder, "before 1900; kept", "warning"),
-        RowCheck("date_in_future", ex.gt(day, ex.today()) & ~placeholder, "in the future; kept", "warning"),
+        RowCheck("placeholder_date", placeholder, Message("placeholder_dates"), "warning"),
+        RowCheck("date_before_1900", ex.lt(day, dt.date(1900, 1, 1)) & ~placeholder, Message("before_1900"), "warning"),
+        RowCheck("date_in_future", ex.gt(day, ex.today()) & ~placeholder, Message("in_the_future"), "warning"),
     ]
 
 
@@ -213,22 +208,21 @@ def ambiguities(text: Expr) -> Sequence[RowCheck]:
         RowCheck(
             "ambiguous_order",
             ex.contains(text, "^[0-9]{1,2}[/.-][0-9]{1,2}[/.-]"),
-            "dates whose order of day, month and year is in doubt, so the column stays text. "
-            "To settle it, write {type: date, formats: [dd/MM/yyyy]}, or the right order, such as MM/dd/yyyy "
-            "or yy-MM-dd. Mend any values in another order with replace",
+            with_advice(Message("ambiguous_order"), Message("choose_date_order")),
+            answers_to="order",
         ),
         RowCheck(
             "ambiguous_date",
             not_dates,
-            "not dates, and may be real data, so the column stays text. "
-            "To clear them, write {type: date, on_invalid: clear}",
+            with_advice(Message("not_dates"), Message("clear_them", lines="{type: date, on_invalid: clear}")),
+            answers_to="date",
             shown=has_other_values,
         ),
         RowCheck(
             "ambiguous_date",
             ex.present(text),
-            "values that may be codes, or dates of either century, so the column stays text. "
-            "To read them as dates, write {type: date}; latest_year sets the range",
+            with_advice(Message("codes_or_dates"), Message("read_as_dates")),
+            answers_to="date",
             shown=~has_other_values,
         ),
     ]

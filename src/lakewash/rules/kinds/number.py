@@ -4,10 +4,11 @@ import json
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
+from lakewash.messages import Message, either, with_advice
 from lakewash.rules import number_forms as forms
 from lakewash.rules.hints import names_postcode
 from lakewash.rules.kind import DriftCheck, Kind, Reading, RowCheck, Settings, shape
-from lakewash.rules.leftovers import FEW_IN, MEND_SLIPS
+from lakewash.rules.leftovers import FEW_IN
 from lakewash.rules.number_codes import (
     DIALLED,
     GRADE,
@@ -80,9 +81,9 @@ def read(text: Expr, settings: Settings) -> Reading:
     value = ex.when(easy, ex.unchecked(ex.replace(text, ",", ".") if mark == "," else text, to), ex.convert(plain, to))
     unread = ex.when(ex.is_null(plain), rest).named("unread")
     drift_checks = [
-        DriftCheck(ex.present(plain) & ex.is_null(value), f"numbers that do not fit {to}; widen the type"),
-        DriftCheck(ex.matches(rest, LEADING_ZERO), "leading zeros, which a number would lose; make the type text"),
-        DriftCheck(ex.present(unread) & is_number(unread), "numbers whose decimal mark or unit the plan does not give"),
+        DriftCheck(ex.present(plain) & ex.is_null(value), Message("numbers_do_not_fit", type=str(to))),
+        DriftCheck(ex.matches(rest, LEADING_ZERO), Message("leading_zeros")),
+        DriftCheck(ex.present(unread) & is_number(unread), Message("unknown_mark_or_unit")),
     ]
     flips = _flips(text, rest, unread, mark, to) if mark in OTHER_MARK else []
     if settings.unit == "%":
@@ -92,8 +93,8 @@ def read(text: Expr, settings: Settings) -> Reading:
         twofold = ex.matches(text, _twofold(".,"))
         proofs = ex.count(ex.present(value) & ex.contains(text, "[.,]") & ~twofold)
         unproven = ex.le(ex.multiply(proofs, FEW_IN), ex.count(twofold))
-        message = f'read with the decimal mark "{mark}", which few or no values of this column prove; decimal sets it'
-        checks.append(RowCheck("assumed_decimal", twofold, message, "warning", unproven))
+        message = Message("assumed_decimal", mark=str(mark))
+        checks.append(RowCheck("assumed_decimal", twofold, message, "warning", unproven, topic="assumed"))
     return Reading(value, rewrites=rounding(plain, value), checks=checks, drift_checks=[*flips, *drift_checks])
 
 
@@ -103,12 +104,9 @@ def _percent_misfits(text: Expr, value: Expr) -> list[DriftCheck]:
     bare = ex.when(~marked & ex.ne(value, 0), text).named("bare")
     fractions = _any(ex.matches(bare, FRACTION)) | ~_any(ex.matches(bare, FROM_TEN))
     two_scales = fractions & _any(marked & ex.matches(text, FROM_ONE))
-    cause = (
-        "numbers with no % beside percentages, so 1 may mean 100%; "
-        'if it means 1%, write replace: [{text: "%"}] in place of unit'
-    )
+    cause = Message("bare_among_percentages")
     return [
-        DriftCheck(ex.present(value), "no value has the unit %, so 0.15 may now mean 15%", likely=~_any(marked)),
+        DriftCheck(ex.present(value), Message("no_percent_sign"), likely=~_any(marked)),
         DriftCheck(ex.present(bare) & ~ex.matches(bare, FROM_TEN), cause, likely=two_scales),
     ]
 
@@ -121,7 +119,7 @@ def code_misfits(name: str, text: Expr, value: Expr, settings: Settings) -> list
     """Values for which a proposal would have kept the column as text: see `number_codes.may_be_codes`."""
     if names_quantity(name):
         return []
-    cause = "numbers written as codes are; make the type text, or if they are amounts add measure: true"
+    cause = Message("written_as_codes")
     rest = _rest(text, value.type, settings.decimal)
     drift_checks = [DriftCheck(ex.matches(rest, LETTER_E), cause)]
     if settings.unit:
@@ -143,9 +141,7 @@ def code_misfits(name: str, text: Expr, value: Expr, settings: Settings) -> list
 
 def shortened(text: Expr) -> RowCheck:
     rows = ex.contains(text, r"E\+") & ex.matches(text, ex.called("shortened", SHORTENED))
-    return RowCheck(
-        "shortened_number", rows, "long numbers whose last digits a spreadsheet may have dropped; kept", "warning"
-    )
+    return RowCheck("shortened_number", rows, Message("shortened_numbers"), "warning")
 
 
 def rounding(plain: Expr, value: Expr) -> list[RowCheck]:
@@ -156,13 +152,13 @@ def rounding(plain: Expr, value: Expr) -> list[RowCheck]:
         ex.substitute(ex.substitute(one, "[eE].*|[^0-9]", ""), r"^0+|0+\z", "") for one in (plain, ex.to_text(value))
     )
     at_risk = ex.gt(ex.length(plain), 15) | ex.contains(plain, "[eE]-[3-9][0-9]{2}")
-    return [RowCheck("rounded", at_risk & ex.ne(written, kept), "more digits than a double holds; rounded")]
+    return [RowCheck("rounded", at_risk & ex.ne(written, kept), Message("rounded"))]
 
 
 def _flips(text: Expr, rest: Expr, unread: Expr, mark: str, to: ex.Type) -> list[DriftCheck]:
     """A flipped mark leaves some values unreadable, and makes others a thousand times too large or too small."""
     other = OTHER_MARK[mark]
-    cause = f'the decimal mark seems to be "{other}", but the plan says decimal: "{mark}"; {MEND_SLIPS}'
+    cause = Message("decimal_mark_changed", found=other, planned=mark)
     flipped = ex.present(unread) & ex.matches(unread, _written(other, ANY_UNIT))
     flipped &= ~ex.matches(unread, _written(mark, ANY_UNIT))
     flipped = flipped.named("other_mark")
@@ -190,31 +186,28 @@ def question(text: Expr, ambiguous: str, lines: list[dict[str, str]]) -> RowChec
         lines = [{"type": "decimal(18,2)", "decimal": ","}, {"type": "decimal(18,3)", "decimal": "."}]
 
     def answers(*more: str) -> str:
-        return " or ".join(_plan_line(line, *more) for line in lines or [{"type": "decimal(18,2)"}])
+        return either(*(_plan_line(line, *more) for line in lines or [{"type": "decimal(18,2)"}]))
 
     if ambiguous == "decimal":
         rows = ex.matches(text, _twofold(ANY_MARK))
-        message = (
-            "could be thousands or decimals, so the column stays text. "
-            f"To settle it, write {answers()}, and mend with replace any value that shows the other mark"
-        )
+        message = with_advice(Message("ambiguous_decimal"), Message("choose_decimal_mark", lines=answers()))
     elif ambiguous == "unit" and any("unit" in line for line in lines):
         rows = ex.contains(text, ANY_UNIT)
-        message = f"have a unit that the others lack, so the column stays text. If all share it, write {answers()}"
+        message = Message("unit_on_some", lines=answers())
     elif ambiguous == "unit":
         rows = ex.contains(text, ANY_UNIT)
         line = answers(f'replace: [{{regex: "{UNIT_CHARACTERS}"}}]', "keep_original: true")
-        message = f"mixed units, so the column stays text. To read the numbers and keep the text too, write {line}"
+        message = with_advice(Message("mixed_units"), Message("read_numbers_and_keep_text", lines=line))
     elif ambiguous == "number":
         rows = ~is_number(text)
         line = answers("on_invalid: clear")
-        message = f"not numbers, and may be real data, so the column stays text. To clear them, write {line}"
+        message = with_advice(Message("not_numbers"), Message("clear_them", lines=line))
     elif ambiguous == "code":
         rows = is_number(text)
-        message = f"may be codes, so the column stays text. If they are amounts, write {answers('measure: true')}"
+        message = Message("may_be_codes", lines=answers("measure: true"))
     else:
         return None
-    return RowCheck(f"ambiguous_{ambiguous}", rows, message)
+    return RowCheck(f"ambiguous_{ambiguous}", rows, message, answers_to=ambiguous)
 
 
 def _plan_line(settings: dict[str, str], *more: str) -> str:

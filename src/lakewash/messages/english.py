@@ -1,0 +1,274 @@
+"""The English wording of every message, by id.
+
+Each is a template for `str.format`: `{name}` is a parameter, `{count:,}` a count, and `{{` a brace.
+"""
+
+ENGLISH = {
+    # Ways to join messages.
+    "joined": "{first}; {second}",
+    "either": "{first} or {second}",
+    "with_advice": "{problem}. {advice}",
+    # What was done with the values or rows.
+    "flagged": "flagged",
+    "cleared": "cleared",
+    "replaced": "replaced",
+    "capped": "capped",
+    "rejected": "rejected",
+    "failed": "the plan says on_invalid: fail",
+    # Text.
+    "trimmed": "white space or invisible characters removed",
+    "blank": "blank, so made null",
+    "missing_markers": "missing markers made null",
+    "ambiguous_marker": "may be real values or missing markers, so they are kept",
+    "list_the_markers": "To clear them, list them, as in {{missing: [NA]}}",
+    "mojibake_repaired": "wrongly decoded characters repaired",
+    "lost_letters": "letters already lost in the source (U+FFFD); kept",
+    "mojibake_left": "wrongly decoded text that repair does not list; kept",
+    "replaced_by_plan": "replaced as the plan says",
+    "extracted": "cut down by extract",
+    "lower_case": "put in lower case",
+    "upper_case": "put in upper case",
+    "title_case": "put in title case",
+    # Types and validation.
+    "parsed": "read as {type}",
+    "normalised": "written in the standard form",
+    "unreadable": "not readable as {type}",
+    "unreadable_drift": (
+        "values that are not readable as {type}, and may be real data; to keep them, make the type text; to clear "
+        "them, list them under missing or add on_invalid: clear"
+    ),
+    "values_do_not_fit": "values that do not fit {type}; widen the type",
+    "invalid_spanish_id": "not a valid spanish_id",
+    "invalid_email": "not a valid email",
+    "invalid_phone": "not a valid phone",
+    "invalid_for_kind": "not a valid {type}",
+    "required": "missing, but required",
+    "below_min": "below {limit}",
+    "above_max": "above {limit}",
+    "not_allowed": "not among the allowed values",
+    "not_of_pattern": "not of the plan's pattern",
+    "too_short": "shorter than {length}",
+    "too_long": "longer than {length}",
+    "not_unique": "shared with another row",
+    "filled": "filled",
+    "filled_with_median": "filled with the median",
+    "filled_with_mean": "filled with the mean",
+    "filled_with_mode": "filled with the mode",
+    "outliers": "outliers; {outcome}",
+    # Whole columns, and the plan's limits.
+    "often_missing": "missing, over {share} of the rows",
+    "renamed_for_delta": "renamed from {name!r}, which Delta refuses",
+    "new_column": "a new column, passed through",
+    "invisible_column": "{type} values, which pass through but which Fabric's SQL endpoint and Direct Lake do not show",
+    "invalid_values": "invalid values",
+    "missing_values": "missing values",
+    "rejected_rows": "rejected rows",
+    "over_limit": "{what}, over the limit {section}: {{{name}: {limit}}}",
+    # Numbers.
+    "numbers_do_not_fit": "numbers that do not fit {type}; widen the type",
+    "leading_zeros": "leading zeros, which a number would lose; make the type text",
+    "unknown_mark_or_unit": "numbers whose decimal mark or unit the plan does not give",
+    "no_percent_sign": "no value has the unit %, so 0.15 may now mean 15%",
+    "bare_among_percentages": (
+        'numbers with no % beside percentages, so 1 may mean 100%; if it means 1%, write replace: [{{text: "%"}}] in '
+        "place of unit"
+    ),
+    "written_as_codes": "numbers written as codes are; make the type text, or if they are amounts add measure: true",
+    "assumed_decimal": (
+        'read with the decimal mark "{mark}", which few or no values of this column prove; decimal sets it'
+    ),
+    "decimal_mark_changed": (
+        'the decimal mark seems to be "{found}", but the plan says decimal: "{planned}"; if only these values are '
+        "wrong, mend them with replace"
+    ),
+    "shortened_numbers": "long numbers whose last digits a spreadsheet may have dropped; kept",
+    "rounded": "more digits than a double holds; rounded",
+    "ambiguous_decimal": "could be thousands or decimals, so the column stays text",
+    "choose_decimal_mark": "To settle it, write {lines}, and mend with replace any value that shows the other mark",
+    "unit_on_some": "have a unit that the others lack, so the column stays text. If all share it, write {lines}",
+    "mixed_units": "mixed units, so the column stays text",
+    "read_numbers_and_keep_text": "To read the numbers and keep the text too, write {lines}",
+    "not_numbers": "not numbers, and may be real data, so the column stays text",
+    "clear_them": "To clear them, write {lines}",
+    "may_be_codes": "may be codes, so the column stays text. If they are amounts, write {lines}",
+    # Dates.
+    "unlisted_date_format": "dates in a format that the plan does not list",
+    "end_of_day": "times written as 24:00; make the type text, or mend them with replace",
+    "times_in_dates": "times of day, which a date would lose; make the type timestamp",
+    "date_order_changed": (
+        "the order of day and month seems to have changed; the plan says {format}; if only these values are wrong, "
+        "mend them with replace"
+    ),
+    "day_first_assumed": "day first is assumed",
+    "month_first_assumed": "month first is assumed",
+    "write_other_order": "For the other order, write formats: [{format}]",
+    "two_digit_years": "two-digit years, read as {first} to {last}; latest_year sets the range",
+    "excel_day_numbers": "Excel day numbers read as dates",
+    "cut_to_microsecond": "times cut to the microsecond, the finest that Delta holds",
+    "other_day_in_utc": "times whose day in UTC is not the day that was written",
+    "placeholder_dates": "dates that systems use for unknown or never; kept",
+    "before_1900": "before 1900; kept",
+    "in_the_future": "in the future; kept",
+    "ambiguous_order": "dates whose order of day, month and year is in doubt, so the column stays text",
+    "choose_date_order": (
+        "To settle it, write {{type: date, formats: [dd/MM/yyyy]}}, or the right order, such as MM/dd/yyyy or "
+        "yy-MM-dd. Mend any values in another order with replace"
+    ),
+    "not_dates": "not dates, and may be real data, so the column stays text",
+    "codes_or_dates": "values that may be codes, or dates of either century, so the column stays text",
+    "read_as_dates": "To read them as dates, write {{type: date}}; latest_year sets the range",
+    # Whole rows.
+    "malformed_rows": "rows that do not fit the columns; rejected",
+    "empty_rows": "empty rows; rejected",
+    "filtered_rows": "rows left out by the filter; rejected",
+    "mostly_malformed": "most rows do not fit the columns, so the file is probably not being read as it was written",
+    "no_rows_kept": "every row would be rejected, which would leave an empty table",
+    "rule_broken": "rows that break the rule {rule}",
+    "rule_failed": "rows that break the rule {rule}, which has on_invalid: fail",
+    "derive_failed": "rows where {name} is null for a division by zero, an overflow or a cast that does not fit",
+    # Duplicates.
+    "first_row": "first",
+    "last_row": "last",
+    "sorted_as_text": "numbers or dates that order_by would sort as text; give the column a type",
+    "repeats_kept": "exact repeats; kept, as they may be real",
+    "remove_repeats": "To remove them, write keep: distinct under duplicates",
+    "repeats_rejected": "exact repeats; rejected",
+    "too_many_repeats": (
+        "exact repeats, too many to be sure that the key identifies a row. If they are real, write keep: all under "
+        "duplicates. To reject them, remove assumed there"
+    ),
+    "shared_key_kept": (
+        "rows that share a key but differ; kept. To keep one, write keep: last and order_by under duplicates"
+    ),
+    "shared_key_rejected": "rows that share a key with the {kept} one; rejected",
+    "ties_in_order": "ties in the order, settled by the smallest original values",
+    "winner_filtered": "rows whose key's {kept} row was left out by the filter; rejected",
+    "choose_filter_order": (
+        "rows that would be kept only because the filter leaves out the {kept} row of their key. Say which step comes "
+        "first under duplicates: filter: after removes the key, and filter: before keeps these rows"
+    ),
+    # Appending to a table.
+    "judged_across_files": "the plan judges each row by those of other files",
+    "repeats_need_files": "only the original files can tell whether some new rows repeat loaded ones",
+    "keys_need_files": "some new rows have the keys of loaded ones, and the plan keeps only one",
+    "rows_already_loaded": "rows that an earlier load already brought; rejected",
+    "keys_already_loaded": "keys that an earlier load already brought; kept",
+    "rows_like_loaded": "rows like ones that the table has; kept, as they may be real",
+    "source_already_loaded": (
+        "rows that the table already has from this same source; use --replace, or give the plan a key"
+    ),
+    "source_changed": "added from a path that an earlier load came from. If this file corrects that one, use --replace",
+    "keys_with_other_values": "keys that the table has with other values",
+    "masked_key": "rows whose key the table may already have; a masked or dropped key cannot show that",
+    "outranked_by_filtered": "rows that the filtered rows of other loads may outrank, under filter: after",
+    "filtered_with_loaded_keys": "rows that the filter leaves out, with keys that the table has",
+    "clean_all_together": "To choose, clean all the files together with --replace",
+    # Reading a file.
+    "read_as_windows_1252": (
+        "The text is not Unicode and was read as Windows-1252. If letters look wrong, set `read.encoding`."
+    ),
+    "empty_lines_skipped": "Lines with no values are not rows, and were skipped.",
+    "blank_lines_skipped": "Blank lines are not rows, and were skipped.",
+    "quoted_rows": (
+        "These quoted fields hold what look like whole rows. If quotes are ordinary text here, set `read.quote: none`."
+    ),
+    "titles_skipped": "Lines above the table were skipped. If the header is among them, set `read.header_row`.",
+    "two_header_rows": (
+        "The header takes two rows, joined into one name for each column. If not, set `read.header_rows: 1`."
+    ),
+    "header_assumed": "The first row was taken as the header. If it is data, set `read.header_row: 0`.",
+    "no_header": "The first row reads as data, so columns are named by position. If not, set `read.header_row`.",
+    "all_rows_short": (
+        "The rows have fewer fields than the header, so its last columns are empty. To reject such rows, set "
+        "`read.short_rows: reject`."
+    ),
+    "too_few_fields": (
+        "These rows have too few fields. If the missing ones are always the last, set `read.short_rows: pad`."
+    ),
+    "too_many_fields": (
+        "These rows have more fields than the header. A value that holds the separator needs quotes. If the header "
+        "lacks names, set `read.unnamed_columns` to `first` or `last`."
+    ),
+    "unquoted_decimal_commas": (
+        "These rows have more fields than the header, and a comma between digits that may be a decimal mark. If it is,"
+        " save the file with semicolons or with its numbers in quotes. If the header lacks names, set "
+        "`read.unnamed_columns` to `first` or `last`."
+    ),
+    "extra_separators": "These rows end in extra separators, and may have been pushed out of their columns.",
+    "unpaired_quotes": (
+        "These rows have quotes that do not pair up. If quotes are ordinary text in this file, set `read.quote: none`."
+    ),
+    "repeated_header": "These rows repeat the header.",
+    "invalid_json_rows": "These rows are not valid JSON objects, or give a key twice.",
+    "totals_skipped": (
+        "Rows that add up the rows above them were skipped. To read them as data, set `read.footer_rows: 0`."
+    ),
+    "footer_skipped": "Lines under the table were skipped. To read them as data, set `read.footer_rows: 0`.",
+    "labelled_totals_kept": (
+        "Rows labelled as totals were kept, since their numbers do not prove it. If they are totals, leave them out "
+        "with `filter`, or with `read.footer_rows` if they come last."
+    ),
+    "possible_totals_kept": (
+        "Rows that add up the rows above them were kept, since they could be data. If they are totals, leave them out "
+        "with `filter`, or with `read.footer_rows` if they come last."
+    ),
+    "skipped_lines_stored": "The skipped lines are stored in {table}.",
+    "untidy_column_name": "Column {position} had white space around its name, or accents as separate characters.",
+    "repeated_column_name": "Column {position} has a name that is already in use.",
+    "no_column_name": "Column {position} has no name.",
+    "numbers_stored_as_text": (
+        "Some numbers are stored as text with a mark that may be decimal or may group thousands. The true numbers "
+        "beside them are written with a decimal point, which says nothing about that text: check it."
+    ),
+    "swapped_dates": (
+        "No true date is after the 12th, and the dates held as text all are, so Excel may have swapped day and month. "
+        "Give the true dates the format yyyy-dd-MM if it did, and yyyy-MM-dd if not."
+    ),
+    "nanoseconds_dropped": "Delta keeps timestamps to the microsecond, so the nanoseconds were dropped.",
+    "other_sheets": "The workbook has other sheets, which were not read. To read one, set `read.sheet`.",
+    "formulas_without_result": (
+        "Formulas saved with no result were read as their text. Open and save the workbook in Excel."
+    ),
+    "json_keys_skipped": "The rows are the list under one key, and the other keys were skipped. See `read.records`.",
+    # Reading a folder.
+    "empty_files": "Some files hold no rows.",
+    "column_not_in_all_files": "Some files lack this column, so it is null in their rows.",
+    "types_differ": "The files give this column different types. It was read as {type}.",
+    "files_differ": "The files differ in `{setting}`. Each was read in its own way.",
+    "files_skipped": "Subfolders and files of other kinds were not read. A glob can take them in.",
+    "mark_only_in_other_files": (
+        "Only files that were saved in another way show this column's decimal mark. Clean them apart."
+    ),
+    # Suggestions.
+    "suggestions_waiting": "suggested repairs, not applied. Accept them in the plan, or use --accept-suggestions",
+    "respelled": "respelled as suggested",
+    "unit_removed": "unit removed as suggested",
+    "unlisted_ending": "numbers with an ending that the accepted suggestion does not list",
+    "given_agreed_value": "given the value that the rows like them agree on",
+    "probable_duplicates": "probable duplicates; marked and kept",
+    # The evidence for a suggestion.
+    "style_variants": "case, accents or spacing: {count:,}",
+    "lost_letter_variants": "lost letters: {count:,}",
+    "abbreviated_variants": "abbreviated: {count:,}",
+    "mistyped_variants": "mistyped: {count:,}",
+    "variant_example": "'{variant}' is in {variant_rows:,} and '{usual}' in {usual_rows:,} of the rows",
+    "dependency_holds": "holds in {rows:,} rows",
+    "dependency_broken": "broken in {rows:,}",
+    "dependency_blank": "blank in {rows:,}",
+    "dependency_example": "'{key}' has '{usual}' in {usual_rows:,} and '{other}' in {other_rows:,}",
+    "one_unit": "{count:,} numbers are in {unit}, and none in another unit",
+    "stray_text_dropped": "{count:,} have other text after it, which is dropped",
+    "no_number_cleared": "{count:,} values with no number are cleared",
+    "similar_names": "the same or nearly the same name",
+    "same_in_column": "same {column} in {rows:,} rows",
+    "evidence_in_plan": "the evidence is in the plan, from the table that it was proposed for",
+    # Dimensions and facts.
+    "rows_without_key": "rows of {table} with no key, so no member",
+    "absent_members": "members that {table} no longer has; kept with their keys",
+    "latest_value_taken": (
+        "members with several values; the one with the latest {column} was taken, and in a tie the smallest"
+    ),
+    "commonest_value_taken": "members with several values; the commonest was taken, and in a tie the smallest",
+    "not_in_dimension": "rows whose {columns} is not in {dimension}; given {key}",
+    "no_dimension_key": "rows with no {columns}; given {key}",
+}
