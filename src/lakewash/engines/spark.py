@@ -9,8 +9,6 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from lakewash import expr as ex
-from lakewash.engines import spark_kit as kit
-from lakewash.engines.spark_relations import SparkRelations
 from lakewash.engines.table import NUMBER, NUMBERING_SQL, Query, Selection, Table, expressions
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Mode, Quantile
@@ -18,6 +16,8 @@ from lakewash.expr.lookups import EARLIER
 from lakewash.expr.stages import Stages
 from lakewash.expr.types import Type
 from lakewash.expr.windows import by_key
+from lakewash.runtime import spark as kit
+from lakewash.runtime.spark_relations import SparkRelations
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _TYPES: dict[type[T.DataType], Type] = {

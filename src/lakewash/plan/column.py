@@ -1,4 +1,4 @@
-"""What a plan can say about one column."""
+"""The sections of a plan that are about one column. The docstrings are the text of the plan reference."""
 
 from typing import Annotated, Literal, Self
 
@@ -7,24 +7,27 @@ from pydantic import Field, model_validator
 from lakewash import expr as ex
 from lakewash.plan.fields import Country, DateFormat, Names, OutputName, Pattern, Scalar, Section, TypeName
 
-Filled = Annotated[Scalar, Field(min_length=1)]
+NonEmpty = Annotated[Scalar, Field(min_length=1)]
 
 
 class Replacement(Section):
-    """One entry of a column's `replace`. It has one of `text`, `regex` and `map`."""
+    """One entry of a column's `replace`. It must have exactly one of `text`, `regex` and `map`."""
 
-    text: Filled | None = None
-    """Replace this text wherever it occurs in a value."""
-    regex: Filled | None = None
-    """Replace every match of this regular expression."""
+    text: NonEmpty | None = None
+    """Replace this text wherever it occurs in a value, as in `{text: "C/", with: Calle}`."""
+    regex: NonEmpty | None = None
+    """Replace every match of this [regular expression](plans.md#regular-expressions)."""
     with_: Scalar = Field(default="", alias="with")
-    """What takes its place; nothing by default. After `regex`, `$1` to `$9` are its groups."""
+    """The text that takes the place of `text` or `regex`. If you leave it out, the match is deleted.
+
+    After `regex`, `$1` to `$9` stand for its groups.
+    """
     map: Annotated[dict[Scalar, Scalar | None], Field(min_length=1)] | None = None
-    """Whole values, and what each becomes. `null` clears it."""
+    """Replace whole values, as in `{map: {Madird: Madrid}}`. A value that is mapped to `null` is cleared."""
 
     @model_validator(mode="after")
-    def _one_way(self) -> Self:
-        if sum(one is not None for one in (self.text, self.regex, self.map)) != 1:
+    def _check_one_way(self) -> Self:
+        if sum(way is not None for way in (self.text, self.regex, self.map)) != 1:
             raise ValueError("needs exactly one of text, regex and map")
         if self.regex:
             ex.replaceable(self.regex, self.with_)
@@ -32,142 +35,194 @@ class Replacement(Section):
 
 
 class Split(Section):
-    """A column's `split`. The column itself stays unless it is dropped."""
+    """A column's `split`, as in `{by: ", ", into: [surname, first_name]}`.
 
-    by: Filled
-    """The text between the pieces."""
+    The column itself stays, unless you drop it.
+    """
+
+    by: NonEmpty
+    """The text that separates the pieces."""
     into: Annotated[list[OutputName], Field(min_length=2)]
-    """The new columns. The last takes all that is left. Each may have its own entry under `columns`."""
+    """The names of the new columns, at least two. The last one takes all the text that is left.
+
+    Each may have its own entry under `columns`.
+    """
 
 
 class Fill(Section):
-    """The long form of a column's `fill`."""
+    """The long form of a column's `fill`, as in `fill: {value: mean}`."""
 
     value: Scalar
-    """A constant, even if it is spelled `median`, `mean` or `mode`."""
+    """The constant to fill with. It is taken literally, even if it is spelled `median`, `mean` or `mode`."""
 
 
 class Outliers(Section):
-    """A column's `outliers`. Bounds come from the rows that are kept, and need at least four values."""
+    """A column's `outliers`. An outlier is a value below a lower bound or above an upper one.
+
+    The bounds are computed from the rows that are kept, and need at least four values.
+    """
 
     method: Literal["iqr", "std"] = "iqr"
-    """`iqr` measures from the nearest-rank quartiles, in interquartile ranges; `std` from the mean, in standard
-    deviations.
+    """How the bounds are computed. `iqr` puts them `k` interquartile ranges beyond the nearest-rank quartiles.
+
+    `std` puts them `k` standard deviations from the mean.
     """
     k: Annotated[float, Field(gt=0, le=1000)] | None = None
-    """How far the bounds lie: by default 1.5 for `iqr` and 3 for `std`."""
+    """How far out the bounds lie. The default is 1.5 for `iqr` and 3 for `std`."""
     action: Literal["flag", "cap", "reject"] = "flag"
-    """`flag` adds `COLUMN_outlier_flag`, `cap` moves the value to the bound, and `reject` removes the row."""
+    """What to do with an outlier. `flag` marks it in a new column, `COLUMN_outlier_flag`.
+
+    `cap` moves the value to the bound, and `reject` removes the row.
+    """
     bounds: tuple[Scalar, Scalar] | None = None
-    """Pins the lower and upper bound, so that they are not computed."""
+    """Your own lower and upper bound, as in `[0, 5000]`. They are used in place of computed ones."""
 
 
 class NumberReading(Section):
-    """One entry of a column's `could_be`."""
+    """One entry of a column's `could_be`: a way in which its text could be read as numbers."""
 
     type: TypeName
     """The type that would hold every number."""
     decimal: Literal[",", ".", "either"] | None = None
-    """Their decimal mark."""
-    unit: Filled | None = None
-    """Their unit."""
+    """The decimal mark that the numbers would have."""
+    unit: NonEmpty | None = None
+    """The currency or unit that the numbers would have."""
 
 
 class Column(Section):
-    """An entry under `columns`, keyed by the column's name in the source.
+    """An entry under `columns`. Its key is the column's name in the source.
 
-    Its text is trimmed, and blanks become null.
+    The text of every listed column is trimmed, and blank values become null.
+    [The order of steps](plans.md#the-order-of-steps) says when each of these keys is applied.
     """
 
     name: OutputName | None = None
-    """Its name in the cleaned table."""
+    """The column's name in the cleaned table."""
     type: TypeName | None = None
-    """What it holds; by default the source's type. A value that does not fit exactly is invalid."""
-    ambiguous: Literal["decimal", "unit", "number", "code", "marker", "order", "date"] | None = None
-    """What the data could not settle. Each run reports it for as long as the type is `text`."""
-    could_be: list[NumberReading] = []
-    """The ways to read an `ambiguous` column as numbers. Its finding offers them; they change no value."""
-    missing: Names = []
-    """Markers that become null, such as `N/A`."""
-    repair: dict[Filled, Scalar] = {}
-    """Wrongly decoded characters and their repairs, such as `Ã±: ñ`."""
-    replace: list[Replacement] = []
-    """Replacements, made in order."""
-    extract: Pattern | None = None
-    """Keep only the first group of this regular expression, or its whole match.
+    """The type to read the values as. By default the column keeps the type that it has in the source.
 
-    A value that does not match is invalid.
+    A value that does not fit the type exactly, such as `1.5` for `integer`, is invalid.
+    """
+    ambiguous: Literal["decimal", "unit", "number", "code", "marker", "order", "date"] | None = None
+    """A question that the data could not settle, which lakewash notes when it proposes the plan.
+
+    With `decimal`, a mark could separate thousands or decimals. With `unit`, the numbers do not all have the same unit.
+    With `number` or `date`, some values are not of that type and may be real data, or the dates may be codes or of
+    either century. With `code`, the numbers may be codes. With `marker`, a value such as `NA` may be real or mean
+    missing. With `order`, the order of day, month and year is in doubt. Each run reports the question for as long as
+    the type is `text`.
+    """
+    could_be: list[NumberReading] = []
+    """The ways in which an `ambiguous` column could be read as numbers.
+
+    The column's finding offers them as answers. They change no value.
+    """
+    missing: Names = []
+    """The values that mean "no value", as in `[N/A, "-"]`. They become null."""
+    repair: dict[NonEmpty, Scalar] = {}
+    """Characters that were decoded wrongly, each with what it should be, as in `{Ã±: ñ}`."""
+    replace: list[Replacement] = []
+    """Replacements to make in the text, in the order written."""
+    extract: Pattern | None = None
+    r"""Keep only the first group of this regular expression, or its whole match if it has no group.
+
+    For example, `'(\d+) kg'` turns `12 kg` into `12`. A value that does not match is invalid.
     """
     case: Literal["lower", "upper", "title"] | None = None
-    """Change the letter case."""
+    """Change the letter case. `title` turns `ana GARCÍA` into `Ana García`."""
     split: Split | None = None
-    """Add the pieces of its text as new columns."""
+    """Split the text at a separator, and add the pieces as new columns."""
     decimal: Literal[",", ".", "either"] | None = None
-    """A number's decimal mark. `either` reads only values that show their own, so not `1.234`."""
-    unit: Filled | None = None
-    """The currency or unit that a number may carry, such as `€` or `%`."""
+    """The decimal mark of the numbers: with `","`, `1.234,5` is read as 1234.5.
+
+    `either` reads only the values that show which mark they use. So it reads `1,5` and `1.5`, but not `1.234`.
+    """
+    unit: NonEmpty | None = None
+    """The currency or unit that may be written with a number, such as `€` or `%`."""
     measure: bool = False
-    """The numbers are amounts or counts, so `3-`, `+15551234567` and `250.0` beside `250.00` are no drift."""
+    """Declares that the numbers are amounts or counts, and not codes.
+
+    Values that might be codes then do not count as drift: `3-`, `+15551234567`, or `250.0` beside `250.00`.
+    """
     formats: list[DateFormat] | None = None
-    """A date's formats, such as `dd/MM/yyyy`; the first that fits is used. `excel` reads Excel's day numbers."""
+    """The [formats](plans.md#date-formats) of the dates, as in `[dd/MM/yyyy, yyyy-MM-dd]`.
+
+    Each value is read with the first format that fits it. The format `excel` reads Excel's day numbers.
+    """
     assumed: bool = False
-    """No value proved the order of day and month, or the decimal mark. Each run reports that, unless one now does."""
+    """Records that no value proved the order of day and month, or the decimal mark, so lakewash assumed it.
+
+    Each run reports the assumption, unless one of its values now proves it.
+    """
     latest_year: Annotated[int, Field(ge=1099, le=9999)] | None = None
-    """The latest year that two digits can stand for."""
+    """The latest year that a two-digit year can stand for. With 2030, `30` is 2030 and `31` is 1931."""
     country: Country | None = None
-    """The country of phone numbers that have no prefix. They are checked as its numbers, and given its prefix."""
+    """The country of the phone numbers that have no international prefix.
+
+    They are checked as numbers of that country, and are given its prefix.
+    """
     add_prefix: bool = True
-    """With `false`, `country` only checks phone numbers, and none gains a prefix."""
+    """With `false`, `country` is used only to check phone numbers, and no number gains a prefix."""
     required: bool = False
     """A missing value is invalid, unless `fill` supplies one.
 
-    Its row is rejected unless `on_invalid` is flag, replace or fail.
+    Its row is rejected, unless `on_invalid` is `flag`, `replace` or `fail`.
     """
     min: Scalar | None = None
-    """The smallest valid number or date."""
+    """The smallest number or earliest date that is valid."""
     max: Scalar | None = None
-    """The largest valid number or date."""
+    """The largest number or latest date that is valid."""
     allowed: Names | None = None
-    """The only valid values."""
+    """The only values that are valid, as in `[S, M, L]`."""
     pattern: Pattern | None = None
-    """A regular expression that the whole value must fit."""
+    r"""A regular expression that the whole value must match to be valid, as in `'\d{5}'`."""
     min_length: Annotated[int, Field(ge=0)] | None = None
-    """The fewest characters."""
+    """The fewest characters that a valid value has."""
     max_length: Annotated[int, Field(ge=0)] | None = None
-    """The most characters."""
+    """The most characters that a valid value has."""
     unique: bool = False
-    """A value that different rows share is invalid in all of them."""
+    """No two rows may have the same value. A value that different rows share is invalid in all of them."""
     on_invalid: Literal["flag", "clear", "replace", "cap", "reject", "fail"] | None = None
-    """By default an unreadable value is cleared, and any other invalid one is kept and flagged.
+    """What to do with an [invalid value](plans.md#invalid-values).
 
-    `cap` moves it to `min` or `max`. Under `drift`, words that may carry meaning are cleared only if this is set.
+    By default, a value that cannot be read as its type is cleared, and any other invalid value is kept and flagged.
+    `flag` flags both kinds, `clear` makes the value null, `replace` writes `replace_with`, `cap` moves the value to
+    `min` or `max`, `reject` removes the row, and `fail` stops the run. When the plan stops on `drift`, words that may
+    carry meaning, such as `unlimited` among numbers, are cleared only if this key is set.
     """
     replace_with: Scalar | None = None
-    """The value that `on_invalid: replace` writes."""
+    """The value that `on_invalid: replace` writes in place of an invalid one."""
     flag: bool | None = None
-    """Whether to add `COLUMN_valid`.
+    """Whether to add the column `COLUMN_valid`, which says if each value is valid.
 
-    By default IDs, emails and phones get it, and columns whose invalid values are flagged.
+    By default it is added for IDs, emails and phones, and for columns whose invalid values are flagged.
     """
     reason: bool = False
-    """Add `COLUMN_reason`, which says why each value is valid or not."""
+    """Add the column `COLUMN_reason`, which says why each value is valid or not."""
     fill: Scalar | Fill | None = None
-    """What missing and cleared values become: a constant, or `median`, `mean` or `mode`."""
+    """The value to put where one is missing or was cleared.
+
+    It is a constant, such as `0`, or the column's `median`, `mean` or `mode`.
+    """
     outliers: Outliers | None = None
-    """Look for outliers."""
+    """Look for values that lie far from the rest, as in `{method: iqr, action: flag}`."""
     keep_original: bool = False
-    """Add `COLUMN_original`, with the value as it came."""
+    """Add the column `COLUMN_original`, which holds each value as it was in the source."""
     mask: Literal["redact", "last4"] | None = None
-    """Write `****`, or `****` and the last four characters, wherever the value would appear."""
+    """Hide the value wherever it would appear. `redact` writes `****`.
+
+    `last4` writes `****` followed by the last four characters, if the value has more than four.
+    """
     drop: bool = False
     """Leave the column out of everything that is written. Rules, filters and derived columns can still use it."""
 
     @property
     def hidden(self) -> bool:
+        """Whether the column's values must appear in nothing that is written."""
         return self.drop or self.mask is not None
 
     @model_validator(mode="after")
-    def _coherent(self) -> Self:
+    def _check_on_invalid(self) -> Self:
         if self.on_invalid == "replace" and self.replace_with is None:
             raise ValueError("has on_invalid: replace, so it needs replace_with")
         if self.on_invalid != "replace" and self.replace_with is not None:

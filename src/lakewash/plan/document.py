@@ -1,4 +1,8 @@
-"""The YAML of a plan. Every scalar is text as written, and an edit keeps the comments and layout around it."""
+"""The YAML of a plan or a build file: reading it, pointing at its lines, and editing it in place.
+
+Every scalar is read as the text that was written, so `08001` and `NO` stay what they are. An edit changes only the
+keys whose values differ, and keeps the comments and layout around them.
+"""
 
 import io
 import re
@@ -16,60 +20,32 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from lakewash.errors import PlanError
 
-# The comment lines above a key. The YAML library ties them to the value before, and so loses them with it.
-
-
-Headings = Mapping[tuple[str, ...], str]
-
-
-def _lines(node: Any, at: tuple[str, ...] = ()) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Of the keys that begin their line, outside lists."""
-    if isinstance(node, CommentedMap) and not node.fa.flow_style():
-        for key, place in (node.lc.data or {}).items():
-            yield place[0], (*at, str(key))
-            yield from _lines(node[key], (*at, str(key)))
-
-
-def lifted(text: str, tree: Any) -> tuple[str, Headings]:
-    """The text without them, and each by its key. Those at the very top stay."""
-    lines, headings = text.split("\n"), {}
-    for end, key in sorted(dict(_lines(tree)).items(), reverse=True)[:-1]:
-        start = end
-        while lines[start - 1].strip()[:1] in ("", "#"):
-            start -= 1
-        if start < end:
-            headings[key] = "\n".join(lines[start:end])
-            del lines[start:end]
-    return "\n".join(lines), headings
-
-
-def restored(text: str, tree: Any, headings: Headings) -> str:
-    """A heading goes only if its own key has gone."""
-    lines = text.split("\n")
-    for line, key in sorted(dict(_lines(tree)).items(), reverse=True):
-        if key in headings:
-            lines.insert(line, headings[key])
-    return "\n".join(lines)
-
-
-# The YAML of a plan. Every scalar is text as written, and an edit keeps the comments and layout around it.
-
-
 Address = tuple[str | int, ...]
+"""The keys and list positions that lead to a value, such as `("rules", 0, "check")`."""
+Comments = Mapping[Address, str]
+"""Comments, by the address of the key that each belongs to."""
+
 _NULLS = ("null", "Null", "NULL", "~")
+_RESERVED_WORDS = ("null", "yes", "no", "on", "off", "true", "false", "y", "n")
+"""Words that some YAML readers do not take for text."""
 _NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
-_BLOCKS = ("columns", "rules", "derive", "suggestions")
-_LINE = 110
+_UNQUOTED = rf"{_NUMBER}%?|[^\W\d][\w ./@+*()'-]*(?<! )"
+"""What needs no quotes: a number with no leading zero, a percentage, or words with harmless punctuation."""
+_BLOCK_KEYS = ("columns", "rules", "derive", "suggestions")
+"""The top-level keys that are written with a line for each entry."""
+_LINE_WIDTH = 110
 
 
 class _TextResolver(VersionedResolver):
+    """Reads every scalar as text, except an empty value and the merge key `<<`."""
+
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
         typed = kind is ScalarNode and value in ("", "<<")
         return super().resolve(kind, value, implicit if typed else (False, False))
 
 
 class _WrappingEmitter(RoundTripEmitter):
-    """Keeps a mapping in braces on one line, but for a `map` that begins its line: that fills as many as it needs."""
+    """Keeps a mapping in braces on one line, except a `map` that begins its line, which wraps as it needs."""
 
     _wrapping = False
 
@@ -80,139 +56,228 @@ class _WrappingEmitter(RoundTripEmitter):
 
     def expect_flow_mapping_key(self) -> None:
         key = getattr(self.event, "value", "")
-        if self._wrapping and key and self.column + 2 * len(key) > _LINE:  # A value is about as long as its key.
-            self.column = self.best_width + 1
+        entry_width = 2 * len(key or "")  # A value is about as long as its key.
+        if self._wrapping and key and self.column + entry_width > _LINE_WIDTH:
+            self.column = self.best_width + 1  # Makes ruamel start a new line.
         super().expect_flow_mapping_key()
 
 
 def _yaml() -> YAML:
     yaml = YAML()
     yaml.Emitter = _WrappingEmitter
-    yaml.Resolver, yaml.preserve_quotes, yaml.width = _TextResolver, True, 10_000
+    yaml.Resolver = _TextResolver
+    yaml.preserve_quotes = True
+    yaml.width = 10_000  # Only `_WrappingEmitter` wraps lines.
     yaml.indent(mapping=2, sequence=4, offset=2)
     return yaml
 
 
 def values(text: str, origin: str) -> dict[str, Any]:
+    """Read YAML into plain dictionaries, lists and texts. Raises a PlanError that calls the text `origin`."""
     try:
         tree = _yaml().load(text)
     except Exception as problem:  # ruamel lets plain errors out for odd tags and directives.
-        mark, cause = getattr(problem, "problem_mark", None), getattr(problem, "problem", None) or "unreadable text"
+        mark = getattr(problem, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark else ""
-        raise PlanError(f"{origin}{line}: this is not valid YAML: {cause.split(' with value')[0]}.") from None
+        description = getattr(problem, "problem", None) or "unreadable text"
+        cause, _, _ = description.partition(" with value")  # For a repeated key, ruamel goes on to print both values.
+        raise PlanError(f"{origin}{line}: this is not valid YAML: {cause}.") from None
     if not isinstance(tree, Mapping):
         raise PlanError(f"{origin} is not a plan. A plan starts with version: 1.")
-    return {key: value for key, value in _plain(tree).items() if value is not None}
+    return {key: value for key, value in _to_plain(tree).items() if value is not None}
 
 
-def _plain(node: Any) -> Any:
-    """A bare `null` means nothing as a key's value, but in a list it is a marker like any other."""
+def _to_plain(node: Any) -> Any:
+    """Convert ruamel's nodes. A bare `null` is None as a key's value, but in a list it is a marker like any other."""
     if isinstance(node, Mapping):
-        return {
-            str(key): None if type(value) is str and value in _NULLS else _plain(value) for key, value in node.items()
-        }
+        return {str(key): None if _is_bare_null(value) else _to_plain(value) for key, value in node.items()}
     if isinstance(node, list):
-        return [_plain(item) for item in node]
+        return [_to_plain(item) for item in node]
     return None if node is None else str(node)
 
 
+def _is_bare_null(node: Any) -> bool:
+    return type(node) is str and node in _NULLS  # A quoted scalar is a subclass of str.
+
+
 def error(text: str, origin: str, address: Address, problem: str) -> PlanError:
-    node, line = _yaml().load(text), ""
+    """Make an error such as "plan.yaml, line 4: rules[2].check is required."
+
+    The line is that of the last part of `address` that the text has. List positions are shown counted from 1.
+    """
+    node = _yaml().load(text)
+    line = ""
     for part in address:
         if not isinstance(node, CommentedMap | CommentedSeq) or part not in (node.lc.data or {}):
             break
-        node, line = node[part], f", line {node.lc.data[part][0] + 1}"
-    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in address).removeprefix(".")
-    return PlanError(f"{origin[:1].upper() + origin[1:] if not text else origin}{line}: {where} {problem}")
+        line = f", line {_line_of(node, part) + 1}"
+        node = node[part]
+    path = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in address).removeprefix(".")
+    if not text:  # The origin is then a phrase such as "the plan", and not a file's name.
+        origin = origin[:1].upper() + origin[1:]
+    return PlanError(f"{origin}{line}: {path} {problem}")
 
 
-def rewritten(text: str, before: Mapping[str, Any], after: Mapping[str, Any], notes: Mapping[Address, str]) -> str:
-    """`text`, which says `before`, changed only as far as it must be to say `after`."""
+def _line_of(node: CommentedMap | CommentedSeq, key: object) -> int:
+    """The line, counted from 0, where a key or a list entry starts."""
+    line, *_ = node.lc.data[key]
+    return int(line)
+
+
+def rewritten(text: str, before: Mapping[str, Any], after: Mapping[str, Any], notes: Comments) -> str:
+    """Edit `text`, which says `before`, only as far as it takes to say `after`.
+
+    A key that is new gets its comment from `notes` at the end of its line.
+    """
     if text and before == after:
         return text
-    tree, headings = _without_headings(text)
-    _update(tree, before, after, (), notes)
+    tree, headings = _load_without_headings(text)
+    _update_mapping(tree, before, after, (), notes)
     stream = io.StringIO()
     _yaml().dump(tree, stream)
-    written = stream.getvalue()
-    return restored(written, _yaml().load(written), headings) if headings else written
+    return _restore_headings(stream.getvalue(), headings)
 
 
-def _without_headings(text: str) -> tuple[CommentedMap, Headings]:
-    """They stay where one may be part of a value, since a line of a long value can start with #."""
+def _load_without_headings(text: str) -> tuple[CommentedMap, Comments]:
+    """Load the text with its headings, the comments and blank lines above each key, set apart.
+
+    ruamel ties a heading to the value before it, and would lose it with that value. The headings stay in place if
+    removing them changes what the text says, since a line of a long value can start with #.
+    """
     tree = _yaml().load(text) or CommentedMap()
-    bare, headings = lifted(text, tree)
-    with suppress(YAMLError):
-        if headings and _plain(without := _yaml().load(bare)) == _plain(tree):
-            return without, headings
+    bare_text, headings = _remove_headings(text, tree)
+    if headings:
+        with suppress(YAMLError):
+            bare_tree = _yaml().load(bare_text)
+            if _to_plain(bare_tree) == _to_plain(tree):
+                return bare_tree, headings
     return tree, {}
 
 
-def _update(
-    node: CommentedMap, before: Mapping[str, Any], after: Mapping[str, Any], at: Address, notes: Mapping[Address, str]
+def _remove_headings(text: str, tree: Any) -> tuple[str, Comments]:
+    """Return the text without its headings, and the headings. The one at the very top stays."""
+    lines = text.split("\n")
+    headings = {}
+    for key_line, address in _keys_bottom_up(tree)[:-1]:
+        start = key_line
+        while _is_blank_or_comment(lines[start - 1]):
+            start -= 1
+        if start < key_line:
+            headings[address] = "\n".join(lines[start:key_line])
+            del lines[start:key_line]
+    return "\n".join(lines), headings
+
+
+def _restore_headings(text: str, headings: Comments) -> str:
+    """Put each heading back above its key. It is lost only if that key has gone."""
+    if not headings:
+        return text
+    lines = text.split("\n")
+    for key_line, address in _keys_bottom_up(_yaml().load(text)):
+        if address in headings:
+            lines.insert(key_line, headings[address])
+    return "\n".join(lines)
+
+
+def _is_blank_or_comment(line: str) -> bool:
+    return not line.strip() or line.lstrip().startswith("#")
+
+
+def _keys_bottom_up(tree: Any) -> list[tuple[int, Address]]:
+    """List the keys with their lines, last first, so that adding or removing lines at one does not move the next."""
+    return sorted(dict(_key_lines(tree, ())).items(), reverse=True)
+
+
+def _key_lines(node: Any, address: Address) -> Iterator[tuple[int, Address]]:
+    """Yield the line and address of each key that begins its line, outside lists."""
+    if isinstance(node, CommentedMap) and not node.fa.flow_style():
+        for key in node.lc.data or {}:
+            key_address = (*address, str(key))
+            yield _line_of(node, key), key_address
+            yield from _key_lines(node[key], key_address)
+
+
+def _update_mapping(
+    node: CommentedMap, before: Mapping[str, Any], after: Mapping[str, Any], address: Address, notes: Comments
 ) -> None:
+    """Change a mapping from `before` to `after`. Each value is edited in place if it can be, and else written anew."""
     for key in before.keys() - after.keys():
         node.pop(key, None)
     for key, value in after.items():
-        old = node.get(key)
         if key in before and before[key] == value:
             continue
-        if isinstance(value, Mapping) and _editable(old):
-            _update(old, before.get(key, {}), value, (*at, key), notes)
-        elif isinstance(old, CommentedSeq) and (gone := _removed(before.get(key), value)) is not None:
-            del old[gone]
-        elif isinstance(value, list) and isinstance(old, CommentedSeq) and _continues(old, before.get(key), value):
-            for i, item in enumerate(value):
-                if i >= len(old):
-                    old.append(_node(item, (*at, key, i), notes))
-                elif item != before[key][i]:
-                    _update(old[i], before[key][i], item, (*at, key, i), notes)
-        else:
-            new = key not in node
-            node[_scalar(key)] = _node(value, (*at, key), notes)
-            if new and (note := notes.get((*at, key))) and not node.fa.flow_style():
+        key_address = (*address, key)
+        child = node.get(key)
+        if isinstance(value, Mapping) and _is_editable(child):
+            _update_mapping(child, before.get(key, {}), value, key_address, notes)
+        elif not _try_update_list(child, before.get(key), value, key_address, notes):
+            is_new = key not in node
+            node[_to_scalar(key)] = _to_node(value, key_address, notes)
+            note = notes.get(key_address)
+            if is_new and note and not node.fa.flow_style():
                 node.yaml_add_eol_comment(" ".join(note.split()), key, column=0)
 
 
-def _editable(node: Any) -> TypeGuard[CommentedMap]:
+def _try_update_list(node: Any, before: Any, after: Any, address: Address, notes: Comments) -> bool:
+    """Edit a list in place, if it lost one entry, or only grew or had its entries' keys changed. Says if it did."""
+    if not (isinstance(node, CommentedSeq) and isinstance(before, list) and isinstance(after, list)):
+        return False
+    if after:  # A list that is now empty is written anew, as `[]`.
+        for position in range(len(before)):
+            if before[:position] + before[position + 1 :] == after:
+                del node[position]
+                return True
+    if not len(node) == len(before) <= len(after):
+        return False
+    changed = [position for position, entry in enumerate(before) if entry != after[position]]
+    if not all(_is_editable(node[position]) for position in changed):
+        return False
+    for position in changed:
+        _update_mapping(node[position], before[position], after[position], (*address, position), notes)
+    for position in range(len(before), len(after)):
+        node.append(_to_node(after[position], (*address, position), notes))
+    return True
+
+
+def _is_editable(node: Any) -> TypeGuard[CommentedMap]:
+    """Whether a node is a mapping that shares nothing with another, through an anchor or a merge."""
     return isinstance(node, CommentedMap) and node.anchor.value is None and not node.merge
 
 
-def _removed(before: Any, after: Any) -> int | None:
-    """The position of the one entry that a list has lost."""
-    positions = range(len(before)) if isinstance(before, list) and after else ()
-    return next((i for i in positions if before[:i] + before[i + 1 :] == after), None)
-
-
-def _continues(nodes: CommentedSeq, before: list[Any] | None, after: list[Any]) -> bool:
-    """Whether a list has only grown, or had keys of its entries changed."""
-    if before is None or not len(nodes) == len(before) <= len(after):
-        return False
-    return all(old == new or _editable(node) for node, old, new in zip(nodes, before, after, strict=False))
-
-
-def _node(value: Any, at: Address, notes: Mapping[Address, str]) -> Any:
+def _to_node(value: Any, address: Address, notes: Comments) -> Any:
+    """Make the node for a new value."""
     node: CommentedMap | CommentedSeq
     if isinstance(value, Mapping):
         node = CommentedMap()
     elif isinstance(value, list):
-        node = CommentedSeq(_node(item, (*at, i), notes) for i, item in enumerate(value))
+        node = CommentedSeq(_to_node(item, (*address, i), notes) for i, item in enumerate(value))
     else:
-        return _scalar(value)
-    long = len(str(value)) > _LINE + 2 * str(value).count("'") // 3
-    if (len(at) == 1 and at[0] in _BLOCKS) or (len(at) == 2 if at[0] == "suggestions" else long):
+        return _to_scalar(value)
+    if _takes_block_style(value, address):
         node.fa.set_block_style()
     else:
         node.fa.set_flow_style()
     if isinstance(node, CommentedMap):
-        _update(node, {}, value, at, notes)
+        _update_mapping(node, {}, value, address, notes)
     return node
 
 
-def _scalar(value: Any) -> str:
-    """Quoted wherever another YAML reader would take it for something else."""
+def _takes_block_style(value: Any, address: Address) -> bool:
+    """Whether a new list or mapping gets a line for each entry, and is not written in brackets on one."""
+    top_key, *inner = address
+    if not inner and top_key in _BLOCK_KEYS:
+        return True
+    if top_key == "suggestions":  # Each suggestion is a block, and the values inside it are not.
+        return len(inner) == 1
+    as_python = str(value)
+    spare_quotes = 2 * as_python.count("'") // 3  # YAML leaves out about two in three of Python's quotes.
+    return len(as_python) - spare_quotes > _LINE_WIDTH
+
+
+def _to_scalar(value: Any) -> str:
+    """Write a value as a scalar, quoted wherever another YAML reader would take it for something else."""
     if not isinstance(value, str):
         return "null" if value is None else str(value).lower()
-    plain = re.fullmatch(rf"{_NUMBER}%?|[^\W\d][\w ./@+*()'-]*(?<! )", value)
-    reserved = value.lower() in ("null", "yes", "no", "on", "off", "true", "false", "y", "n")
-    return value if plain and not reserved else DoubleQuotedScalarString(value)
+    if re.fullmatch(_UNQUOTED, value) and value.lower() not in _RESERVED_WORDS:
+        return value
+    return DoubleQuotedScalarString(value)

@@ -1,4 +1,4 @@
-"""A validation error in words, with the nearest valid spelling."""
+"""Pydantic's validation errors as sentences for the person who wrote the plan."""
 
 import re
 from typing import get_args
@@ -8,6 +8,8 @@ from pydantic import BaseModel, ValidationError
 from lakewash.plan.document import Address
 from lakewash.plan.fields import nearest
 
+_NOT_A_KEY = r"function-\w+\[.*|\[key\]|Fill"
+"""The parts of an error's location that name a validator or a member of a union, and are not in the YAML."""
 _EXPECTED = {
     "bool": "true or false",
     "int": "a whole number",
@@ -18,45 +20,63 @@ _EXPECTED = {
     "dict": "a mapping, such as {key: value}",
     "model": "a mapping, such as {key: value}",
 }
+"""What a value should have been, by the first word of pydantic's error type, such as `int_parsing`."""
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> tuple[Address, str]:
-    """The first problem. A misspelt key comes first, since it often causes the others."""
-    found = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
-    address = tuple(part for part in found["loc"] if not re.fullmatch(r"function-\w+\[.*|\[key\]|Fill", str(part)))
-    kind, context = found["type"], found.get("ctx", {})
+    """Return the address of the first problem, and the rest of a sentence about it.
+
+    An unknown key goes before any other problem, since a misspelt key often causes them.
+    """
+    problems = error.errors()
+    problem = next((problem for problem in problems if problem["type"] == "extra_forbidden"), problems[0])
+    address = tuple(part for part in problem["loc"] if not re.fullmatch(_NOT_A_KEY, str(part)))
+    kind = problem["type"]
     if kind == "extra_forbidden":
-        key = str(address[-1])
-        if re.fullmatch(r"[0-9]+\)", key):
-            return address[:-1], 'needs quotes around its type inside braces: {type: "decimal(18,2)"}.'
-        return address, f"is not a known key. {nearest(key, _keys(model, address[:-1]))}"
-    if kind == "missing":
-        return address, "is required." + (" Start the file with version: 1." if address == ("version",) else "")
+        return _explain_unknown_key(model, address)
     if address == ("version",):
+        if kind == "missing":
+            return address, "is required. Start the file with version: 1."
         return address, "must be 1. A plan with a later version needs a later lakewash."
+    if kind == "missing":
+        return address, "is required."
     if kind == "literal_error":
-        choices = re.findall("'([^']*)'", context["expected"])
-        return address, f"cannot be {found['input']}. {nearest(str(found['input']), choices)}"
+        choices = re.findall("'([^']*)'", problem["ctx"]["expected"])
+        return address, f"cannot be {problem['input']}. {nearest(str(problem['input']), choices)}"
     if kind == "value_error":
-        return address, re.sub(r"(?<![.?])$", ".", str(context["error"]))
-    if kind.endswith(("_type", "_parsing")) and (expected := _EXPECTED.get(kind.split("_")[0])):
+        text = str(problem["ctx"]["error"])
+        return address, text if text.endswith((".", "?")) else f"{text}."
+    expected = _EXPECTED.get(kind.split("_")[0])
+    if expected and kind.endswith(("_type", "_parsing")):
         return address, f"must be {expected}."
-    return address, re.sub(r"^\w+ should", "should", found["msg"]) + "."
+    return address, re.sub(r"^\w+ should", "should", problem["msg"]) + "."
+
+
+def _explain_unknown_key(model: type[BaseModel], address: Address) -> tuple[Address, str]:
+    section = address[:-1]
+    key = str(address[-1])
+    if re.fullmatch(r"[0-9]+\)", key):  # YAML splits {type: decimal(18,2)} at the comma, which makes `2)` a key.
+        return section, 'needs quotes around its type inside braces: {type: "decimal(18,2)"}.'
+    return address, f"is not a known key. {nearest(key, _keys(model, section))}"
 
 
 def _keys(model: type[BaseModel], address: Address) -> list[str]:
-    """The keys of the section at an address. List positions and column names on the way are passed over."""
-    named_by_user = False
+    """List the keys of the section at an address. List positions and column names on the way are passed over."""
+    named_by_user = False  # Whether this part is a key of a mapping such as `columns`.
     for part in address:
-        if not named_by_user and (field := model.model_fields.get(str(part))):
-            model = _section(field.annotation) or model
-            named_by_user = str(field.annotation).startswith("dict")
-        else:
-            named_by_user = False
+        field = None if named_by_user else model.model_fields.get(str(part))
+        if field:
+            model = _section_in(field.annotation) or model
+        named_by_user = field is not None and str(field.annotation).startswith("dict")
     return [field.alias or name for name, field in model.model_fields.items()]
 
 
-def _section(annotation: object) -> type[BaseModel] | None:
+def _section_in(annotation: object) -> type[BaseModel] | None:
+    """Find the section inside a type such as `list[Rule]`, if it has one."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
-    return next(filter(None, map(_section, get_args(annotation))), None)
+    for argument in get_args(annotation):
+        section = _section_in(argument)
+        if section:
+            return section
+    return None

@@ -1,4 +1,7 @@
-"""What the parts of a plan are made of: the base of every section, and the kinds of field."""
+"""The base class of a plan's sections, and the types of their fields, each checked when the plan loads.
+
+A check raises a ValueError whose text continues a sentence about the key: "columns.age.type cannot be ...".
+"""
 
 import datetime as dt
 import re
@@ -10,42 +13,53 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
 
 from lakewash import expr as ex
+from lakewash.expr.types import MAX_PRECISION
 from lakewash.rules.date_forms import EXCEL, compile_format
 from lakewash.rules.kinds import TYPES
 from lakewash.rules.locales import LOCALES, NUMBERINGS
 from lakewash.rules.names import REFUSED
 
-# What every part of a plan has in common.
-
 
 class Section(BaseModel):
-    """Unknown keys are errors. The docstring under each field is its entry in the reference page."""
+    """A mapping in a plan. An unknown key is an error. The docstring under each field is its entry in the reference."""
 
     model_config = ConfigDict(extra="forbid", validate_assignment=True, defer_build=True, populate_by_name=True)
 
 
-# The kinds of field in a plan, each checked when the plan loads.
-
-
-_SYNONYMS = {"string": "text", "str": "text", "int": "integer", "bigint": "integer", "long": "integer"}
-_SYNONYMS |= {"float": "double", "datetime": "timestamp", "number": "decimal", "dni": "spanish_id"}
+_SYNONYMS = {
+    "string": "text",
+    "str": "text",
+    "int": "integer",
+    "bigint": "integer",
+    "long": "integer",
+    "float": "double",
+    "datetime": "timestamp",
+    "number": "decimal",
+    "dni": "spanish_id",
+}
+"""Names that people try for a type. They are refused, but the error suggests the right one."""
+_MAX_CHOICES_LISTED = 30
 
 
 def nearest(word: str, choices: Sequence[str]) -> str:
-    """The end of an error message: the nearest valid spelling, or else all of them."""
-    lowered = {choice.lower(): choice for choice in choices}
-    if close := get_close_matches(word.lower(), lowered, 1):
-        return f"Did you mean {lowered[close[0]]}?"
-    return f"Choose from {', '.join(choices[:30])}."
+    """Write the last sentence of an error about a wrong word: the nearest valid spelling, or else the choices."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(word.lower(), by_lower_case, n=1)
+    if close:
+        return f"Did you mean {by_lower_case[close[0]]}?"
+    return f"Choose from {', '.join(choices[:_MAX_CHOICES_LISTED])}."
 
 
 def _as_written(value: object) -> object:
+    """Turn a Python number, date or boolean into the text that YAML would have for it."""
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) if isinstance(value, int | float | Decimal | dt.date) else value
 
 
 def _checked(check: Callable[[str], object]) -> AfterValidator:
+    """Make a validator that calls `check`, which may raise, and keeps the value as it is."""
+
     def validate(value: str) -> str:
         check(value)
         return value
@@ -61,10 +75,12 @@ def _one_of(choices: Sequence[str]) -> AfterValidator:
     return _checked(check)
 
 
-def _type_name(name: str) -> str:
+def _normalise_type_name(name: str) -> str:
     name = name.replace(" ", "")
-    if sized := re.fullmatch(r"decimal\(([0-9]+),([0-9]+)\)", name):
-        if not int(sized[2]) <= int(sized[1]) <= 38 or not int(sized[1]):
+    sized = re.fullmatch(r"decimal\((?P<precision>[0-9]+),(?P<scale>[0-9]+)\)", name)
+    if sized:
+        precision = int(sized["precision"])
+        if not 1 <= precision <= MAX_PRECISION or int(sized["scale"]) > precision:
             raise ValueError("needs a precision from 1 to 38, and a scale no larger")
     elif name.startswith("decimal"):
         raise ValueError('needs a precision and a scale, in quotes: "decimal(18,2)"')
@@ -73,23 +89,28 @@ def _type_name(name: str) -> str:
     return name
 
 
-def _sql(sql: str) -> None:
-    from lakewash.expr.sql import parse
+def _check_sql(sql: str) -> None:
+    from lakewash.expr.sql import parse  # sqlglot is slow to import, and most plans have no SQL.
 
     parse(sql)
 
 
-def _output_name(name: str) -> None:
+def _check_date_format(date_format: str) -> None:
+    if date_format != EXCEL:
+        compile_format(date_format)
+
+
+def _check_output_name(name: str) -> None:
     if not name or re.search(REFUSED, name):
         raise ValueError("cannot be empty or hold white space or any of ,;{}()= which Delta refuses")
 
 
-def _table_name(name: str) -> None:
+def _check_table_name(name: str) -> None:
     if not re.fullmatch("[a-z0-9_]{1,240}", name) or name.isdigit():
         raise ValueError("must be lowercase ASCII letters, digits and underscores, and not all digits")
 
 
-def _limit(limit: str) -> None:
+def _check_limit(limit: str) -> None:
     if not re.fullmatch(r"[0-9]+|[0-9]+(\.[0-9]+)? ?%", limit):
         raise ValueError("must be a number of rows, such as 100, or a share, such as 5%")
 
@@ -99,18 +120,19 @@ _TYPE_SCHEMA = {
 }
 
 Scalar = Annotated[str, BeforeValidator(_as_written), WithJsonSchema({"type": ["string", "number", "boolean"]})]
-"""Kept as written, so that `08001` and `NO` survive, and read later by the column's type."""
+"""A single value. It is kept as written, so that `08001` and `NO` survive, and is read later by the column's type."""
 Names = Annotated[
     list[Scalar],
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
     WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}}),
 ]
-TypeName = Annotated[str, AfterValidator(_type_name), WithJsonSchema({"type": "string", **_TYPE_SCHEMA})]
+"""A list of values. A single value is taken for a list of one."""
+TypeName = Annotated[str, AfterValidator(_normalise_type_name), WithJsonSchema({"type": "string", **_TYPE_SCHEMA})]
 Pattern = Annotated[Scalar, _checked(ex.portable)]
-Sql = Annotated[Scalar, _checked(_sql)]
-DateFormat = Annotated[str, _checked(lambda spelled: spelled == EXCEL or compile_format(spelled))]
-OutputName = Annotated[Scalar, _checked(_output_name)]
-TableName = Annotated[str, _checked(_table_name)]
-Limit = Annotated[Scalar, _checked(_limit)]
-LocaleName = Annotated[str, _one_of([*LOCALES]), WithJsonSchema({"enum": [*LOCALES]})]
-Country = Annotated[str, _one_of([*NUMBERINGS]), WithJsonSchema({"enum": [*NUMBERINGS]})]
+Sql = Annotated[Scalar, _checked(_check_sql)]
+DateFormat = Annotated[str, _checked(_check_date_format)]
+OutputName = Annotated[Scalar, _checked(_check_output_name)]
+TableName = Annotated[str, _checked(_check_table_name)]
+Limit = Annotated[Scalar, _checked(_check_limit)]
+LocaleName = Annotated[str, _one_of(list(LOCALES)), WithJsonSchema({"enum": list(LOCALES)})]
+Country = Annotated[str, _one_of(list(NUMBERINGS)), WithJsonSchema({"enum": list(NUMBERINGS)})]

@@ -1,7 +1,6 @@
-"""The plan."""
+"""`Plan`, the top level of a plan, with its loading and saving. The fields' docstrings are the plan reference."""
 
 import hashlib
-import importlib
 import json
 from os import PathLike
 from pathlib import Path
@@ -21,48 +20,87 @@ from lakewash.plan.suggestions import Suggestion, discreet
 
 
 class Plan(Section):
-    """The top level. Only `version` is required."""
+    """A plan says how to read and clean one table. These are its top-level keys. Only `version` is required."""
 
     version: Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else value)]
-    """The version of this format: 1."""
+    """The version of the plan format. It is always 1."""
     table: TableName | None = None
-    """The tables are `NAME_cleaned`, `NAME_rejects` and `NAME_changes`. By default the source's name."""
+    """The name of the output. With `sales`, the tables are `sales_cleaned`, `sales_rejects` and `sales_changes`.
+
+    By default it is the name of the source.
+    """
     load_mode: Literal["overwrite", "append"] | None = Field(default=None, alias="load")
-    """What to do when the table came from another source. Without it, the run asks for `--replace` or `--append`."""
+    """What to do when the table already exists and came from another source: replace its rows, or add to them.
+
+    If you leave it out, such a run stops and asks for `--replace` or `--append`.
+    """
     locale: LocaleName | None = None
-    """Settles decimal marks and the order of day and month where neither the plan nor the data does."""
+    """The locale that settles decimal marks and the order of day and month, where neither the plan nor the data does.
+    """
     read: Read = Read()
-    """How to read a file."""
+    """How to read a file: its encoding, separator, header and so on."""
     naming: Literal["keep", "snake", "alphanumeric"] = "keep"
-    """The style of column names. `keep` changes only what Delta would refuse."""
+    """The style of the column names. `keep` changes only what Delta would refuse.
+
+    `snake` turns `Fecha Alta` into `fecha_alta`, and `alphanumeric` turns it into `FechaAlta`.
+    """
     columns: dict[Scalar, Annotated[Column, BeforeValidator(lambda value: value or {})]] = {}
-    """What to do with each column. One that is left out passes through untouched."""
+    """What to do with each column, by its name in the source. A column that is not listed passes through untouched."""
     drop_empty_rows: bool = False
-    """Reject rows in which every value is missing."""
+    """Reject the rows in which every value is missing."""
     filter: Sql | None = None
-    """A SQL condition on the cleaned values. Rows where it is not true are rejected."""
+    """A [SQL condition](plans.md#sql) on the cleaned values, as in `"importe > 0"`.
+
+    Rows where it is false or null are rejected.
+    """
     rules: list[Rule] = []
-    """Conditions that every row should meet."""
+    """Named conditions that every row should meet."""
     duplicates: Duplicates | None = None
-    """How to treat repeated rows."""
+    """How to find repeated rows, and which of them to keep."""
     derive: dict[OutputName, Sql] = {}
-    """New columns, each a SQL expression on the cleaned columns and the derived ones before it."""
+    """New columns, each with its SQL expression, as in `{total: "precio * unidades"}`.
+
+    An expression may use the cleaned columns, and the derived columns that come before it.
+    """
     stop_if: Limits = Limits()
-    """Limits that stop the run before anything is written."""
+    """Limits that stop the run, before anything is written, if the data exceeds them."""
     warn_if: Limits = Limits()
-    """Limits that are only reported."""
+    """Limits that are reported if the data exceeds them. The run goes on."""
     audit: Literal["changes", "all"] = "changes"
-    """`all` also lists in `_changes` those that keep the information, such as trimming."""
+    """Which changes are listed in the `_changes` table. `changes` lists those that alter what a value says.
+
+    `all` also lists those that keep its information, such as trimming.
+    """
     suggestions: list[Suggestion] = []
     """Repairs that the data suggests. Only those with `accept: true` are applied."""
 
     _origin: str = PrivateAttr("the plan")
+    """What error messages call the plan, such as its file's name."""
     _text: str = PrivateAttr("")
+    """The YAML that it was read from, if any. Saving edits this text, so that comments and layout stay."""
     _notes: dict[Address, str] = PrivateAttr(default_factory=dict)
+    """The comments given to `note`."""
     _accepting: bool = PrivateAttr(False)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a plan from a YAML file.
+
+        Args:
+            path: The file, in UTF-8.
+
+        Returns:
+            The plan. Saving it again keeps the file's comments and layout.
+
+        Raises:
+            PlanError: The file cannot be read, or is not a valid plan.
+
+        Example:
+            >>> import lakewash as lw
+            >>> lw.Plan(version=1, table="sales").save("sales.yaml")
+            >>> lw.Plan.load("sales.yaml").table
+            'sales'
+        """
         try:
             return cls.parse(Path(path).read_text(encoding="utf-8-sig"), str(path))
         except OSError as error:
@@ -72,47 +110,122 @@ class Plan(Section):
 
     @classmethod
     def parse(cls, text: str, origin: str = "the plan") -> Self:
-        """From YAML. Saving it again keeps its comments and layout."""
+        """Read a plan from YAML text.
+
+        Args:
+            text: The YAML.
+            origin: What error messages call the text, such as its file's name.
+
+        Returns:
+            The plan. Saving it keeps the text's comments and layout.
+
+        Raises:
+            PlanError: The text is not a valid plan. The message gives the line.
+
+        Example:
+            >>> import lakewash as lw
+            >>> plan = lw.Plan.parse('''
+            ... version: 1
+            ... columns:
+            ...   age: {type: integer}
+            ... ''')
+            >>> plan.columns["age"].type
+            'integer'
+        """
         try:
             plan = cls.model_validate(document.values(text, origin), by_name=False)
         except ValidationError as error:
             address, problem = explain(error, cls)
             raise document.error(text, origin, address, problem) from None
-        plan._origin, plan._text = origin, text
+        plan._origin = origin
+        plan._text = text
         return plan
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the plan to a YAML file, whole or not at all.
+
+        Args:
+            path: The file. One that exists is replaced, and missing folders are made.
+
+        Raises:
+            StorageError: The file cannot be written.
+
+        Example:
+            >>> import lakewash as lw
+            >>> plan = lw.Plan(version=1, table="sales")
+            >>> plan.save("plans/sales.yaml")
+            >>> lw.Plan.load("plans/sales.yaml").hash == plan.hash
+            True
+        """
         try:
             save_whole(Path(path), self.to_yaml())
         except OSError as error:
             raise StorageError(f"Cannot write the plan {path}: {error.strerror}.") from None
 
     def to_yaml(self) -> str:
-        before = self.parse(self._text)._written() if self._text else {}
+        r"""Return the plan as YAML, with the comments and layout of the text that it was read from.
+
+        Example:
+            >>> import lakewash as lw
+            >>> plan = lw.Plan.parse("version: 1  # reviewed\n")
+            >>> plan.table = "sales"
+            >>> print(plan.to_yaml(), end="")
+            version: 1  # reviewed
+            table: sales
+        """
+        before = self.parse(self._text)._non_defaults() if self._text else {}
         return document.rewritten(self._text, before, self.to_dict(), self._notes)
 
     def to_dict(self) -> dict[str, Any]:
-        return self.model_copy(update={"suggestions": self._discreet()})._written()
+        """Return the plan as plain lists and dictionaries, without the settings that have their default.
 
-    def _discreet(self) -> list[Suggestion]:
+        Suggestions that could quote a masked or dropped column are left out, unless they are accepted.
+
+        Example:
+            >>> import lakewash as lw
+            >>> lw.Plan(version=1, table="sales", naming="keep").to_dict()
+            {'version': 1, 'table': 'sales'}
+        """
+        return self.model_copy(update={"suggestions": self._safe_suggestions()})._non_defaults()
+
+    def _safe_suggestions(self) -> list[Suggestion]:
+        """The suggestions, without those that could show a value of a hidden column."""
         return discreet(self.suggestions, {name for name, spec in self.columns.items() if spec.hidden})
 
-    def _written(self) -> dict[str, Any]:
+    def _non_defaults(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
     def checked_copy(self) -> Self:
-        """Checks what was put into its lists and mappings since it was loaded."""
+        """Return a copy in which everything has been validated again.
+
+        Assigning to a field is checked at once, but changing one of the plan's lists or mappings in place is not.
+
+        Raises:
+            pydantic.ValidationError: Something that was put into a list or mapping is not valid.
+        """
         copy = self.model_validate(self.model_dump(by_alias=True, exclude_defaults=True, warnings=False))
-        copy._origin, copy._text, copy._notes = self._origin, self._text, dict(self._notes)
-        copy.suggestions = copy._discreet()
+        copy._origin = self._origin
+        copy._text = self._text
+        copy._notes = dict(self._notes)
+        copy.suggestions = copy._safe_suggestions()
         return copy
 
     def accept_suggestions(self) -> None:
-        """Accept every suggestion that is not refused."""
-        self.suggestions, self._accepting = self._discreet(), True
-        self._notes.pop(("suggestions",), None)
-        for one in self.suggestions:
-            one.accept = one.accept is not False
+        """Accept every suggestion that has not been refused with `accept: false`.
+
+        Example:
+            >>> import lakewash as lw
+            >>> plan = lw.propose("examples/clientes.csv")
+            >>> plan.suggestions[1].accept = False
+            >>> plan.accept_suggestions()
+            >>> [(suggestion.kind, suggestion.accept) for suggestion in plan.suggestions]
+            [('spelling', True), ('dependency', False)]
+        """
+        self.suggestions = self._safe_suggestions()
+        self._accepting = True
+        self._notes.pop(("suggestions",), None)  # The comment that says that they are waiting.
+        for suggestion in self.suggestions:
+            suggestion.accept = suggestion.accept is not False
 
     @property
     def accepting(self) -> bool:
@@ -120,26 +233,41 @@ class Plan(Section):
         return self._accepting
 
     def note(self, address: Address, comment: str) -> None:
-        """A comment for that line, should the line be new when the plan is saved."""
+        """Give a key a comment, which is written beside it if the key is new when the plan is saved.
+
+        Args:
+            address: The keys and list positions that lead to it, such as `("columns", "age")`.
+            comment: The comment, without its `#`.
+        """
         self._notes[address] = comment
 
     def error(self, address: Address, problem: str) -> PlanError:
-        """An error that points at a line of this plan."""
+        """Make an error that points at a line of this plan.
+
+        Args:
+            address: The keys and list positions that lead to the setting, such as `("columns", "age")`.
+            problem: The rest of a sentence that starts with the setting's name, such as `"needs a type."`.
+        """
         return document.error(self._text, self._origin, address, problem)
 
     @property
     def hash(self) -> str:
-        """Only what is applied counts: not comments, layout, evidence or suggestions that are not accepted."""
-        applied = [one.model_copy(update={"cells": 0, "evidence": ""}) for one in self.suggestions if one.accept]
-        written = self.model_copy(update={"suggestions": applied})._written()
-        return hashlib.sha256(json.dumps(written).encode()).hexdigest()[:16]
+        """A short fingerprint of what the plan does.
 
-    def _repr_html_(self) -> str:
-        """The report is a layer above the plan, and is loaded only when a notebook shows one."""
-        return str(importlib.import_module("lakewash.report").plan_html(self))
+        Comments, layout, evidence and suggestions that are not accepted do not change it.
+
+        Example:
+            >>> import lakewash as lw
+            >>> lw.Plan.parse("version: 1").hash == lw.Plan.parse("version: 1  # reviewed").hash
+            True
+        """
+        accepted = [suggestion for suggestion in self.suggestions if suggestion.accept]
+        without_evidence = [suggestion.model_copy(update={"cells": 0, "evidence": ""}) for suggestion in accepted]
+        settings = self.model_copy(update={"suggestions": without_evidence})._non_defaults()
+        return hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:16]
 
     def __repr__(self) -> str:
-        """No values, since a notebook saves this beside what it shows."""
+        """Describe the plan without any of its values, since a notebook saves this text in its output."""
         return f"<Plan for {self.table or 'a table'}: {len(self.columns)} columns, {len(self.suggestions)} suggestions>"
 
     def __str__(self) -> str:

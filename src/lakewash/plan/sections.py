@@ -1,4 +1,4 @@
-"""What a plan can say about reading a file, and about whole rows."""
+"""The sections of a plan that are about the file and about whole rows. The docstrings are the plan reference."""
 
 from typing import Literal, Self
 
@@ -6,51 +6,59 @@ from pydantic import Field, field_validator, model_validator
 
 from lakewash.plan.fields import Limit, Names, OutputName, Section, Sql
 
-# How a file is read.
-
 
 class Read(Section):
-    """How to read a file. Whatever is left out is detected."""
+    """The plan's `read`, which says how to read a file. lakewash detects whatever you leave out."""
 
     encoding: str | None = None
-    """The text encoding. `utf-8`, `utf-16` and `cp1252` are detected; any other, such as `cp1250`, must be named.
+    """The text encoding. `utf-8`, `utf-16` and `cp1252` are detected. Any other, such as `cp1250`, must be named.
 
-    Each file is checked against `cp1252`. Write `windows-1252` to have that encoding taken on trust.
+    With `cp1252`, lakewash still checks that each file is in that encoding. Write `windows-1252`, its other name, to
+    skip the check.
     """
 
     separator: str | None = None
-    """The character between fields, or `none` for a file with one column."""
+    """The character between fields, such as `";"` or `tab`. Write `none` for a file with one column."""
 
     quote: str | None = None
-    """The character around a field that holds separators or line breaks, or `none`. The default is `"`."""
+    """The character around a field that holds separators or line breaks. The default is `"`.
+
+    Write `none` if the file does not quote its fields.
+    """
 
     escape: Literal["double", "backslash"] | None = None
-    """How a quote is written inside a quoted field: twice, or after a backslash."""
+    """How a quote is written inside a quoted field: twice (`double`), or after a backslash (`backslash`)."""
 
     sheet: str | None = Field(default=None, coerce_numbers_to_str=True)
-    """The name of the worksheet."""
+    """The name of the worksheet to read from a workbook."""
 
     records: str | None = None
-    """The key of a JSON object that holds its list of rows, or `none` when the object is itself one row."""
+    """In a JSON object, the key that holds the list of rows. Write `none` if the object is itself one row."""
 
     header_row: int | None = Field(default=None, ge=0)
-    """The line or worksheet row where the column names start, counted from 1. With 0 there is no header."""
+    """The line or worksheet row where the column names start, counted from 1. Write 0 if there is no header."""
 
     header_rows: int | None = Field(default=None, ge=1, le=10)
-    """How many rows the header takes. Their cells are joined from top to bottom into one name."""
+    """How many rows the header takes. Each column's cells are joined, from top to bottom, into one name."""
 
     footer_rows: int | None = Field(default=None, ge=0)
-    """How many rows to skip at the end, not counting blank ones. With 0, no total, subtotal or note is skipped."""
+    """How many rows to skip at the end, not counting blank ones.
+
+    Write 0 to have no row skipped as a total, a subtotal or a note.
+    """
 
     short_rows: Literal["reject", "pad"] | None = None
-    """What to do with a row that has too few fields. `pad` takes the missing ones to be the last."""
+    """What to do with a row that has too few fields.
+
+    `reject` removes it. `pad` keeps it, and takes the missing fields to be the last ones.
+    """
 
     unnamed_columns: Literal["first", "last"] | None = None
-    """Where the columns are that the header does not name, if the rows have more fields than it has."""
+    """If the rows have more fields than the header has names, whether the unnamed columns come first or last."""
 
     @field_validator("encoding")
     @classmethod
-    def _known_encoding(cls, name: str | None) -> str | None:
+    def _check_encoding(cls, name: str | None) -> str | None:
         try:
             "a".encode(name or "utf-8")
         except LookupError:
@@ -59,66 +67,92 @@ class Read(Section):
 
     @field_validator("separator", "quote")
     @classmethod
-    def _one_character(cls, mark: str | None) -> str | None:
-        if mark in ("tab", "\\t"):
+    def _check_one_character(cls, character: str | None) -> str | None:
+        if character in ("tab", "\\t"):
             return "\t"
-        if mark not in (None, "none") and (len(mark or "") != 1 or mark in ("\r", "\n")):
+        if character not in (None, "none") and (len(character or "") != 1 or character in ("\r", "\n")):
             raise ValueError("must be one character, or none")
-        return mark
-
-
-# What a plan can say about whole rows.
+        return character
 
 
 class Duplicates(Section):
-    """The plan's `duplicates`. Rows are compared after cleaning, and a null key matches nothing."""
+    """The plan's `duplicates`, which says what to do with [repeated rows](plans.md#duplicates).
+
+    Rows are compared after they are cleaned. A key that is null matches no other.
+    """
 
     key: Names = []
-    """The columns that identify a row. With none, only whole rows are compared."""
+    """The columns that identify a row, as in `[id_cliente]`. Without a key, only whole rows are compared."""
     keep: Literal["first", "last", "distinct", "all"] = "first"
-    """`first` and `last` keep one row for each key. `distinct` removes only exact repeats, and `all` only reports."""
+    """Which rows to keep. `first` and `last` keep one row for each key, chosen by `order_by`.
+
+    `distinct` removes only exact repeats. `all` removes nothing, and only reports the repeats.
+    """
     order_by: Names = []
-    """The columns that say which row is first or last. Nulls lose, and ties go to the smallest original values."""
+    """The columns that say which row of a key is first or last, such as the date of its last change.
+
+    A row with a null there loses to one with a value. Of rows that tie, the one with the smallest original values is
+    kept.
+    """
     filter: Literal["before", "after"] | None = None
-    """When the plan's `filter` is applied, if it leaves out the row that a key would keep.
-    With `before`, the next row of that key is kept. With `after`, the key keeps no row. Without it, the run stops.
+    """Whether the plan's `filter` is applied before or after a row is chosen for each key.
+
+    It matters only if the filter leaves out the row that a key would keep. With `before`, the next row of that key is
+    kept. With `after`, the key keeps no row. If you have not said which, the run stops.
     """
     assumed: bool = False
-    """lakewash chose the key. A load stops if over a tenth of its rows are repeats, since those may be real."""
+    """Records that lakewash chose the key.
+
+    A load then stops if over a tenth of its rows are repeats, since so many may be real rows.
+    """
 
     @property
     def keeps_one_per_key(self) -> bool:
         return bool(self.key) and self.keep in ("first", "last")
 
     @model_validator(mode="after")
-    def _ordered(self) -> Self:
+    def _check_order(self) -> Self:
         if self.keep == "last" and self.key and not self.order_by:
             raise ValueError("has keep: last, so it needs order_by; the order of the source's rows is never used")
         return self
 
 
 class Rule(Section):
-    """An entry under `rules`: a condition that every row should meet."""
+    """An entry under `rules`: a condition that every row should meet, as in `{name: paid, check: "total > 0"}`."""
 
     name: OutputName
-    """Its name in findings and in `_reason`."""
+    """The rule's name in findings and in `_reason`."""
     check: Sql
-    """A SQL condition on the cleaned values. A row passes unless it is false."""
+    """A [SQL condition](plans.md#sql) on the cleaned values.
+
+    A row breaks the rule only if the condition is false. If it is null, the row passes.
+    """
     on_invalid: Literal["flag", "reject", "fail"] = "flag"
-    """`flag` adds the column `NAME_valid`, `reject` removes the row, and `fail` stops the run."""
+    """What to do with a row that breaks the rule. `flag` marks it in a new column, `NAME_valid`.
+
+    `reject` removes the row, and `fail` stops the run.
+    """
 
 
 class Limits(Section):
-    """The plan's `stop_if` or `warn_if`.
+    """The plan's `stop_if` or `warn_if`, as in `{rejected: 10%, drift: true}`.
 
-    A limit is a number of rows or a share of those read, and is passed when exceeded.
+    A limit is a number of rows, such as `100`, or a share of the rows read, such as `5%`. It takes effect when it is
+    exceeded, not when it is only reached.
     """
 
     rejected: Limit | None = None
-    """Rows removed, other than by `filter`, for being empty, or as repeats of an earlier load."""
+    """The most rows that may be removed.
+
+    Rows that `filter` leaves out, empty rows and repeats of an earlier load are not counted.
+    """
     invalid: Limit | None = None
-    """Invalid values in any one column, or rows that break any one rule."""
+    """The most invalid values that any one column may have, and the most rows that may break any one rule."""
     missing: Limit | None = None
-    """Missing values in any one column."""
+    """The most missing values that any one column may have."""
     drift: bool = False
-    """A column that the plan does not list, or a value that may be real data but does not fit its column."""
+    """Stop or warn when the source no longer fits the plan.
+
+    That is when it has a column that the plan does not list, or a value that may be real data but does not fit its
+    column.
+    """
