@@ -280,4 +280,5 @@ def _to_scalar(value: Any) -> str:
         return "null" if value is None else str(value).lower()
     if re.fullmatch(_UNQUOTED, value) and value.lower() not in _RESERVED_WORDS:
         return value
-    return DoubleQuotedScalarString(value)
+    quoted: str = DoubleQuotedScalarString(value)
+    return quoted

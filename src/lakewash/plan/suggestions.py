@@ -1,7 +1,7 @@
-"""Repairs that the table's own evidence suggests."""
+"""A plan's `suggestions`: repairs that the table's own data supports. The docstrings are the plan reference."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
@@ -9,57 +9,82 @@ from lakewash.messages import Message, joined
 from lakewash.plan.fields import Names, Scalar, Section, TypeName
 
 WAITING = "each changes nothing until you give it accept: true"
-_KEYS = {
-    "spelling": (("column", "map"), ()),
-    "dependency": (("column", "using"), ("threshold", "fill")),
-    "unit": (("column", "type", "endings"), ("decimal",)),
-    "duplicates": (("using",), ("similar", "apart_by")),
+"""The comment beside `suggestions:` in a proposed plan."""
+
+
+class _Keys(NamedTuple):
+    """The keys that a kind of suggestion needs in order to be applied, and those that it may have besides."""
+
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+
+
+_KEYS_BY_KIND = {
+    "spelling": _Keys(required=("column", "map")),
+    "dependency": _Keys(required=("column", "using"), optional=("threshold", "fill")),
+    "unit": _Keys(required=("column", "type", "endings"), optional=("decimal",)),
+    "duplicates": _Keys(required=("using",), optional=("similar", "apart_by")),
 }
-"""For each kind, the keys that it needs in order to be applied, and those that it may have besides."""
 
 
 class Suggestion(Section):
-    """An entry under `suggestions`. It changes nothing until it is accepted."""
+    """An entry under `suggestions`: a [suggested repair](suggestions.md). It changes nothing until you accept it."""
 
     kind: Literal["spelling", "dependency", "unit", "duplicates"]
-    """What it repairs."""
+    """The kind of repair. `spelling` maps variants of a value to one spelling.
+
+    `dependency` corrects a column from others that settle it, such as a town from its postcode. `unit` reads values
+    such as `12 oz` as numbers. `duplicates` marks records that are probably the same person or firm.
+    """
     column: Scalar | None = None
-    """The column that it changes, by its name in the source."""
+    """The column that the repair changes, by its name in the source."""
     accept: bool | None = None
-    """`true` applies it and `false` refuses it."""
+    """Write `true` to apply the repair, or `false` to refuse it."""
     cells: int = 0
-    """How many cells it would change, or rows it would mark, in the table that it was proposed from."""
+    """How many cells the repair would change, or rows it would mark, in the table that it was proposed from."""
     evidence: Scalar = ""
-    """Why it was suggested."""
+    """Why the repair was suggested."""
     using: Names = []
-    """The columns that the value depends on, together; or those that records are matched by, any one of them."""
+    """For a `dependency`, the columns that together settle the value.
+
+    For `duplicates`, the columns that records are matched by. Sharing any one of them is enough.
+    """
     threshold: Annotated[float, Field(gt=0.5, le=1)] | None = None
-    """The share of the rows with the same `using` that must hold one value for the rest to take it; 0.8 by default."""
+    """For a `dependency`, how many rows must agree. The default is 0.8.
+
+    If this share of the rows with the same values in `using` hold one value, the rest of them take it.
+    """
     fill: bool = False
-    """Missing values take that value too."""
+    """For a `dependency`, whether missing values also take the value that the other rows agree on."""
     endings: Names = []
-    """The unit as it is written after the numbers, with any stray text. These are removed."""
+    """For a `unit`, the ways in which it is written after the numbers, with any stray text, as in `[oz, ounce]`.
+
+    These endings are removed.
+    """
     type: TypeName | None = None
-    """What the numbers are then read as, unless the column has a type other than `text`."""
+    """For a `unit`, the type that the numbers are read as, unless the column has a type other than `text`."""
     decimal: Literal[",", ".", "either"] | None = None
-    """Their decimal mark."""
+    """For a `unit`, the decimal mark of the numbers."""
     similar: Names = []
-    """The columns that make up a record's name, which must be the same or one slip apart."""
+    """For `duplicates`, the columns that make up a record's name. The names must be the same, or one typo apart."""
     apart_by: Names = []
-    """Records with different valid values in one of these columns never match."""
+    """For `duplicates`, columns that tell records apart, such as an ID.
+
+    Two records with different valid values in one of them never match.
+    """
     map: dict[Scalar, Scalar] = {}
-    """Whole values, and what each becomes."""
+    """For a `spelling`, whole values and what each becomes, as in `{Madird: Madrid}`."""
 
     _rows: Mapping[str, int] = PrivateAttr(default_factory=dict)
     _evidence_parts: Sequence[Message] = PrivateAttr(default=())
 
     @classmethod
     def spelling(cls, column: str | None, variants: Mapping[str, str], rows: Mapping[str, int]) -> Self:
-        """It remembers the `rows` of each variant, so that a part of it can be counted."""
+        """Make a `spelling` suggestion. It remembers how many `rows` each variant has, for `narrowed` to count with."""
         cells = sum(rows.get(old, 0) for old in variants)
-        made = cls(kind="spelling", column=column, cells=cells, map=dict(variants))
-        made._rows = {old: rows.get(old, 0) for old in variants}
-        return made
+        suggestion = cls(kind="spelling", column=column, cells=cells, map=dict(variants))
+        suggestion._rows = {old: rows.get(old, 0) for old in variants}
+        return suggestion
 
     def with_evidence(self, parts: Sequence[Message]) -> Self:
         """Return a copy whose `evidence` is these messages, joined by semicolons."""
@@ -74,33 +99,45 @@ class Suggestion(Section):
         return parts if parts and joined(*parts) == self.evidence else ()
 
     def narrowed(self, variants: Mapping[str, str]) -> Self:
+        """Return this `spelling` with `variants` as its map. A new map gets a new count, and no evidence."""
         return self if variants == self.map else self.spelling(self.column, variants, self._rows)
 
     def __eq__(self, other: object) -> bool:
+        """Compare the fields only. Pydantic would also compare what is remembered privately, which is not saved."""
         return isinstance(other, Suggestion) and vars(self) == vars(other)
 
     @property
     def columns(self) -> list[str]:
-        """All that it names."""
-        return [*([self.column] if self.column is not None else []), *self.using, *self.similar, *self.apart_by]
+        """All the columns that it names."""
+        changed = [] if self.column is None else [self.column]
+        return [*changed, *self.using, *self.similar, *self.apart_by]
 
     @model_validator(mode="after")
-    def _applicable(self) -> Self:
+    def _check_keys(self) -> Self:
+        """Check that an accepted suggestion has the keys of its kind, and none of another kind."""
         if not self.accept:
             return self
-        needed, optional = _KEYS[self.kind]
-        if lacking := [key for key in needed if not getattr(self, key)]:
+        own = _KEYS_BY_KIND[self.kind]
+        lacking = [key for key in own.required if not getattr(self, key)]
+        if lacking:
             raise ValueError(f"has kind: {self.kind}, so it needs {' and '.join(lacking)}")
-        foreign = {key for keys in _KEYS.values() for part in keys for key in part} - {*needed, *optional}
-        if extra := sorted(key for key in foreign if getattr(self, key)):
-            raise ValueError(f"has kind: {self.kind}, which takes no {extra[0]}")
+        of_any_kind = {key for keys in _KEYS_BY_KIND.values() for key in keys.required + keys.optional}
+        for key in sorted(of_any_kind.difference(own.required, own.optional)):
+            if getattr(self, key):
+                raise ValueError(f"has kind: {self.kind}, which takes no {key}")
         return self
 
 
 def discreet(suggestions: Iterable[Suggestion], hidden: Collection[str]) -> list[Suggestion]:
-    """Without the values of `hidden` columns. An accepted map of such values is refused when the plan is applied."""
-    return [
-        one.model_copy(update={"evidence": ""}) if quotes else one
-        for one in suggestions
-        if not (quotes := one.kind != "duplicates" and any(name in hidden for name in one.columns)) or one.accept
-    ]
+    """Leave out the suggestions that could quote a value of the `hidden` columns.
+
+    One that is accepted stays, without its evidence. If it maps such values, the plan is refused when it is applied.
+    """
+    safe = []
+    for suggestion in suggestions:
+        may_quote = suggestion.kind != "duplicates" and any(name in hidden for name in suggestion.columns)
+        if not may_quote:
+            safe.append(suggestion)
+        elif suggestion.accept:
+            safe.append(suggestion.model_copy(update={"evidence": ""}))
+    return safe
