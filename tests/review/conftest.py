@@ -16,7 +16,7 @@ def stack():
 
 @pytest.fixture
 def review(here, stack):
-    """Opens a desk on `data.csv`, which holds the text if one is given."""
+    """Opens an editor on `data.csv`, which holds the text if one is given."""
 
     def review(text=None, plan="plan.yaml", source="data.csv", **to):
         if text is not None:

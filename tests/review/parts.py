@@ -1,4 +1,4 @@
-"""A desk on a real source, and what the command line writes for its plan."""
+"""An editor on a real source, and what the command line writes for its plan."""
 
 import random
 from collections import Counter
@@ -34,7 +34,7 @@ def put(editor, *at, **values):
 
 
 def column(grid, name):
-    return next(one for one in grid["columns"] if one["name"] == name)
+    return next(entry for entry in grid["columns"] if entry["name"] == name)
 
 
 def written(source, plan, *options, out="by_command"):
@@ -48,9 +48,9 @@ def written(source, plan, *options, out="by_command"):
 def shown(grid):
     """The kept rows, and the rejected ones with their reasons."""
     rows = [*enumerate(grid["reasons"])]
-    kept = [tuple(one["values"][row] for one in grid["columns"]) for row, reason in rows if not reason]
+    kept = [tuple(entry["values"][row] for entry in grid["columns"]) for row, reason in rows if not reason]
     rejected = [
-        (*(one["originals"][row] for one in grid["columns"] if one["originals"]), reason)
+        (*(entry["originals"][row] for entry in grid["columns"] if entry["originals"]), reason)
         for row, reason in rows
         if reason
     ]

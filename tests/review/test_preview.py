@@ -40,16 +40,16 @@ def cells(grid):
         (number, None): grid["reasons"][row] for row, number in enumerate(grid["numbers"]) if row not in grid["unsure"]
     }
     return fates | {
-        (number, one["name"]): one["values"][row]
-        for one in grid["columns"]
+        (number, entry["name"]): entry["values"][row]
+        for entry in grid["columns"]
         for row, number in enumerate(grid["numbers"])
-        if row not in one["unsure"]
+        if row not in entry["unsure"]
     }
 
 
 def assert_is_written(editor, grid, *options, **where):
     editor.save(editor.state()["revision"], False)
-    cleaned, rejects = written(editor.subject.location, "plan.yaml", *options, **where)
+    cleaned, rejects = written(editor.reviewed.location, "plan.yaml", *options, **where)
     kept, rejected = shown(grid)
     assert cleaned.columns == [one["name"] for one in grid["columns"]]
     assert kept and kept <= Counter(cleaned.rows()) and rejected <= Counter(rejects.rows())

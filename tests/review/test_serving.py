@@ -93,7 +93,7 @@ def test_the_clean_tells_its_stages_and_how_far_each_has_got(review):
             seen.append(self.status)
 
     editor = review(sales(20))
-    job = Watched(editor.subject)
+    job = Watched(editor.reviewed)
     job.start(editor.draft.plan)
     job.wait()
     assert {"stage": "Cleaning", "share": 1.0} in seen and job.status["summary"]["rows_out"] == 21
@@ -102,7 +102,7 @@ def test_the_clean_tells_its_stages_and_how_far_each_has_got(review):
 def test_a_source_that_changed_is_not_cleaned(review):
     editor = review(sales(20))
     Path("data.csv").write_text(sales(21))
-    job = CleanJob(editor.subject)
+    job = CleanJob(editor.reviewed)
     job.start(editor.draft.plan)
     job.wait()
     assert "has changed since the review began" in job.status["error"] and not Path("lakehouse").exists()

@@ -257,6 +257,7 @@ def build(
     purge: bool = False,
     engine: str | None = None,
     master: str | None = None,
+    unmask: bool = False,
 ) -> dict[str, Any]:
     """Bring the silver tables, dimensions and facts of a build file up to date. Only what has changed is written.
 
@@ -267,6 +268,7 @@ def build(
         purge: Build everything again, and delete all earlier versions.
         engine: `"polars"`, the default, or `"spark"`.
         master: A Spark master, or `sc://HOST` for Spark Connect.
+        unmask: Show values that could point at a person in findings, reports and errors, not only their shapes.
 
     Returns:
         A dictionary with the `status`, which is `done` or `unchanged`, and what was done with each of the `tables`.
@@ -285,7 +287,7 @@ def build(
     """
     from lakewash.builds import runner  # Only a build needs it, so a clean does not wait for it.
 
-    return runner.build(file, out, Engine(engine, master), replace, purge, run_report)
+    return runner.build(file, out, Engine(engine, master), replace, purge, run_report, unmask)
 
 
 def sql(query: str, lakehouse: Folder = None) -> pl.DataFrame:

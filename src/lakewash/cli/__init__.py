@@ -11,15 +11,14 @@ from typing import Annotated
 
 import typer
 
-from lakewash.cli import fabric, lakehouse, notebooks
-from lakewash.cli import tables as cleaning
-from lakewash.cli import tables as looking
-from lakewash.cli import tables as review
+from lakewash.cli import fabric, lakehouse, notebooks, tables
 from lakewash.cli.output import print_json, say
 from lakewash.cli.progress import showing_progress
 from lakewash.errors import DataError, LakewashError, StorageError
 
-INTERRUPTED, CLOSED_PIPE = 130, 141
+# The exit codes that a shell gives for SIGINT and SIGPIPE.
+INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 app = typer.Typer(
     help="Profile, plan and clean lakehouse tables, with every row accounted for.",
@@ -29,11 +28,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    cleaning.clean,
-    looking.profile,
-    looking.plan,
-    cleaning.check,
-    review.review,
+    tables.clean,
+    tables.profile,
+    tables.plan,
+    tables.check,
+    tables.review,
     notebooks.notebooks,
     notebooks.validate,
     notebooks.land,
@@ -58,17 +57,15 @@ def _print_version(asked: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    pass
+    """Declare the options that come before a command."""
 
 
 def main() -> None:
+    """Run the command line, and exit with the code for how it ended."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # With its usual four arenas to a core, Polars' allocator returns memory that another thread then asks for anew.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{(os.cpu_count() or 1) // 4 + 1},muzzy_decay_ms:0")
-    gc.set_threshold(100_000)  # A run makes few cycles, and looking for them takes a tenth of a second,
-    atexit.register(gc.freeze)  # and as long again on the way out.
+    _tune_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As Ctrl-C, so that temporary files are deleted.
     try:
         try:
@@ -83,7 +80,18 @@ def main() -> None:
         sys.exit(StorageError.exit_code)
 
 
+def _tune_memory() -> None:
+    """Set up the allocator and the garbage collector for finding short run. It must come before Polars is imported."""
+    # With its usual four arenas to a core, Polars' allocator returns memory that another thread then asks for anew.
+    arenas = (os.cpu_count() or 1) // 4 + 1
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{arenas},muzzy_decay_ms:0")
+    # A run makes few reference cycles. Looking for them takes a tenth of a second, and as long again at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def _run() -> None:
+    """Run the chosen command, and turn its errors into messages and exit codes."""
     try:
         with showing_progress():
             app()
@@ -102,8 +110,9 @@ def _run() -> None:
 
 
 def _fail(error: LakewashError) -> None:
+    """Print an error, also as JSON if that was asked for, and exit with its code."""
     say(str(error))
     if "--json" in sys.argv:
-        findings = [asdict(one) for one in error.findings] if isinstance(error, DataError) else []
+        findings = [asdict(finding) for finding in error.findings] if isinstance(error, DataError) else []
         print_json({"status": error.status, "message": str(error), "findings": findings})
     sys.exit(error.exit_code)

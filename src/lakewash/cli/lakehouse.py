@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lakewash.cli.options import EngineName, Json, Master
+from lakewash.cli.options import EngineName, Json, Master, Unmask
 from lakewash.cli.output import print_json, show
 from lakewash.errors import UsageError
 
@@ -24,13 +24,14 @@ def build(
     purge: Annotated[bool, Option("--purge", help="Build everything again, and delete all earlier versions.")] = False,
     engine: EngineName = None,
     master: Master = None,
+    unmask: Unmask = False,
     as_json: Json = False,
 ) -> None:
     """Make silver tables from bronze files, and a star schema from those."""
     from lakewash import api
     from lakewash.report.terminal import build_screen
 
-    summary = api.build(file, out=out, replace=replace, purge=purge, engine=engine, master=master)
+    summary = api.build(file, out=out, replace=replace, purge=purge, engine=engine, master=master, unmask=unmask)
     if as_json:
         print_json(summary)
     else:
@@ -40,7 +41,7 @@ def build(
 def sql(
     query: Annotated[str, Argument(metavar="QUERY", help="One SELECT. A table can be followed by VERSION AS OF N.")],
     lakehouse: Lakehouse = None,
-    form: Annotated[str, Option("--format", metavar="table|csv|json", show_default=False)] = "table",
+    format_name: Annotated[str, Option("--format", metavar="table|csv|json", show_default=False)] = "table",
     as_csv: Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print a JSON list of rows.")] = False,
 ) -> None:
@@ -48,14 +49,26 @@ def sql(
     from lakewash import api
     from lakewash.report.query_output import answer_screen, as_json_text, as_safe_csv
 
-    forms = {form, *["csv"] * as_csv, *["json"] * as_json} - {"table"}
-    if len(forms) > 1 or forms - {"csv", "json"}:
-        raise UsageError("Choose one format: table, csv or json.")
+    chosen = _output_format(format_name, as_csv, as_json)
     rows = api.sql(query, lakehouse)
-    if forms:
-        sys.stdout.buffer.write((as_safe_csv if "csv" in forms else as_json_text)(rows).encode())
+    if chosen == "csv":
+        sys.stdout.buffer.write(as_safe_csv(rows).encode())
+    elif chosen == "json":
+        sys.stdout.buffer.write(as_json_text(rows).encode())
     else:
         show(answer_screen(rows))
+
+
+def _output_format(format_name: str, as_csv: bool, as_json: bool) -> str:
+    """The format that --format, --csv and --json ask for between them."""
+    formats = {format_name} - {"table"}
+    if as_csv:
+        formats.add("csv")
+    if as_json:
+        formats.add("json")
+    if len(formats) > 1 or formats - {"csv", "json"}:
+        raise UsageError("Choose one format: table, csv or json.")
+    return formats.pop() if formats else "table"
 
 
 def history(table: Table, lakehouse: Lakehouse = None, as_json: Json = False) -> None:
@@ -65,7 +78,7 @@ def history(table: Table, lakehouse: Lakehouse = None, as_json: Json = False) ->
 
     versions = api.history(table, lakehouse)
     if as_json:
-        print_json([asdict(one) for one in versions])
+        print_json([asdict(version) for version in versions])
     else:
         show(history_screen(versions))
 
@@ -83,4 +96,5 @@ def restore(
     if as_json:
         print_json({"status": "done", "restored": restored})
     else:
-        print(*(f"{place} is again as in version {number}." for place, number in restored.items()), sep="\n")
+        for place, number in restored.items():
+            print(f"{place} is again as in version {number}.")

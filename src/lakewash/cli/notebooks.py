@@ -32,24 +32,24 @@ def notebooks(
     if bind and not lakehouse:
         raise UsageError("--bind needs --lakehouse NAME.")
     if templates:
-        made = step_templates()
+        generated = step_templates()
     elif source and Path(source).suffix.lower() in (".yaml", ".yml"):
         if plan or table or key or locale or encoding:
             raise UsageError(
                 "A build file names its own plans, tables, keys, locale and encodings. Leave those options out."
             )
-        made = generate_build(source, lakehouse=lakehouse, bind=bind)
+        generated = generate_build(source, lakehouse=lakehouse, bind=bind)
     else:
         options = Options.of(None, key, locale, None, encoding=encoding)
         used, types, name = plan_for_notebooks(source, given_plan(plan), options, table)
-        made = generate(used, table=name, types=types, lakehouse=lakehouse, bind=bind)
+        generated = generate(used, table=name, types=types, lakehouse=lakehouse, bind=bind)
         if source and not Path(source, "_delta_log").is_dir() and "://" not in source:
             say(
                 f"They read the table {name}. To make it from your file with every value as written, use lakewash land."
             )
-        if len(made) == 1:
+        if len(generated) == 1:
             say("The plan hides a column, and the step notebooks would write it whole, so they were left out.")
-    print(*save(made, out, templates), sep="\n")
+    print(*save(generated, out, templates), sep="\n")
 
 
 def validate(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
@@ -60,8 +60,8 @@ def validate(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     for file, problems in results.items():
         print(f"{'FAIL' if problems else 'ok':4} {file}")
         for problem in problems:
-            print("     " + repr(problem)[1:-1])  # Control characters are shown escaped.
-    raise Exit(int(any(results.values())))
+            print("     " + repr(problem)[1:-1])  # Without its quotes, and with control characters escaped.
+    raise Exit(1 if any(results.values()) else 0)
 
 
 def land(

@@ -30,9 +30,6 @@ from lakewash.cli.options import (
 from lakewash.cli.output import print_json, say, show
 from lakewash.errors import StorageError, UsageError
 
-# The commands that run a plan.
-
-
 if TYPE_CHECKING:
     from lakewash.commands.clean import Destination
     from lakewash.commands.plans import Options
@@ -59,13 +56,8 @@ def clean(
     from lakewash.commands.clean import Destination
     from lakewash.commands.plans import Options
 
-    _run(
-        source,
-        plan,
-        Options.of(table, key, locale, engine, master, accept_suggestions, encoding=encoding, unmask=unmask),
-        Destination.of(out, replace, append, purge),
-        as_json,
-    )
+    options = Options.of(table, key, locale, engine, master, accept_suggestions, encoding=encoding, unmask=unmask)
+    _clean_and_print(source, plan, options, Destination.of(out, replace, append, purge), as_json)
 
 
 def check(
@@ -88,29 +80,23 @@ def check(
     from lakewash.commands.clean import Destination
     from lakewash.commands.plans import Options
 
-    _run(
-        source,
-        plan,
-        Options.of(table, key, locale, engine, master, accept_suggestions, encoding=encoding, unmask=unmask),
-        Destination.of(out, replace, append, purge=False, write=False),
-        as_json,
-    )
+    options = Options.of(table, key, locale, engine, master, accept_suggestions, encoding=encoding, unmask=unmask)
+    _clean_and_print(source, plan, options, Destination.of(out, replace, append, purge=False, write=False), as_json)
 
 
-def _run(source: str, plan: Path | None, options: "Options", to: "Destination", as_json: bool) -> None:
-    from lakewash.commands import clean as cleaning
+def _clean_and_print(
+    source: str, plan: Path | None, options: "Options", destination: "Destination", as_json: bool
+) -> None:
+    from lakewash.commands import clean as clean_command
     from lakewash.commands.plans import given_plan
     from lakewash.report import run_report
     from lakewash.report.terminal import summary_screen
 
-    summary = cleaning.clean(source, given_plan(plan), options, to, run_report).summary
+    summary = clean_command.clean(source, given_plan(plan), options, destination, run_report).summary
     if as_json:
         print_json(summary)
     else:
         show(summary_screen(summary))
-
-
-# The commands that only look at a source.
 
 
 def profile(
@@ -138,15 +124,19 @@ def profile(
     check_language(language)
     if html and html.suffix.lower() not in (".html", ".htm"):  # So that no slip can overwrite a source or a plan.
         raise UsageError(f"The page cannot be saved as {html}. Give --html a name that ends in .html.")
-    if html and html.exists() and Path(source).exists() and html.samefile(source):
+    if html and _is_the_source(html, source):
         raise UsageError(f"{html} is the source. Choose another file for the page.")
-    found = api.profile(source, plan, key=key, locale=locale, sample=sample, engine=engine, encoding=encoding)
+    described = api.profile(source, plan, key=key, locale=locale, sample=sample, engine=engine, encoding=encoding)
     if html:
-        _save_page(html, found.to_html(language, masked=not unmask))
+        _save_page(html, described.to_html(language, masked=not unmask))
     if as_json:
-        print_json(found.to_dict())
+        print_json(described.to_dict())
     elif not html:
-        show(profile_screen(found))
+        show(profile_screen(described))
+
+
+def _is_the_source(file: Path, source: str) -> bool:
+    return file.exists() and Path(source).exists() and file.samefile(source)
 
 
 def _save_page(file: Path, page: str) -> None:
@@ -174,37 +164,36 @@ def plan(
     engine: EngineName = None,
 ) -> None:
     """Propose a plan to review and keep."""
-    from lakewash import api
+    from lakewash.commands import profile as profile_command
+    from lakewash.commands.plans import Options
+    from lakewash.plan import Plan
 
-    if output and output.exists() and Path(source).exists() and output.samefile(source):
+    if output and _is_the_source(output, source):
         raise UsageError(f"{output} is the source. Choose another file for the plan.")
     if update and (table or key or locale or engine):
         raise UsageError(
             "--update keeps the plan's own table, key and locale, and runs on Polars. Leave those options out."
         )
     if update:
-        proposed, told = api.update(source, update, encoding=encoding)
-        say("\n".join(told) or "The plan already covers this source.")
+        proposed, changes = profile_command.update(source, Plan.load(update), encoding)
+        say("\n".join(changes) or "The plan already covers this source.")
     else:
-        proposed = api.propose(source, table=table, key=key, locale=locale, engine=engine, encoding=encoding)
-    if (
-        output
-        and output != update
-        and output.is_file()
-        and not force
-        and output.read_bytes() not in (b"", proposed.to_yaml().encode())
-    ):
+        proposed = profile_command.propose(source, Options.of(table, key, locale, engine, encoding=encoding))
+    if output and output != update and not force and _holds_other_text(output, proposed.to_yaml()):
         raise UsageError(
             f"{output} exists, and may hold your edits. Use --update {output} to keep them, or --force to overwrite it."
         )
-    if file := output or update:
+    file = output or update
+    if file:
         proposed.save(file)
         say(f"Saved {file}. To apply it: lakewash clean SOURCE --plan {file}")
     else:
         sys.stdout.buffer.write(proposed.to_yaml().encode())
 
 
-# The command that edits a plan in the browser.
+def _holds_other_text(file: Path, text: str) -> bool:
+    """Whether writing the text to that file would lose what it holds now."""
+    return file.is_file() and file.read_bytes() not in (b"", text.encode())
 
 
 def review(
@@ -233,13 +222,17 @@ def review(
     from lakewash.review.server import open_editor, serving
 
     options = Options.of(table, key, locale, None, encoding=encoding)
-    to = Destination.of(out, replace, append, purge)
-    with open_editor(source, plan, options, to) as editor, serving(editor, port) as served, suppress(KeyboardInterrupt):
+    destination = Destination.of(out, replace, append, purge)
+    with (
+        open_editor(source, plan, options, destination) as editor,
+        serving(editor, port) as served,
+        suppress(KeyboardInterrupt),
+    ):
         if hasattr(signal, "SIGHUP"):  # So that closing the terminal leaves no copy of the source behind.
             signal.signal(signal.SIGHUP, signal.default_int_handler)
         say(f"Reviewing {source}. Saving writes {editor.file.path}. Press Ctrl+C to stop.")
         print(served.url, flush=True)
-        if not no_browser:  # A browser in the terminal would not return.
+        if not no_browser:  # In a thread, since a browser that runs in the terminal would not return.
             Thread(target=webbrowser.open, args=[served.launch_url], daemon=True).start()
         while served.thread.is_alive():
             served.thread.join(0.5)

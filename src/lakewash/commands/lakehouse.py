@@ -46,7 +46,7 @@ class Lakehouse:
         """A table's store and output. `NAME` stands for `NAME_cleaned` if there is no table of that very name."""
         folder = self.folder_of(name) or self.folder_of(f"{name}_cleaned")
         if not folder:
-            raise UsageError(f"{self.location} has no table {name}. {nearest(name, [*self.tables])}")
+            raise UsageError(f"{self.location} has no table {name}. {nearest(name, list(self.tables))}")
         stem, output = _stem_and_output(folder.name)
         target = replace(self._store.target, schema=folder.parent.name or None, name=stem)
         return replace(self._store, target=target, writer=self._store.writer.relocated(target)), output
@@ -76,11 +76,12 @@ def find_table(table: str, lakehouse: str | None) -> tuple[Store[DeltaRsWriter],
             str(home or path.parent), stem, schema, schema_exists=bool(schema), path=str(path.with_name(stem))
         )
         return open_store(destination, _NO_SCRATCH), output
-    found = Lakehouse(lakehouse or DEFAULT_LAKEHOUSE)
+    searched = Lakehouse(lakehouse or DEFAULT_LAKEHOUSE)
     cleaned = f"{table}_cleaned"
-    return found.table(cleaned if found.folder_of(cleaned) else table)
+    return searched.table(cleaned if searched.folder_of(cleaned) else table)
 
 
 def _stem_and_output(name: str) -> tuple[str, str]:
+    """Split `clientes_rejects` into `clientes` and `rejects`. A table with no such ending has the output `""`."""
     stem, _, output = name.rpartition("_")
     return (stem, output) if stem and output in OUTPUTS else (name, "")

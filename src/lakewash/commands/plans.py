@@ -1,4 +1,4 @@
-"""Settle which plan a run uses."""
+"""Settle which plan a run uses: the one given or a proposed one, with the caller's options written into it."""
 
 import os
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ Key = str | Sequence[str]
 
 @dataclass(frozen=True)
 class Options:
-    """What the caller said beside the plan. Each overrides the plan's own line."""
+    """The options of a run. Those that a plan also has override the plan's."""
 
     table: str | None = None
     key: Sequence[str] = ()
@@ -47,11 +47,13 @@ class Options:
         encoding: str | None = None,
         unmask: bool = False,
     ) -> Self:
+        """Make the options from a command's arguments. `key` is a list of columns, or their names between commas."""
         columns = [name.strip() for name in key.split(",") if name.strip()] if isinstance(key, str) else key
         return cls(table, columns, locale, Engine(engine, master), accept_suggestions, encoding, unmask)
 
 
 def given_plan(plan: PlanSource) -> Plan | None:
+    """The plan that the caller gave, loaded if it was given as a path."""
     if not isinstance(plan, Plan | str | os.PathLike | None):
         raise UsageError(f"The plan must be a Plan or a path, not a {type(plan).__name__}. See Plan.parse.")
     return plan if plan is None or isinstance(plan, Plan) else Plan.load(plan)
@@ -72,13 +74,17 @@ def with_options(plan: Plan | None, options: Options) -> Plan:
         plan.read = _with_encoding(plan.read, options.encoding)
     if options.key:
         plan.duplicates = plan.duplicates or Duplicates(keep="distinct")
-        plan.duplicates.keep = "distinct" if plan.duplicates.keep == "all" else plan.duplicates.keep
-        plan.duplicates.key = [*options.key]
+        if plan.duplicates.keep == "all":
+            plan.duplicates.keep = "distinct"
+        plan.duplicates.key = list(options.key)
     return plan
 
 
 def _with_encoding(read: Read, encoding: str) -> Read:
-    """What the user names is taken on trust, so it is not spelled as a detected Windows-1252 is."""
+    """The read settings with an encoding that the user named.
+
+    A named encoding is taken on trust, so Windows-1252 gets another spelling than the one that detection gives it.
+    """
     encoding = WESTERN_BY_NAME if encoding == WESTERN else encoding
     try:
         return Read.model_validate(read.model_dump(exclude_unset=True) | {"encoding": encoding})
@@ -89,7 +95,7 @@ def _with_encoding(read: Read, encoding: str) -> Read:
 
 
 def proposal(source: OpenSource, start: Plan) -> Proposal:
-    """`start` is an empty plan with the options in it."""
+    """Propose a plan for an open source. `start` is an empty plan with the options in it."""
     progress.stage("Proposing a plan")
     known = Plan(
         version=1,
@@ -97,15 +103,24 @@ def proposal(source: OpenSource, start: Plan) -> Proposal:
         locale=start.locale,
         read=source.source.read,
     )
-    doubted = {one.column for one in source.source.findings if one.topic == "unproven_decimal_mark" and one.column}
+    unproven_decimals = {
+        finding.column
+        for finding in source.source.findings
+        if finding.topic == "unproven_decimal_mark" and finding.column
+    }
     key = start.duplicates.key if start.duplicates else ()
-    proposed = propose(source.table, known, key, doubted, source.source.native)
+    proposed = propose(source.table, known, key, unproven_decimals, source.source.native)
     if start.accepting:
         proposed.plan.accept_suggestions()
     return proposed
 
 
 def plan_to_use(source: OpenSource, start: Plan, given: bool, earlier: Plan | None = None) -> Plan:
+    """The plan that a run applies to an open source.
+
+    If `start` was `given` by the user, it is completed from the data, and from the `earlier` plan of a table that is
+    being appended to. Otherwise it holds only the options, and a plan is proposed.
+    """
     if not given:
         return proposal(source, start).plan
     for name, spec in start.columns.items():

@@ -1,4 +1,4 @@
-"""The runs that only look at a source: profile, propose and update."""
+"""The commands that read a source and write no table: propose, update, profile, and the plan for notebooks."""
 
 import math
 import re
@@ -21,46 +21,59 @@ from lakewash.storage.lakehouse import DEFAULT_SCHEMA
 
 
 def propose(location: object, options: Options) -> Plan:
+    """Propose a plan for the source at `location`."""
     start = with_options(None, options)
     with open_on_engine(location, start.read, options.engine) as source:
         return proposal(source, start).plan
 
 
 def update(location: object, plan: Plan, encoding: str | None = None) -> tuple[Plan, list[str]]:
-    """The file is read as the plan says or, if that no longer fits, as it is now saved."""
+    """Bring a plan up to date with its source. Returns the new plan, and a line for each thing done or left.
+
+    The file is read as the plan says or, if that no longer fits, as it is now saved.
+    """
     if encoding:
         plan = with_options(plan, Options(encoding=encoding))
     try:
-        return _updated(location, plan, plan.read)
+        return _update_reading_as(location, plan, plan.read)
     except DataError:
-        return _updated(location, plan, Read(encoding=encoding))
+        return _update_reading_as(location, plan, Read(encoding=encoding))
 
 
-def _updated(location: object, plan: Plan, read: Read) -> tuple[Plan, list[str]]:
+def _update_reading_as(location: object, plan: Plan, read: Read) -> tuple[Plan, list[str]]:
+    """Update the plan from the source as `read` reads it, and try the result to see whether it would still stop."""
     with open_on_engine(location, read, Engine()) as source:
         fresh = proposal(source, Plan(version=1, locale=plan.locale)).plan
-        updated, told = plan_update.update(plan, fresh, misread=read != plan.read)
+        updated, changes = plan_update.update(plan, fresh, misread=read != plan.read)
         try:
             used = plan_to_use(source, updated.checked_copy(), True)
             run(source.table, used, counts_only=True, unmask=True).stop_if_broken()
         except (DataError, PlanError) as error:
-            told += [f"still stops: {line}" for line in str(error).splitlines() if not line.startswith("Nothing was")]
-    return updated, told
+            changes += [
+                f"still stops: {line}" for line in str(error).splitlines() if not line.startswith("Nothing was")
+            ]
+    return updated, changes
 
 
 def profile(location: object, plan: Plan | None, options: Options, sample: int | str | None) -> Profile:
+    """Profile a source, or a sample of it, under the given plan or a proposed one."""
     start = with_options(plan, options)
     with open_on_engine(location, start.read, options.engine) as source:
         total = source.table.count()
-        if (size := _sample_size(sample, total)) < total:
+        size = _sample_size(sample, total)
+        if size < total:
             source = replace(source, table=source.table.sample(size))
+        # Even with a given plan, the roles of the columns come from a proposal.
         proposed = proposal(source, start if plan is None else Plan(version=1, locale=start.locale))
-        used = complete(source.table, start) if plan else proposed.plan
-        used.stop_if = used.stop_if if plan else Limits()
+        if plan:
+            used = complete(source.table, start)
+        else:
+            used = proposed.plan
+            used.stop_if = Limits()  # The user set no limit, so none is reported as broken.
         outcome = run(source.table, used, counts_only=True, sampled=True)
         name = used.table or source.source.name
         progress.stage("Describing")
-        found = Profile(
+        unmasked = Profile(
             name=name,
             rows=outcome.counts["rows_in"],
             sampled_from=total if size < total else None,
@@ -70,34 +83,47 @@ def profile(location: object, plan: Plan | None, options: Options, sample: int |
             outlook=summarise("checked", name, source.source, replace(outcome, unmask=True)),
         )
         summary = summarise("checked", name, source.source, outcome)
-        return replace(found, masked=disclosed(found, outcome.disclosure, summary))
+        return replace(unmasked, masked=disclosed(unmasked, outcome.disclosure, summary))
 
 
 def _sample_size(sample: int | str | None, total: int) -> int:
+    """The number of rows that `sample`, a count or a percentage, asks for out of `total`."""
     if sample is None:
         return total
-    if not re.fullmatch(r"[0-9]+|[0-9]*\.?[0-9]+%", text := str(sample)) or not float(text.rstrip("%")):
+    text = str(sample)
+    if not re.fullmatch(r"[0-9]+|[0-9]*\.?[0-9]+%", text) or float(text.removesuffix("%")) == 0:
         raise UsageError("--sample takes a number of rows, such as 10000, or a share, such as 5%.")
-    return math.ceil(total * float(text[:-1]) / 100) if text.endswith("%") else int(text)
+    if text.endswith("%"):
+        return math.ceil(total * float(text.removesuffix("%")) / 100)
+    return int(text)
 
 
 def plan_for_notebooks(
     location: str | None, plan: Plan | None, options: Options, table: str | None
 ) -> tuple[Plan, dict[str, Type] | None, str]:
-    """The plan, the types of the source's columns if there is a source, and the table that the notebooks read."""
+    """Work out what notebooks are generated from.
+
+    Returns the plan, the types of the source's columns if there is a source, and the table that the notebooks read.
+    """
     start = with_options(plan, options)
     if table and not re.fullmatch(r"(\w+\.)?\w+", table, re.ASCII):
         raise UsageError("--table takes NAME or SCHEMA.NAME, in ASCII letters, digits and underscores.")
     if location is None:
-        if not (plan and (name := table or start.table)):
+        name = table or start.table
+        if not (plan and name):
             raise UsageError("Give a SOURCE, or --plan FILE with a table in it or in --table.")
         return start, None, name
     with open_on_engine(location, start.read, options.engine) as source:
         used = plan_to_use(source, start, plan is not None)
         types = {name: column.type for name, column in source.table.columns.items()}
-    name = table_name(source.source.name)
-    folder = Path(location).resolve().parent
-    schema = folder.name if folder.parent.name == "Tables" and folder.name != DEFAULT_SCHEMA else None
     if table and not plan:
-        used.table = table.rpartition(".")[2].lower()
-    return used, types, table or (f"{schema}.{name}" if schema else name)
+        used.table = table.rpartition(".")[-1].lower()
+    return used, types, table or _qualified(table_name(source.source.name), location)
+
+
+def _qualified(name: str, location: str) -> str:
+    """A table's name, with its schema if it lies in `Tables/SCHEMA/` and that is not the default schema."""
+    folder = Path(location).resolve().parent
+    if folder.parent.name == "Tables" and folder.name != DEFAULT_SCHEMA:
+        return f"{folder.name}.{name}"
+    return name

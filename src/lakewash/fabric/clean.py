@@ -1,4 +1,4 @@
-"""Clean one table on Fabric: look at it, deploy its notebook and run it."""
+"""Clean one table on Fabric's Spark: plan it from a sample, and run notebooks that are deployed only for the run."""
 
 import json
 import re
@@ -10,9 +10,9 @@ from lakewash.commands.plans import Options, proposal, with_options
 from lakewash.commands.source import Engine, open_on_engine
 from lakewash.errors import DataError, LakewashError, StorageError, UsageError
 from lakewash.expr import Type
-from lakewash.fabric.deployment import Visits
-from lakewash.fabric.items import validated
+from lakewash.fabric.deployment import TemporaryDeployments
 from lakewash.fabric.jobs import Interrupted, Job, Value
+from lakewash.fabric.notebooks import parse_notebook
 from lakewash.fabric.rest import Json
 from lakewash.fabric.tables import LakehouseTable
 from lakewash.findings import Finding
@@ -23,11 +23,9 @@ from lakewash.storage.onelake.address import Address
 from lakewash.storage.onelake.client import OneLake
 from lakewash.storage.onelake.source import sample_table
 
-# What a sample says of a table: its columns' types and roles, and a plan for it.
-
 
 @dataclass(frozen=True)
-class Look:
+class TablePlan:
     """A plan for a table, with the types of its columns."""
 
     plan: Plan
@@ -38,20 +36,19 @@ class Look:
     """How many rows were seen, if not all."""
 
 
-def look(lake: OneLake, table: LakehouseTable, size: int, options: Options, given: Plan | None = None) -> Look:
+def plan_table(
+    lake: OneLake, table: LakehouseTable, size: int, options: Options, given: Plan | None = None
+) -> TablePlan:
     """Propose a plan from a sample of up to `size` rows. With a plan `given`, only the columns are read."""
     start = with_options(given, options)
-    seen = sample_table(lake, table.address, 0 if given else size)
-    with open_on_engine(seen.rows, start.read, Engine()) as source:
+    sample = sample_table(lake, table.address, 0 if given else size)
+    with open_on_engine(sample.rows, start.read, Engine()) as source:
         types = {name: column.type for name, column in source.table.columns.items()}
         if given:
-            return Look(start, types, {}, None)
+            return TablePlan(start, types, {}, None)
         start.table = start.table or table_name(table.name)
         proposed = proposal(source, start)
-        return Look(proposed.plan, types, proposed.roles, None if seen.whole else seen.rows.height)
-
-
-# Clean a lakehouse table on Fabric's Spark, with notebooks that are there only for the run.
+        return TablePlan(proposed.plan, types, proposed.roles, None if sample.whole else sample.rows.height)
 
 
 @dataclass(frozen=True)
@@ -64,73 +61,80 @@ class Task:
     summary_file: Address
 
 
-def tasks(table: LakehouseTable, look: Look, *, steps: bool, replace: bool, purge: bool, restart: bool) -> list[Task]:
+def make_tasks(
+    table: LakehouseTable, planned: TablePlan, *, steps: bool, replace: bool, purge: bool, restart: bool
+) -> list[Task]:
     """The notebooks that clean a table, in order. All are made and validated before any is deployed."""
-    made = notebooks.generate(look.plan, table=str(table), types=look.types, lakehouse=table.lakehouse.name)
+    generated = notebooks.generate(planned.plan, table=str(table), types=planned.types, lakehouse=table.lakehouse.name)
     if steps:
-        chosen = {step: notebook for step, notebook in made.items() if step != "clean"}
+        chosen = {step: notebook for step, notebook in generated.items() if step != "clean"}
     else:
-        chosen = {"clean": made["clean"]}
+        chosen = {"clean": generated["clean"]}
     if not chosen:
         raise UsageError("The step notebooks cannot mask or drop a column, as this plan does. Leave out --steps.")
-    run, planned = run_id(), []
-    output_name = table.name if steps else look.plan.table or table.name
+    run = run_id()
+    output_name = table.name if steps else planned.plan.table or table.name
     folder = table.runs(output_name.lower())
     switches = {"APPLY_FIX": True, "REPLACE": replace, "PURGE": purge, "RESTART": restart}
+    tasks = []
     for step, node in chosen.items():
-        notebook = validated(notebooks.to_json(node), f"The notebook {step}")
+        notebook = parse_notebook(notebooks.to_json(node), f"The notebook {step}")
         switched_on = {name: True for name in _parameter_names(notebook) if switches.get(name)}
         if "RESTART" in switched_on:  # Only the first fix begins again; the others build on it.
             switches["RESTART"] = False
         step_run = f"{run}-{step}" if steps else run
         name = f"lakewash_{table_name(table.name)[:40]}_{step}_{run.replace('-', '_')}"
-        planned.append(Task(name, notebook, {**switched_on, "RUN_ID": step_run}, folder / step_run / "summary.json"))
-    return planned
+        tasks.append(Task(name, notebook, {**switched_on, "RUN_ID": step_run}, folder / step_run / "summary.json"))
+    return tasks
 
 
 def _parameter_names(notebook: Json) -> list[str]:
+    """The names that a notebook's parameters cell assigns."""
     cells = ("".join(cell["source"]) for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", []))
     return re.findall(r"(?m)^(\w+) = ", "\n".join(cells))
 
 
-def perform(visits: Visits, lake: OneLake, planned: list[Task]) -> Iterator[Json]:
+def run_tasks(deployments: TemporaryDeployments, lake: OneLake, tasks: list[Task]) -> Iterator[Json]:
     """Run the notebooks and yield their summaries, up to the first failure. An error says which are left deployed."""
     try:
-        for task in planned:
-            job, exit_value = visits.run(task.name, task.notebook, task.parameters)
-            yield _outcome(job, _parse_summary(exit_value) or _saved_summary(lake, task, visits), task)
+        for task in tasks:
+            job, exit_value = deployments.run(task.name, task.notebook, task.parameters)
+            yield _outcome(job, _parse_summary(exit_value) or _saved_summary(lake, task, deployments), task)
     except (LakewashError, KeyboardInterrupt) as error:
         cause = error if isinstance(error, LakewashError) else Interrupted("Interrupted.")
-        cause.args = (f"{cause}\n{visits.what_is_left()}",)
+        cause.args = (f"{cause}\n{deployments.what_is_left()}",)
         raise cause from None
 
 
-def _saved_summary(lake: OneLake, task: Task, visits: Visits) -> Json:
+def _saved_summary(lake: OneLake, task: Task, deployments: TemporaryDeployments) -> Json:
+    """The summary that the notebook saved in the lakehouse, for when Fabric gives no exit value."""
     try:
         return _parse_summary(lake.read(task.summary_file))
     except StorageError as error:
-        visits.tell(f"Cannot read the notebook's summary. {error}")
+        deployments.tell(f"Cannot read the notebook's summary. {error}")
         return {}
 
 
 def _parse_summary(text: str | bytes | None) -> Json:
+    """The summary in that JSON text, or an empty one if the text is anything else."""
     try:
-        found = json.loads(text or "")
+        summary = json.loads(text or "")
     except ValueError:
         return {}
-    return found if isinstance(found, dict) and "status" in found else {}
+    return summary if isinstance(summary, dict) and "status" in summary else {}
 
 
 def _outcome(job: Job, summary: Json, task: Task) -> Json:
     """The summary of a job that succeeded, or else its error. Fabric can lose one, so the notebook's comes first."""
     if summary.get("status") in ("stopped", "failed"):
-        message = re.sub(r"(REPLACE|PURGE|RESTART) = True", lambda found: f"--{found[1].lower()}", summary["message"])
+        # The command has options where a notebook has parameters.
+        message = re.sub(r"(REPLACE|PURGE|RESTART) = True", lambda match: f"--{match[1].lower()}", summary["message"])
         if summary["status"] == "failed":
             raise StorageError(f"The {summary['notebook']} notebook failed: {message}\n{job}")
         error = DataError(f"The {summary['notebook']} notebook stopped, and wrote nothing: {message}")
         error.findings = [
-            Finding(found["column"], found["rule"], found["count"], found["message"], found["level"])
-            for found in summary["findings"]
+            Finding(finding["column"], finding["rule"], finding["count"], finding["message"], finding["level"])
+            for finding in summary["findings"]
         ]
         raise error
     if job.failed:

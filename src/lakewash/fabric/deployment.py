@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lakewash.errors import LakewashError, StorageError
-from lakewash.fabric.items import Lakehouse, Tell, delete, deploy, find_notebook
+from lakewash.fabric.items import Lakehouse
 from lakewash.fabric.jobs import Interrupted, Job, Jobs, Value, stop, watch
-from lakewash.fabric.rest import Fabric, Json
+from lakewash.fabric.notebooks import delete, deploy, find_notebook
+from lakewash.fabric.rest import Fabric, Json, Tell
 from lakewash.storage.onelake.service import ServiceError
 
 
 @dataclass
-class Visits:
-    """The temporary deployments of one command.
+class TemporaryDeployments:
+    """The notebooks that one command deploys, runs and deletes.
 
     Each notebook has a name that was made up for this run, so whatever bears that name is ours to delete.
     """
@@ -70,11 +71,11 @@ class Visits:
         messages: list[str] = []
         try:
             if "id" not in entry:
-                found = find_notebook(self.fabric, self.lakehouse.workspace, entry["name"])
-                if not found:
+                deployed = find_notebook(self.fabric, self.lakehouse.workspace, entry["name"])
+                if not deployed:
                     self.left.remove(entry)
                     return [] if certain else [f"Fabric may yet finish creating {entry['name']}. If so, delete it."]
-                entry["id"] = found["id"]
+                entry["id"] = deployed["id"]
             jobs = self._jobs(entry)
             for started in [job] if job else jobs.all():
                 if started.active:

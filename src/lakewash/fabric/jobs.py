@@ -7,16 +7,31 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from lakewash.errors import LakewashError, StorageError, UsageError
-from lakewash.fabric.rest import POLL_SECONDS, Fabric, Json
+from lakewash.fabric.rest import POLL_SECONDS, Fabric, Json, Tell
 from lakewash.storage.onelake import clock
 from lakewash.storage.onelake.address import is_guid
 from lakewash.storage.onelake.clock import Deadline
 from lakewash.storage.onelake.service import ServiceError, describe_error
 
-# A notebook's parameters, from the command line to the job.
-
+APPEARING_SECONDS = 60
+"""How long Fabric may take to list a job that it has accepted."""
+CANCELLING_SECONDS = 180
+"""How long to wait for a cancelled job to end."""
+OUTAGE_SECONDS = 300
+"""How long Fabric may fail to answer before the wait for a job is given up."""
+REMINDER_SECONDS = 60
+"""How often the user is told a status that has not changed."""
+_ACTIVE = ("NotStarted", "InProgress")
+_ENDINGS = {
+    "Completed": "completed",
+    "Failed": "failed",
+    "Cancelled": "was cancelled",
+    "Deduped": "was skipped, since the notebook was already running",
+}
+"""The statuses of a job that has ended, each with its words in a message."""
 
 Value = str | int | float | bool
+"""The value of a notebook's parameter."""
 _READERS: dict[str, Callable[[str], Value]] = {
     "string": str,
     "int": int,
@@ -25,14 +40,14 @@ _READERS: dict[str, Callable[[str], Value]] = {
 }
 
 
-def parsed(texts: Iterable[str]) -> dict[str, Value]:
+def parse_parameters(texts: Iterable[str]) -> dict[str, Value]:
     """Read parameters that are each written `NAME=VALUE` or `NAME:TYPE=VALUE`."""
     values: dict[str, Value] = {}
     for text in texts:
-        found = re.fullmatch(r"(?s)([A-Za-z_][A-Za-z0-9_]*)(?::(string|int|float|bool))?=(.*)", text)
-        if not found:
+        match = re.fullmatch(r"(?s)([A-Za-z_][A-Za-z0-9_]*)(?::(string|int|float|bool))?=(.*)", text)
+        if not match:
             raise UsageError("--param takes NAME=VALUE, or NAME:TYPE=VALUE with string, int, float or bool.")
-        name, kind, written = found.groups()
+        name, kind, written = match.groups()
         if name in values:
             raise UsageError(f"The parameter {name} is given twice.")
         value = _read(kind, written) if kind else _inferred(written)
@@ -59,27 +74,12 @@ def _inferred(text: str) -> Value:
     return text
 
 
-def typed(values: Mapping[str, Value]) -> dict[str, dict[str, Value]]:
+def _with_types(values: Mapping[str, Value]) -> dict[str, dict[str, Value]]:
     """The parameters as a job's request has them."""
     return {
         name: {"value": value, "type": "string" if isinstance(value, str) else type(value).__name__}
         for name, value in values.items()
     }
-
-
-# Run a notebook, follow its job, and cancel it.
-
-
-APPEARING_SECONDS = 60
-CANCELLING_SECONDS = 180
-OUTAGE_SECONDS = 300
-_ACTIVE = ("NotStarted", "InProgress")
-_ENDINGS = {
-    "Completed": "completed",
-    "Failed": "failed",
-    "Cancelled": "was cancelled",
-    "Deduped": "was skipped, since the notebook was already running",
-}
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Job:
     ended: str | None = None
     reason: str | None = None
     pause: float = field(default=0, compare=False)
-    """How long Fabric asks to be left before the next look."""
+    """How long Fabric asks to be left before it is asked again."""
 
     @property
     def active(self) -> bool:
@@ -121,9 +121,11 @@ class Jobs:
         return f"workspaces/{self.workspace}/items/{self.notebook}/jobs"
 
     def all(self) -> list[Job]:
+        """Every job that Fabric lists for the notebook."""
         return [_job(body) for body in self.fabric.each(f"{self._path}/instances")]
 
     def get(self, job: str) -> Job:
+        """The job with that id, as it is now."""
         if not is_guid(job):
             raise UsageError(f"{job} is not a job's id. `lakewash fabric run` prints it.")
         reply = self.fabric.call("GET", f"{self._path}/instances/{job}")
@@ -132,7 +134,7 @@ class Jobs:
     def submit(self, parameters: Mapping[str, Value]) -> Job:
         """Start a job. Fabric has no idempotency key, so a request in doubt is repeated only if no new job appears."""
         known = {job.id for job in self.all()}
-        body = {"executionData": {"parameters": typed(parameters)}} if parameters else None
+        body = {"executionData": {"parameters": _with_types(parameters)}} if parameters else None
         for is_last_try in (False, True):
             try:
                 reply = self.fabric.call("POST", f"{self._path}/RunNotebook/instances", json=body)
@@ -220,12 +222,6 @@ def _utc(time: str | None) -> str | None:
     return f"{time[:19]}Z" if time else None
 
 
-# Wait for a job in view of the user, and leave none running unannounced.
-
-
-REMINDER_SECONDS = 60
-
-
 class Interrupted(LakewashError):
     """The user pressed Ctrl-C."""
 
@@ -233,22 +229,22 @@ class Interrupted(LakewashError):
     status = "interrupted"
 
 
-def watch(jobs: Jobs, job: Job, minutes: float, tell: Callable[[str], None]) -> Job:
+def watch(jobs: Jobs, job: Job, minutes: float, tell: Tell) -> Job:
     """Wait for a job to end, for up to `minutes`. The user is told its status when that changes, and once a minute."""
-    start = told_at = clock.now()
-    told = ""
+    start = reported_at = clock.now()
+    reported = ""
 
     def report(job: Job) -> None:
-        nonlocal told, told_at
-        if job.status != told or clock.now() - told_at >= REMINDER_SECONDS:
-            told, told_at = job.status, clock.now()
-            elapsed = int(told_at - start)
-            tell(f"  {elapsed // 60}:{elapsed % 60:02} {told}")
+        nonlocal reported, reported_at
+        if job.status != reported or clock.now() - reported_at >= REMINDER_SECONDS:
+            reported, reported_at = job.status, clock.now()
+            elapsed = int(reported_at - start)
+            tell(f"  {elapsed // 60}:{elapsed % 60:02} {reported}")
 
     return jobs.wait(job, minutes * 60, report)
 
 
-def stop(jobs: Jobs, job: Job, tell: Callable[[str], None]) -> tuple[bool, str]:
+def stop(jobs: Jobs, job: Job, tell: Tell) -> tuple[bool, str]:
     """Cancel a job. Returns whether it is known to have ended, and what to say of it."""
     tell(f"Cancelling job {job.id}. Press Ctrl-C to stop waiting.")
     try:

@@ -17,9 +17,9 @@ from ruamel.yaml import YAML
 
 import lakewash as lw
 from lakewash.errors import LakewashError, StorageError, UsageError
-from lakewash.notebooks.runtime.build import MOUNT, TOKEN_REQUEST
 from lakewash.plan import document
 from lakewash.readers.locations import is_url
+from lakewash.runtime.build import MOUNT, TOKEN_REQUEST
 from lakewash.storage.lakehouse import DEFAULT_SCHEMA, has_default_schema
 from lakewash.storage.onelake import credentials
 from lakewash.storage.onelake.address import Address
@@ -87,20 +87,20 @@ def _destination(parameter: str, value: str, default_lakehouse: str) -> tuple[st
         lakehouse, inside = str(address.lakehouse), "/".join(address.parts)
     else:
         lakehouse, inside = default_lakehouse, f"Tables/{value}"
-    found = re.fullmatch(r"(?:Tables/?(?:(?<=/)(?P<schema>\w+))?)?", inside)
-    if not found:
+    match = re.fullmatch(r"(?:Tables/?(?:(?<=/)(?P<schema>\w+))?)?", inside)
+    if not match:
         raise UsageError(f"{parameter} must be empty, a schema's name, or the URL of a lakehouse's Tables folder.")
-    if found["schema"] and is_url(lakehouse) and not _has_schemas(lakehouse):
-        raise UsageError(f"{parameter} names the schema {found['schema']}, but {lakehouse} has no schemas.")
-    return lakehouse, found["schema"]
+    if match["schema"] and is_url(lakehouse) and not _has_schemas(lakehouse):
+        raise UsageError(f"{parameter} names the schema {match['schema']}, but {lakehouse} has no schemas.")
+    return lakehouse, match["schema"]
 
 
 def _source(source: str, request: Request) -> str:
     """Where a source is. A path that ends in `Tables/NAME` means that table of the default lakehouse."""
-    found = _TABLE_PATH.search(source)
-    if is_url(source) or not found:
+    match = _TABLE_PATH.search(source)
+    if is_url(source) or not match:
         return _absolute(source, request)
-    table = found["table"]
+    table = match["table"]
     if "/" not in table and _has_schemas(request.lakehouse):
         table = f"{DEFAULT_SCHEMA}/{table}"
     return f"{request.lakehouse}/Tables/{table}"
@@ -130,6 +130,7 @@ def ask_notebook_for_token() -> str:
 
 
 def main(scratch: Path) -> None:
+    """Run the build that `request.json` in that folder asks for, and write `result.json` beside it."""
     credentials.use_storage_tokens(ask_notebook_for_token)
     request = Request(**json.loads((scratch / "request.json").read_text()))
     (scratch / "result.json").write_text(json.dumps(build(request, scratch)))

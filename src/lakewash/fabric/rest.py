@@ -1,6 +1,6 @@
 """The client for Fabric's REST API."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from lakewash.errors import StorageError
@@ -10,8 +10,12 @@ from lakewash.storage.onelake.credentials import FABRIC
 from lakewash.storage.onelake.service import Reply, Service, ServiceError, failure
 
 Json = dict[str, Any]
+Tell = Callable[[str], None]
+"""A function that shows the user a line of progress."""
 OPERATION_SECONDS = 900
+"""How long to wait for a long-running operation."""
 POLL_SECONDS = 10
+"""The time between two questions about an operation or a job, unless Fabric asks for another."""
 
 
 class Fabric(Service):
@@ -21,10 +25,11 @@ class Fabric(Service):
         super().__init__(FABRIC)
 
     def get(self, path: str) -> Json:
+        """The JSON at a path of the API."""
         return self.call("GET", path).body
 
     def each(self, path: str) -> Iterator[Json]:
-        """The entries of every page."""
+        """Yield the entries of a list, from every one of its pages."""
         page, followed = self.get(path), set()
         while True:
             yield from page.get("value", [])
@@ -37,7 +42,10 @@ class Fabric(Service):
             page = self.follow(link).body
 
     def finish(self, reply: Reply, *, result: bool = False) -> Json:
-        """Wait for what a 202 began. Its `Location` is on another host, so the operation is found by its id."""
+        """Wait for the operation that a 202 reply began, and return its `result` if that is wanted.
+
+        The reply's `Location` is on another host, so the operation is found by its id.
+        """
         if reply.response.status_code != 202:
             return reply.body
         operation = reply.header("x-ms-operation-id")

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from lakewash.errors import UsageError
 from lakewash.fabric import items
-from lakewash.fabric.items import Lakehouse, Tell
-from lakewash.fabric.rest import Fabric, Json
+from lakewash.fabric.items import Lakehouse
+from lakewash.fabric.rest import Fabric, Json, Tell
 from lakewash.storage.onelake.address import Address, segments
 from lakewash.storage.onelake.service import ServiceError
 
@@ -25,6 +25,7 @@ _FORMS = {
     rf"https://{_BUCKET}\.storage\.googleapis\.com{_PATH}": "googleCloudStorage",
     rf"(?:gs://|https://storage\.googleapis\.com/){_BUCKET}{_PATH}": "googleCloudStorage",
 }
+"""Each way to write the URL of outside storage, and the kind of shortcut that it stands for."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def create(
         if not connection:
             raise UsageError("Give --connection: the name or id of the Fabric connection that holds its credentials.")
         kind, region = source.kind, source.region
-        connection_id = items.id_of(fabric, "connection", connection, "connections")
+        connection_id = items.find_id(fabric, "connection", connection, "connections")
         target = {"location": source.location, "subpath": source.subpath, "connectionId": connection_id}
     warning = _egress_warning(kind, region, _region_of(fabric, lakehouse.workspace))
     if warning:
@@ -77,7 +78,7 @@ def create(
         raise
 
 
-def every(fabric: Fabric, lakehouse: Lakehouse) -> list[Json]:
+def list_shortcuts(fabric: Fabric, lakehouse: Lakehouse) -> list[Json]:
     """The path, type and URL of each of a lakehouse's shortcuts."""
     return [_described(shortcut) for shortcut in fabric.each(_path(lakehouse))]
 
@@ -109,9 +110,9 @@ def _onelake_target(fabric: Fabric, address: Address) -> tuple[Json, str | None]
     listing = f"workspaces/{workspace}/items"
     if name:
         alike = (entry for entry in fabric.each(listing) if entry["type"].lower() == kind.lower())
-        item = items.named(kind.lower(), name, alike)["id"]
+        item = items.find_by_name(kind.lower(), name, alike)["id"]
     else:
-        item = items.id_of(fabric, "item", address.item, listing)
+        item = items.find_id(fabric, "item", address.item, listing)
     return {"workspaceId": workspace, "itemId": item, "path": "/".join(address.parts)}, _region_of(fabric, workspace)
 
 
@@ -139,22 +140,24 @@ def _egress_warning(kind: str, source: str | None, capacity: str | None) -> str 
 def _described(shortcut: Json) -> Json:
     """A shortcut's path, type and URL."""
     targets = ((kind, target) for kind, target in shortcut["target"].items() if isinstance(target, dict))
-    kind, to = next(targets, ("", {}))
+    kind, target = next(targets, ("", {}))
     if kind == "oneLake":
-        url = f"{Address(to['workspaceId'], to['itemId'])}/{to['path'].strip('/')}"
+        url = f"{Address(target['workspaceId'], target['itemId'])}/{target['path'].strip('/')}"
     else:
-        url = "/".join(to[key].strip("/") for key in ("location", "bucket", "subpath") if to.get(key)).rstrip("/")
+        parts = [target[key].strip("/") for key in ("location", "bucket", "subpath") if target.get(key)]
+        url = "/".join(parts).rstrip("/")
     path = f"{shortcut['path'].strip('/')}/{shortcut['name']}"
     return {"path": path, "type": shortcut["target"].get("type", kind), "url": url}
 
 
 def _external_target(url: str, region: str | None) -> ExternalTarget:
+    """Read the URL of storage outside Fabric. A region in the URL wins over the one given."""
     if "?" in url:  # Not repeated in the message, since it may hold a signature.
         raise UsageError("Leave the `?` and what follows it out of the URL. The connection holds the credentials.")
     for form, kind in _FORMS.items():
-        found = re.fullmatch(form, url, re.IGNORECASE)
-        if found:
-            parts = found.groupdict()
+        match = re.fullmatch(form, url, re.IGNORECASE)
+        if match:
+            parts = match.groupdict()
             path = "/".join(filter(None, [parts.get("container"), (parts["path"] or "").strip("/")]))
             subpath = "/" + (unquote(path) if url.lower().startswith("https") else path)
             region = parts.get("region") or region
@@ -166,6 +169,7 @@ def _external_target(url: str, region: str | None) -> ExternalTarget:
 
 
 def _location(kind: str, parts: dict[str, str], subpath: str, region: str | None) -> str:
+    """The address of the account or bucket, in the form that Fabric takes."""
     name = parts["name"].lower()
     if kind == "googleCloudStorage":
         return f"https://{name}.storage.googleapis.com"

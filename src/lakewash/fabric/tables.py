@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lakewash.fabric.items import Lakehouse, named
+from lakewash.fabric.items import Lakehouse, find_by_name
 from lakewash.storage.lakehouse import Target
 from lakewash.storage.onelake.address import Address
 from lakewash.storage.onelake.client import OneLake
@@ -29,7 +29,7 @@ class LakehouseTable:
         return self.lakehouse.address / Target(Path(), self.schema, output_name).runs
 
 
-def tables(lake: OneLake, lakehouse: Lakehouse) -> list[LakehouseTable]:
+def list_tables(lake: OneLake, lakehouse: Lakehouse) -> list[LakehouseTable]:
     """All the tables of a lakehouse, in order of name."""
 
     def folders(folder: Address) -> list[str]:
@@ -38,18 +38,18 @@ def tables(lake: OneLake, lakehouse: Lakehouse) -> list[LakehouseTable]:
     root = lakehouse.address / "Tables"
     if not lakehouse.default_schema:
         return [LakehouseTable(lakehouse, None, name) for name in folders(root)]
-    found = []
+    tables = []
     for schema in folders(root):
         names = folders(root / schema)
         if "_delta_log" not in names:  # A table outside any schema has no name in Spark.
-            found += [LakehouseTable(lakehouse, schema, name) for name in names]
-    return found
+            tables += [LakehouseTable(lakehouse, schema, name) for name in names]
+    return tables
 
 
-def table(lake: OneLake, lakehouse: Lakehouse, given: str) -> LakehouseTable:
+def find_table(lake: OneLake, lakehouse: Lakehouse, given: str) -> LakehouseTable:
     """Find a table by `NAME` or `SCHEMA.NAME`. A bare name is in the default schema."""
     if lakehouse.default_schema and "." not in given:
         given = f"{lakehouse.default_schema}.{given}"
-    choices = ({"name": str(candidate), "table": candidate} for candidate in tables(lake, lakehouse))
-    found: LakehouseTable = named(f"table in {lakehouse.name}", given, choices, "name")["table"]
-    return found
+    choices = ({"name": str(candidate), "table": candidate} for candidate in list_tables(lake, lakehouse))
+    table: LakehouseTable = find_by_name(f"table in {lakehouse.name}", given, choices, "name")["table"]
+    return table

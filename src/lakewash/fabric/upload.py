@@ -10,7 +10,7 @@ from lakewash.storage.onelake.address import Address, segments
 from lakewash.storage.onelake.client import OneLake
 
 
-def destinations(
+def plan_uploads(
     lake: OneLake, lakehouse: Address, paths: Sequence[Path], to: str, replace: bool
 ) -> dict[Address, Path]:
     """The local file for each address in the folder `to`. Every clash is found before anything is sent."""
@@ -18,20 +18,20 @@ def destinations(
     if parts[:1] == ("Files",):
         parts = parts[1:]
     folder = lakehouse / "Files" / "/".join(parts)
-    found: dict[Address, Path] = {}
+    uploads: dict[Address, Path] = {}
     for path in paths:
         for name, file in _files(path).items():
-            if found.setdefault(folder / name, file) != file:
-                raise UsageError(f"Both {found[folder / name]} and {file} would become {name}. Upload them apart.")
-    parents = dict.fromkeys(address.parent for address in found)
+            if uploads.setdefault(folder / name, file) != file:
+                raise UsageError(f"Both {uploads[folder / name]} and {file} would become {name}. Upload them apart.")
+    parents = dict.fromkeys(address.parent for address in uploads)
     entries = {parent: lake.entries(parent) or {} for parent in parents}
-    for address in found:
+    for address in uploads:
         exists = address.name in entries[address.parent]
         is_folder = entries[address.parent].get(address.name)
         if is_folder or (exists and not replace):
             advice = "is a folder. Choose another --to" if is_folder else "exists. Use --replace to overwrite it"
             raise UsageError(f"{'/'.join(address.parts)} {advice}. Nothing was uploaded.")
-    return found
+    return uploads
 
 
 def _files(path: Path) -> dict[Path, Path]:
@@ -45,7 +45,7 @@ def _files(path: Path) -> dict[Path, Path]:
     return {path.resolve().name / name: path / name for name in shown}
 
 
-def upload(lake: OneLake, file: Path, to: Address, replacing: bool) -> None:
+def upload_file(lake: OneLake, file: Path, to: Address, replacing: bool) -> None:
     """Upload one file. A replacement takes its name only when it is whole, so a failure spares the old file."""
     written = to.parent / f".{uuid.uuid4().hex}.partial" if replacing else to
     try:

@@ -1,8 +1,7 @@
 """The profile of a table: what each column holds, and what a clean would find."""
 
-import importlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -18,11 +17,16 @@ from lakewash.rules import blanks
 from lakewash.rules.statistics import median
 
 COMMONEST = 5
+"""How many of a column's commonest values are listed."""
+LONGEST_VALUE = 200
+"""The characters of such a value that are kept."""
 SAMPLE_ROWS = 5
 
 
 @dataclass(frozen=True)
 class Common:
+    """One of a column's commonest values, with its rows and their share of the table."""
+
     value: str
     count: int
     share: float
@@ -30,6 +34,8 @@ class Common:
 
 @dataclass(frozen=True)
 class ColumnProfile:
+    """What one column holds. `source` and `source_type` are as it was read, and `name` and `type` as it is cleaned."""
+
     source: str
     name: str
     role: str
@@ -48,6 +54,8 @@ class ColumnProfile:
 
 @dataclass(frozen=True)
 class Profile:
+    """The data of a profile. `lakewash.Profile` adds its page, and describes the public attributes."""
+
     name: str
     rows: int
     sampled_from: int | None
@@ -61,21 +69,14 @@ class Profile:
     """The same profile as it may be sent, which its page shows. This one has the values as they are."""
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the profile as plain lists and dictionaries: what `lakewash profile --json` prints."""
         fields = asdict(replace(self, masked=None))
         del fields["masked"]
         fields["suggestions"] = fields.pop("outlook")["suggestions"]
         return fields
 
-    def to_html(self, language: str | None = None, *, masked: bool = True) -> str:
-        """A page that stands alone, in `en` or `es`. Unless it is `masked`, it shows every value as it is."""
-        shown = self.masked if masked and self.masked else self
-        return str(importlib.import_module("lakewash.report").profile_report(shown, language))
-
-    def _repr_html_(self) -> str:
-        return str(importlib.import_module("lakewash.report").profile_html(self.masked or self))
-
     def __repr__(self) -> str:
-        """No values, since a notebook saves this beside what it shows."""
+        """The table and its counts. It has no values, since a notebook saves it beside the display."""
         return (
             f"<Profile of {self.name}: {self.rows:,} rows, {len(self.columns)} columns, {len(self.findings)} findings>"
         )
@@ -104,34 +105,53 @@ def disclosed(profile: Profile, disclosure: Disclosure, summary: Mapping[str, An
 
 
 def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) -> list[ColumnProfile]:
-    columns, rows = outcome.program.visible, outcome.counts["rows_in"]
-    asked = {state: _counts(state) | _statistics(state, roles.get(state.source)) for state in columns}
-    shown = [(state, ex.to_text(state.shown(state.identity[0]))) for state in columns if not state.value.type.opaque]
-    at_once = columns_at_once(rows)
-    common: dict[ColumnState, Counter[str]] = {}
-    for start in range(0, len(shown), at_once):  # First, since a tally shows the number of distinct values too.
-        common |= table.tally(dict(shown[start : start + at_once]), COMMONEST)
-    value = table.measure({one: one for figures in asked.values() for one in figures.values()})
+    """Profile each column that the plan keeps. `roles` says what each source column seems to hold."""
+    columns = outcome.program.visible
+    rows = outcome.counts["rows_in"]
+    counts = {state: _counts(state) for state in columns}
+    statistics = {state: _statistics(state, roles.get(state.source)) for state in columns}
+    # The tallies come first, since the table then knows the number of distinct values too.
+    commonest = _tally_commonest(table, columns, rows)
+    aggregates = [node for state in columns for node in (*counts[state].values(), *statistics[state].values())]
+    measured = table.measure({node: node for node in aggregates})
+
     profiles = []
-    for state, column in zip(columns, outcome.columns, strict=True):
-        figures = {name: value[one] for name, one in asked[state].items()}
-        counts = {name: figures.pop(name, None) for name in ("nulls", "empty", "whitespace", "missing", "distinct")}
+    for state, cleaned in zip(columns, outcome.columns, strict=True):
+        count = {name: measured[node] for name, node in counts[state].items()}
         profiles.append(
             ColumnProfile(
-                state.source,
-                state.name,
-                roles.get(state.source, "text"),
-                str(state.original.type),
-                column["type"],
-                commonest=[Common(text[:200], n, n / rows) for text, n in common.get(state, {}).items()],
-                statistics=figures,
-                **counts,
+                source=state.source,
+                name=state.name,
+                role=roles.get(state.source, "text"),
+                source_type=str(state.original.type),
+                type=cleaned["type"],
+                nulls=count["nulls"],
+                empty=count["empty"],
+                whitespace=count["whitespace"],
+                missing=count["missing"],
+                distinct=count.get("distinct"),
+                commonest=[
+                    Common(text[:LONGEST_VALUE], times, times / rows)
+                    for text, times in commonest.get(state, {}).items()
+                ],
+                statistics={name: measured[node] for name, node in statistics[state].items()},
             )
         )
     return profiles
 
 
+def _tally_commonest(table: Table[Any], columns: Sequence[ColumnState], rows: int) -> dict[ColumnState, Counter[str]]:
+    """The commonest values of each column that can be shown as text, a few columns at a time to bound the memory."""
+    texts = [(state, ex.to_text(state.shown(state.identity[0]))) for state in columns if not state.value.type.opaque]
+    at_once = columns_at_once(rows)
+    commonest: dict[ColumnState, Counter[str]] = {}
+    for start in range(0, len(texts), at_once):
+        commonest |= table.tally(dict(texts[start : start + at_once]), COMMONEST)
+    return commonest
+
+
 def sample_rows(table: Table[Any], outcome: Outcome[Any]) -> list[dict[str, str | None]]:
+    """The table's first rows as they were read, as text, and as far as the plan lets them be shown."""
     texts = {
         column.source: ex.to_text(column.shown(column.original))
         for column in outcome.program.visible
@@ -141,7 +161,9 @@ def sample_rows(table: Table[Any], outcome: Outcome[Any]) -> list[dict[str, str 
 
 
 def _counts(column: ColumnState) -> dict[str, Expr]:
-    raw, is_text = column.original, column.original.type == ex.TEXT
+    """The aggregates that count a column's missing and distinct values."""
+    raw = column.original
+    is_text = raw.type == ex.TEXT
     counts = {
         "nulls": ex.count(ex.is_null(raw)),
         "empty": ex.count(ex.eq(raw, "") if is_text else ex.FALSE),
@@ -154,17 +176,19 @@ def _counts(column: ColumnState) -> dict[str, Expr]:
 
 
 def _statistics(column: ColumnState, role: str | None) -> dict[str, Expr]:
+    """The aggregates for a column's range and, if it is a measure, its quartiles, mean and deviation."""
     value = ex.finite(column.identity[0])
-    measured = value.type.numeric and role not in ("code", "identifier")
-    if column.hidden or not (measured or value.type.temporal):
+    is_measure = value.type.numeric and role not in ("code", "identifier")
+    if column.hidden or not (is_measure or value.type.temporal):
         return {}
     exact = {"min": ex.minimum(value), "max": ex.maximum(value)}
-    rough = {}
-    if measured:
+    approximate = {}
+    if is_measure:
         exact |= {
             "q1": ex.quantile(value, Fraction(1, 4)),
             "median": median(value),
             "q3": ex.quantile(value, Fraction(3, 4)),
         }
-        rough = {"mean": ex.mean(value), "std": ex.deviation(value)}
-    return {"count": ex.count(ex.present(value))} | {name: ex.to_text(one) for name, one in exact.items()} | rough
+        approximate = {"mean": ex.mean(value), "std": ex.deviation(value)}
+    as_text = {name: ex.to_text(node) for name, node in exact.items()}
+    return {"count": ex.count(ex.present(value)), **as_text, **approximate}

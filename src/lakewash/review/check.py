@@ -17,52 +17,68 @@ from lakewash.findings import Finding
 from lakewash.plan import Plan
 from lakewash.readers import Source
 from lakewash.review.grid import Grid
-from lakewash.review.preview import collected
+from lakewash.review.preview import collect
 
 
 @dataclass(frozen=True)
 class Check:
+    """What a run of a plan would find in the whole table."""
+
     program: Program
     grid: Grid
     keyed: bool
+    """Whether the table has a unique `_row` of its own: one that the source carries, or else its key."""
     counts: dict[str, int]
     statistics: dict[str, dict[str, str]]
     findings: dict[str, Finding]
-    """By a name that outlasts an edit."""
-    behind: dict[str, pl.Series]
-    """For `rejected`, `changed` and each finding that is about rows: whether each row of the table is one of them."""
+    """Each finding, by a name that outlasts an edit."""
+    row_masks: dict[str, pl.Series]
+    """For `rejected`, `changed` and each finding that is about rows: whether each row of the table is among them."""
 
 
-def check(table: PolarsTable, source: Source, plan: Plan, earlier: AppendContext | None) -> Check:
-    outcome = run(table, plan, earlier, unmask=True, counts_only=True)
-    program, grid = outcome.program, Grid(outcome.program, outcome.keyed)
-    findings = _named(all_findings(source, outcome), program)
-    counted = {
-        (note.column, note.rule, note.level, str(note.message)): _counted(note.count) for note in program.metrics
-    }
-    conditions = {"rejected": ~grid.kept, "changed": grid.changed} | {
-        name: rows
-        for name, one in findings.items()
-        if (rows := counted.get((one.column, one.rule, one.level, one.message))) is not None
-    }
-    masks = collected(table, [*map(ex.holds, conditions.values())])
-    behind = dict(zip(conditions, masks, strict=False))
-    return Check(program, grid, outcome.keyed, outcome.counts, outcome.statistics, findings, behind)
+def check_plan(table: PolarsTable, source: Source, plan: Plan, append_context: AppendContext | None) -> Check:
+    """Run a plan for its counts alone, and then mark the rows behind each of them."""
+    outcome = run(table, plan, append_context, unmask=True, counts_only=True)
+    program = outcome.program
+    grid = Grid(program, outcome.keyed)
+    findings = _by_name(all_findings(source, outcome), program)
+    conditions = {"rejected": ~grid.kept, "changed": grid.changed} | _finding_conditions(findings, program)
+    masks = collect(table, [ex.holds(condition) for condition in conditions.values()])
+    row_masks = dict(zip(conditions, masks, strict=False))  # The last column, the row's number, is not needed.
+    return Check(program, grid, outcome.keyed, outcome.counts, outcome.statistics, findings, row_masks)
 
 
-def _named(findings: list[Finding], program: Program) -> dict[str, Finding]:
+def _by_name(findings: list[Finding], program: Program) -> dict[str, Finding]:
+    """Name each finding after its rule and its source column, with a number to tell apart those that share both."""
     sources = {column.name: column.source for column in program.column_states}
     seen: Counter[str] = Counter()
     named = {}
-    for one in findings:
-        name = f"{one.rule} {sources.get(one.column or '', '')}"
+    for finding in findings:
+        name = f"{finding.rule} {sources.get(finding.column or '', '')}"
         seen[name] += 1
-        named[f"{seen[name]} {name}"] = one
+        named[f"{seen[name]} {name}"] = finding
     return named
 
 
-def _counted(count: Expr) -> Expr | None:
-    """The rows that a note counts, if it counts rows. A note that is shown only in some case has them in its branch."""
-    while count.detail is Choice.CASE:
-        count = count.args[1]
-    return count.args[0] if count.scope == "aggregate" and count.args[0].type == ex.BOOLEAN else None
+def _finding_conditions(findings: dict[str, Finding], program: Program) -> dict[str, Expr]:
+    """For each finding that counts rows, the condition that picks them out. It is taken from the finding's metric."""
+    counted = {
+        (metric.column, metric.rule, metric.level, str(metric.message)): _counted_rows(metric.count)
+        for metric in program.metrics
+    }
+    conditions = {}
+    for name, finding in findings.items():
+        condition = counted.get((finding.column, finding.rule, finding.level, finding.message))
+        if condition is not None:
+            conditions[name] = condition
+    return conditions
+
+
+def _counted_rows(count: Expr) -> Expr | None:
+    """The condition whose rows a metric counts, or None if it counts something else."""
+    while count.detail is Choice.CASE:  # A metric that is reported only in some case has its count in that branch.
+        _condition, count, *_other_branches = count.args
+    if count.scope != "aggregate":
+        return None
+    counted = count.args[0]
+    return counted if counted.type == ex.BOOLEAN else None

@@ -1,4 +1,4 @@
-"""The lines that read a column as another type, from the evidence of all its rows."""
+"""The settings that read a column as another type, worked out from all its values."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from lakewash.rules.kind import Kind
 from lakewash.rules.kinds import date, number
 from lakewash.rules.verdicts import MOST_SHAPES
 
-_OF_A_TYPE = (
+_TYPE_SETTINGS = (
     "ambiguous",
     "could_be",
     "measure",
@@ -26,11 +26,12 @@ _OF_A_TYPE = (
     "country",
     "add_prefix",
 )
+"""The settings that belong to a column's type, and so are removed when it gets another."""
 
 
 @dataclass(frozen=True)
 class Answer:
-    """What the user says where the values do not."""
+    """The user's answers to what a column's values leave open: the decimal mark, the units and the date order."""
 
     decimal: str | None = None
     remove_units: bool = False
@@ -38,72 +39,97 @@ class Answer:
 
 
 class UnsettledError(Exception):
-    """The values can be read in more than one way. `what` is as in a column's `ambiguous`."""
+    """The values can be read in more than one way. `ambiguity` says how, in the words of a column's `ambiguous`."""
 
-    def __init__(self, what: str, question: str) -> None:
+    def __init__(self, ambiguity: str, question: str) -> None:
         super().__init__(question)
-        self.what = what
+        self.ambiguity = ambiguity
 
 
-def read_as(table: Table[Any], column: ColumnState, family: str, answer: Answer) -> dict[str, Any]:
-    """A setting that is None is to be removed. `decimal` takes the size that holds every value."""
-    settings: dict[str, Any] = dict.fromkeys(_OF_A_TYPE) | {"type": family}
+def settings_for_type(table: Table[Any], column: ColumnState, family: str, answer: Answer) -> dict[str, Any]:
+    """Work out the settings that give a column a type. A setting that is None is to be removed.
+
+    A `family` of `decimal` takes the size that holds every value. Raises `UnsettledError` if the values leave
+    something open that the `answer` does not settle.
+    """
+    settings: dict[str, Any] = dict.fromkeys(_TYPE_SETTINGS) | {"type": family}
     if column.spec.ambiguous in ("number", "date") and family != "text":  # Or its words would stop the run as drift.
         settings["on_invalid"] = column.spec.on_invalid or "clear"
     if family in number.KIND.types:
-        return settings | _number(_numbers_in(table, column), column, family, answer)
+        numbers = number_forms.weigh_numbers(_count_shapes(table, column, number.KIND))
+        return settings | _number_settings(numbers, column, family, answer)
     if family in date.KIND.types and not column.original.type.temporal:
-        settings |= _date(date_forms.weigh_dates(_shapes(table, column, date.KIND)), column, family, answer)
+        dates = date_forms.weigh_dates(_count_shapes(table, column, date.KIND))
+        settings |= _date_settings(dates, column, family, answer)
     return settings | {"outliers": None}
 
 
-def _numbers_in(table: Table[Any], column: ColumnState) -> number_forms.NumberEvidence:
-    return number_forms.weigh_numbers(_shapes(table, column, number.KIND))
+def _count_shapes(table: Table[Any], column: ColumnState, kind: Kind) -> Counter[str]:
+    """How many of the column's values have each shape that this kind of value tells apart."""
+    text = column.text
+    if text is None:
+        text = ex.to_text(prepare(column.source, column.original, column.spec).value)
+    return table.tally({"shapes": kind.evidence(text)}, MOST_SHAPES)["shapes"]
 
 
-def _shapes(table: Table[Any], column: ColumnState, kind: Kind) -> Counter[str]:
-    text = (
-        ex.to_text(prepare(column.source, column.original, column.spec).value) if column.text is None else column.text
-    )
-    return table.tally({0: kind.evidence(text)}, MOST_SHAPES)[0]
-
-
-def _number(found: number_forms.NumberEvidence, column: ColumnState, family: str, answer: Answer) -> dict[str, Any]:
-    written = column.original.type == ex.TEXT
-    units = number_forms.units_of(found.numbers)
-    if len(units) > 1 and not (answer.remove_units or column.spec.unit):
+def _number_settings(
+    evidence: number_forms.NumberEvidence, column: ColumnState, family: str, answer: Answer
+) -> dict[str, Any]:
+    spec = column.spec
+    units = number_forms.units_of(evidence.numbers)
+    if len(units) > 1 and not (answer.remove_units or spec.unit):
         raise UnsettledError("unit", f"The values of {column.name} have different units, which a number cannot hold.")
-    mark = answer.decimal or column.spec.decimal or number_forms.settle_mark(found, None) if written else "."
+    is_text = column.original.type == ex.TEXT
+    mark = _decimal_mark(evidence, column, answer) if is_text else "."
+    settings: dict[str, Any] = {
+        "type": _sized_decimal(evidence, column, mark) if family == "decimal" else family,
+        "decimal": mark if is_text and (evidence.marks or evidence.twofold) else None,
+        "unit": spec.unit or min(units, default=None),
+        "measure": spec.ambiguous == "code" or spec.measure or None,
+        "assumed": (spec.assumed and not answer.decimal) or None,
+    }
+    if answer.remove_units:
+        replacements = [step.model_dump(by_alias=True, exclude_defaults=True) for step in spec.replace]
+        replacements.append({"regex": number.UNIT_CHARACTERS})
+        settings |= {"unit": None, "replace": replacements, "keep_original": True}
+    return settings
+
+
+def _decimal_mark(evidence: number_forms.NumberEvidence, column: ColumnState, answer: Answer) -> str:
+    """The decimal mark that the user chose, or else the plan's, or else the one that the values prove."""
+    mark = answer.decimal or column.spec.decimal or number_forms.settle_mark(evidence, None)
     if mark is None:
         raise UnsettledError(
             "decimal", f"Values of {column.name} such as 1.234 can be read in two ways. Which is meant?"
         )
-    if family == "decimal":
-        fitting = number_forms.number_type(found.numbers or ["9"], mark)
-        family = fitting if fitting != "integer" else "integer" if column.spec.ambiguous else "decimal(18,2)"
-    settings: dict[str, Any] = {
-        "type": family,
-        "decimal": mark if written and (found.marks or found.twofold) else None,
-        "unit": column.spec.unit or min(units, default=None),
-        "measure": column.spec.ambiguous == "code" or column.spec.measure or None,
-        "assumed": (column.spec.assumed and not answer.decimal) or None,
-    }
-    if answer.remove_units:
-        earlier = [step.model_dump(by_alias=True, exclude_defaults=True) for step in column.spec.replace]
-        settings |= {"unit": None, "replace": [*earlier, {"regex": number.UNIT_CHARACTERS}], "keep_original": True}
-    return settings
+    return mark
 
 
-def _date(found: date_forms.DateEvidence, column: ColumnState, family: str, answer: Answer) -> dict[str, Any]:
-    spec, proven = column.spec, date_forms.proven_orders(found)
+def _sized_decimal(evidence: number_forms.NumberEvidence, column: ColumnState, mark: str) -> str:
+    """The type that holds every value.
+
+    Whole numbers are integers if the edit only settles an ambiguous column. Otherwise the user chose decimals.
+    """
+    fitting = number_forms.number_type(evidence.numbers or ["9"], mark)
+    if fitting == "integer" and not column.spec.ambiguous:
+        return "decimal(18,2)"
+    return fitting
+
+
+def _date_settings(
+    evidence: date_forms.DateEvidence, column: ColumnState, family: str, answer: Answer
+) -> dict[str, Any]:
+    spec = column.spec
     if spec.formats and not answer.order:
         return {"formats": spec.formats, "assumed": spec.assumed or None, "latest_year": spec.latest_year}
-    if found.orders and not answer.order and proven not in (["day"], ["month"]):
+    proven = date_forms.proven_orders(evidence)
+    if evidence.orders and not answer.order and proven not in (["day"], ["month"]):
         raise UnsettledError("order", f"The values of {column.name} do not settle the order. Which comes first?")
-    formats = date_forms.formats_in(found, answer.order or next(iter(proven), "day"))
-    short = any("yy" in one and "yyyy" not in one for one in formats)
+    formats = date_forms.formats_in(evidence, answer.order or next(iter(proven), "day"))
+    has_short_years = any("yy" in pattern and "yyyy" not in pattern for pattern in formats)
+    has_times = any("mm" in pattern for pattern in formats)
     return {
-        "type": "timestamp" if spec.ambiguous and any("mm" in one for one in formats) else family,
+        "type": "timestamp" if spec.ambiguous and has_times else family,
         "formats": formats or None,
-        "latest_year": (spec.latest_year or latest_year(column.source)) if short else None,
+        "latest_year": (spec.latest_year or latest_year(column.source)) if has_short_years else None,
     }

@@ -15,107 +15,128 @@ from lakewash.reserved import REASON, ROW, UNPARSED
 from lakewash.review.preview import PreviewRows
 from lakewash.rules.kind import RowCheck
 
-# What the grid shows: the cleaned table's columns for some rows, and what happened to each cell.
-
-
 Mark = Literal["rejected", "invalid", "changed", "flagged", "tidied"]
+"""What can happen to a cell. Each has its own colour."""
+
+BARS = 16
+"""The bars of a histogram."""
+COMMONEST = 3
+"""How many values the chart of any other column lists."""
+TAIL = 100
+"""Up to one value in this many, at each end, joins the outer bar if it lies so far out as to flatten the chart."""
 
 
 @dataclass(frozen=True)
 class GridColumn:
-    """A column that the plan adds has no `lane`."""
+    """A column of the cleaned table. `state` is None for a column that the plan adds."""
 
     name: str
     value: Expr
-    lane: ColumnState | None
+    state: ColumnState | None
 
     @property
     def original(self) -> Expr | None:
-        return ex.to_text(self.lane.shown(self.lane.original)) if self.lane else None
+        """The source's value as text, as far as the plan lets it be shown."""
+        return ex.to_text(self.state.shown(self.state.original)) if self.state else None
 
     @property
     def type(self) -> str:
-        stated = self.lane.spec.type if self.lane and not self.lane.mask else None
+        """The type as the plan names it, such as `email`, or else that of the cleaned value."""
+        stated = self.state.spec.type if self.state and not self.state.mask else None
         return stated or str(self.value.type)
 
     def marks(self) -> Iterator[tuple[Mark, RowCheck]]:
-        if column := self.lane:
-            rejecting = {one.rule for one in column.rejections}
-            yield from (("rejected" if one.rule in rejecting else "invalid", one) for one in column.violations)
-            yield from (("changed", one) for one in column.rewrites)
-            yield from (("flagged", one) for one in column.checks)
-            yield from (("tidied", one) for one in column.tidyings)
+        """Each check on the column's values, with the mark that it gives a cell."""
+        if self.state is None:
+            return
+        rejecting = {check.rule for check in self.state.rejections}
+        for check in self.state.violations:
+            yield ("rejected" if check.rule in rejecting else "invalid"), check
+        for check in self.state.rewrites:
+            yield "changed", check
+        for check in self.state.checks:
+            yield "flagged", check
+        for check in self.state.tidyings:
+            yield "tidied", check
 
 
 class Grid:
-    """Takes its expressions from the queries that a run writes. `keyed` says whether a `_row` of the source's stays."""
+    """The expressions behind the grid. They come from the queries that a run writes, so both give the same values.
+
+    A `_row` column of the source is shown only if the table is `keyed`, which means that its values are unique.
+    """
 
     def __init__(self, program: Program, keyed: bool) -> None:
         keeps_row = keyed and carried_row(program) is not None
         queries = outputs(program, ex.lit(keeps_row))
         cleaned, rejects = queries["cleaned"][0], queries["rejects"][0]
-        columns = iter(program.visible)
+        states = iter(program.visible)  # The cleaned table has these columns first, and then those that the plan adds.
         self.columns = [
-            GridColumn(name, value, next(columns, None))
+            GridColumn(name, value, next(states, None))
             for name, value in cleaned.columns.items()
             if keeps_row or name != ROW
         ]
         self.kept = cleaned.where
         self.changed = ex.any_of(*(part.where for part in queries["changes"]))
+        self.repeats = [metric.count for metric in program.metrics if metric.topic == "exact_repeats"]
         self._reason = rejects.columns[REASON]
-        self.repeats = [note.count for note in program.metrics if note.topic == "exact_repeats"]
-        self._line = rejects.columns.get(UNPARSED, ex.null(ex.TEXT))
+        self._unparsed_line = rejects.columns.get(UNPARSED, ex.null(ex.TEXT))
 
     @property
     def roots(self) -> list[Expr]:
-        marks = (one for column in self.columns for _, remark in column.marks() for one in (remark.rows, remark.shown))
-        return [self._reason, *self.repeats, *(column.value for column in self.columns), *marks]
+        """Every expression that the grid evaluates, so that `PreviewRows` can take what they need from the table."""
+        roots = [self._reason, *self.repeats, *(column.value for column in self.columns)]
+        for column in self.columns:
+            for _, check in column.marks():
+                roots += [check.rows, check.shown]
+        return roots
 
-    def of(self, sample: PreviewRows) -> dict[str, Any]:
-        """`unsure` lists the rows whose value, or whose fate, only the whole table can tell."""
+    def as_json(self, rows: PreviewRows) -> dict[str, Any]:
+        """The grid of those rows, for the page. Each `unsure` lists the rows whose fate, or value, is pending."""
         return {
-            "numbers": sample.numbers,
-            "reasons": sample.values(self._reason).to_list(),
-            "lines": sample.values(self._line).to_list(),
-            "unsure": sample.unsure(self._reason),
-            "columns": [_cells(column, sample) for column in self.columns],
+            "numbers": rows.numbers,
+            "reasons": rows.values(self._reason).to_list(),
+            "lines": rows.values(self._unparsed_line).to_list(),
+            "unsure": rows.pending(self._reason),
+            "columns": [_column_as_json(column, rows) for column in self.columns],
         }
 
 
-def _cells(column: GridColumn, sample: PreviewRows) -> dict[str, Any]:
+def _column_as_json(column: GridColumn, rows: PreviewRows) -> dict[str, Any]:
     text, original = ex.to_text(column.value), column.original
     return {
         "name": column.name,
-        "source": column.lane.source if column.lane else None,
+        "source": column.state.source if column.state else None,
         "type": column.type,
         "numeric": column.value.type.numeric,
-        "values": sample.values(text).to_list(),
-        "originals": None if original is None else sample.values(original).to_list(),
-        "unsure": sample.unsure(text),
-        "marks": [
-            {"mark": mark, "rule": remark.rule, "message": remark.message if remark.reported else "", "rows": rows}
-            for mark, remark in column.marks()
-            if (rows := sample.where(remark.rows & remark.shown))
-        ],
+        "values": rows.values(text).to_list(),
+        "originals": None if original is None else rows.values(original).to_list(),
+        "unsure": rows.pending(text),
+        "marks": _marks_as_json(column, rows),
     }
 
 
-# The small chart above each column, of the rows that are kept.
+def _marks_as_json(column: GridColumn, rows: PreviewRows) -> list[dict[str, Any]]:
+    """Each check that marks any of these rows, with their positions."""
+    marks = []
+    for mark, check in column.marks():
+        positions = rows.where(check.rows & check.shown)
+        if positions:
+            message = check.message if check.reported else ""
+            marks.append({"mark": mark, "rule": check.rule, "message": message, "rows": positions})
+    return marks
 
 
-BARS, COMMONEST = 16, 3
-TAIL = 100
-"""Up to one value in this many, at each end, joins the outer bar if it lies so far out as to flatten the chart."""
+def charts(grid: Grid, rows: PreviewRows) -> dict[str, dict[str, Any]]:
+    """The small chart above each column, of those rows that are kept."""
+    kept = rows.values(grid.kept)
+    return {column.name: _chart(column, rows, kept) for column in grid.columns}
 
 
-def charts(grid: Grid, sample: PreviewRows) -> dict[str, dict[str, Any]]:
-    kept = sample.values(grid.kept)
-    return {column.name: _chart(column, sample, kept) for column in grid.columns}
-
-
-def _chart(column: GridColumn, sample: PreviewRows, kept: pl.Series) -> dict[str, Any]:
-    texts = sample.values(ex.to_text(column.value)).filter(kept).rename("text")
-    invalid = sample.values(column.lane.invalid if column.lane else ex.FALSE).filter(kept)
+def _chart(column: GridColumn, rows: PreviewRows, kept: pl.Series) -> dict[str, Any]:
+    """A column's counts, with a histogram if it has many numbers or dates, and otherwise its commonest values."""
+    texts = rows.values(ex.to_text(column.value)).filter(kept).rename("text")
+    invalid = rows.values(column.state.invalid if column.state else ex.FALSE).filter(kept)
     counts = texts.drop_nulls().value_counts(name="rows").sort("rows", "text", descending=[True, False])
     chart = {
         "rows": len(texts),
@@ -124,27 +145,41 @@ def _chart(column: GridColumn, sample: PreviewRows, kept: pl.Series) -> dict[str
         "distinct": counts.height,
     }
     if (column.value.type.numeric or column.value.type.temporal) and counts.height > COMMONEST:
-        values = sample.values(column.value).filter(kept).to_physical().cast(pl.Float64)
-        points = pl.DataFrame({"at": values, "text": texts}).filter(values.is_finite()).sort("at")
-        if histogram := _histogram(points):
+        values = rows.values(column.value).filter(kept).to_physical().cast(pl.Float64)
+        points = pl.DataFrame({"value": values, "text": texts}).filter(values.is_finite()).sort("value")
+        histogram = _histogram(points)
+        if histogram:
             return chart | histogram
     return chart | {"commonest": counts.head(COMMONEST).rows()}
 
 
 def _histogram(points: pl.DataFrame) -> dict[str, Any] | None:
+    """The bars and end labels for sorted points, each a `value` and its `text`. None if they span no range."""
     if points.is_empty():
         return None
-    tail, at = points.height // TAIL, points["at"]
-    reach = (at[-1 - tail] - at[tail]) / 4
-    near = points.filter(at.is_between(at[tail] - reach, at[-1 - tail] + reach)) if reach else points
-    (low, first), (high, last) = near.row(0), near.row(-1)
+    values = points["value"]
+    near = _without_far_tails(points)
+    (low, low_text), (high, high_text) = near.row(0), near.row(-1)
     if not 0 < high - low < float("inf"):
         return None
-    inner = at.clip(low, high)
-    count = int(high - low) + 1 if high - low < 2 * BARS and (inner == inner.floor()).all() else BARS
-    bars = dict(((inner - low) / (high - low) * count).cast(pl.Int64).clip(0, count - 1).value_counts().rows())
+    clipped = values.clip(low, high)
+    has_few_whole_numbers = high - low < 2 * BARS and (clipped == clipped.floor()).all()
+    bar_count = int(high - low) + 1 if has_few_whole_numbers else BARS
+    bar_of_value = ((clipped - low) / (high - low) * bar_count).cast(pl.Int64).clip(0, bar_count - 1)
+    heights = dict(bar_of_value.value_counts().rows())
     return {
-        "bars": [bars.get(bar, 0) for bar in range(count)],
-        "from": "≤" * (at[0] < low) + first,
-        "to": "≥" * (at[-1] > high) + last,
+        "bars": [heights.get(bar, 0) for bar in range(bar_count)],
+        "from": f"≤{low_text}" if values[0] < low else low_text,
+        "to": f"≥{high_text}" if values[-1] > high else high_text,
     }
+
+
+def _without_far_tails(points: pl.DataFrame) -> pl.DataFrame:
+    """The sorted points, less those in the tails that lie beyond the rest by over a quarter of its range."""
+    values = points["value"]
+    tail = points.height // TAIL
+    low, high = values[tail], values[-1 - tail]
+    margin = (high - low) / 4
+    if not margin:
+        return points
+    return points.filter(values.is_between(low - margin, high + margin))

@@ -1,6 +1,6 @@
 """The edits that settle a finding, each with the words of its button."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from lakewash.compiler.column_state import ColumnState
@@ -10,8 +10,9 @@ from lakewash.review.edits import Edit, Retype, Set
 from lakewash.review.formats import Answer
 from lakewash.rules.blanks import ABBREVIATED_MARKERS
 
-Remedies = dict[str, Edit]
-_WAYS: dict[str, dict[str, dict[str, Any]]] = {
+QuickFixes = dict[str, Edit]
+"""Edits, by the words on their buttons."""
+_ANSWERS: dict[str, dict[str, dict[str, Any]]] = {
     "decimal": {"Decimal comma: 1.234,5": {"decimal": ","}, "Decimal point: 1,234.5": {"decimal": "."}},
     "order": {"Day first: 31/12": {"order": "day"}, "Month first: 12/31": {"order": "month"}},
     "number": {"Read as numbers": {}},
@@ -19,39 +20,54 @@ _WAYS: dict[str, dict[str, dict[str, Any]]] = {
     "unit": {"Read the numbers, and keep the text too": {"remove_units": True}},
     "date": {"Read as dates": {}},
 }
+"""For each ambiguity that a column can have: the words on each button, and the fields of its `Answer`."""
 
 
-def remedies(finding: Finding, check: Check) -> Remedies:
-    column = next((column for column in check.program.column_states if column.name == finding.column), None)
+def quick_fixes(finding: Finding, check: Check) -> QuickFixes:
+    """The edits that would each settle a finding. Most findings have none."""
     if finding.topic == "limit" and finding.level == "stop":
         return {"Remove this limit": Set("set", ("stop_if",), {finding.parameters["name"]: None})}
     if finding.topic == "exact_repeats" and finding.level == "decide":
         return {"Remove the repeats": Set("set", ("duplicates",), {"keep": "distinct"})}
+    column = next((column for column in check.program.column_states if column.name == finding.column), None)
     if column is None:
         return {}
-    at = ("columns", column.source)
     if finding.topic == "assumed":
-        assumed = "order" if column.spec.formats else "decimal"
-        return answers(assumed, column, str(column.spec.type).partition("(")[0])
-    keep: Remedies = {"Keep as text": Set("set", at, {"ambiguous": None, "could_be": None})}
-    is_question = finding.topic in ("ambiguous", "unproven_decimal_mark")
-    if is_question and column.spec.ambiguous == "marker":
-        markers = [*dict.fromkeys([*column.spec.missing, *ABBREVIATED_MARKERS])]
-        return {"Clear them": Set("set", at, {"missing": [*markers], "ambiguous": None}), **keep}
-    if is_question and (what := column.spec.ambiguous):
-        family = "date" if what in ("order", "date") else "decimal"
-        return answers(what, column, family) | keep
+        family, _, _ = str(column.spec.type).partition("(")
+        return answers("order" if column.spec.formats else "decimal", column, family)
+    if finding.topic in ("ambiguous", "unproven_decimal_mark") and column.spec.ambiguous:
+        return _settle_ambiguity(column.spec.ambiguous, column)
     if finding.topic == "unreadable_drift" and finding.level == "stop":
         return {
-            "Clear these values": Set("set", at, {"on_invalid": "clear"}),
-            "Reject their rows": Set("set", at, {"on_invalid": "reject"}),
+            "Clear these values": _set_in_column(column, on_invalid="clear"),
+            "Reject their rows": _set_in_column(column, on_invalid="reject"),
         }
     return {}
 
 
-def answers(what: str, column: ColumnState, family: str, given: Answer | None = None) -> Remedies:
-    """The ways to read a column whose values leave `what` open, after the answers already `given`."""
+def answers(ambiguity: str, column: ColumnState, family: str, given: Answer | None = None) -> QuickFixes:
+    """The ways to read a column as that family of types despite an ambiguity, after the answers already `given`."""
     return {
-        label: Retype("type", column.source, family, replace(given or Answer(), **way))
-        for label, way in _WAYS[what].items()
+        label: Retype("type", column.source, family, replace(given or Answer(), **answer))
+        for label, answer in _ANSWERS[ambiguity].items()
     }
+
+
+def fixes_as_json(fixes: QuickFixes) -> list[dict[str, Any]]:
+    """The fixes as the page takes them: each button's label, and the edit that it sends back."""
+    return [{"label": label, "edit": asdict(edit)} for label, edit in fixes.items()]
+
+
+def _settle_ambiguity(ambiguity: str, column: ColumnState) -> QuickFixes:
+    """The ways to read a column that was left as text, and then the choice to keep it so."""
+    fixes: QuickFixes
+    if ambiguity == "marker":
+        markers = list(dict.fromkeys([*column.spec.missing, *ABBREVIATED_MARKERS]))
+        fixes = {"Clear them": _set_in_column(column, missing=markers, ambiguous=None)}
+    else:
+        fixes = answers(ambiguity, column, "date" if ambiguity in ("order", "date") else "decimal")
+    return fixes | {"Keep as text": _set_in_column(column, ambiguous=None, could_be=None)}
+
+
+def _set_in_column(column: ColumnState, **settings: Any) -> Set:
+    return Set("set", ("columns", column.source), settings)

@@ -1,4 +1,4 @@
-"""One piece of work on the whole table at a time, which gives way to the next."""
+"""Run one piece of work on the whole table at a time, and end it when a newer one is asked for."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,34 +8,40 @@ from lakewash import progress
 
 
 class OvertakenError(Exception):
-    """Nobody waits for this answer any longer."""
+    """Newer work has been asked for, so nobody waits for this answer any longer."""
 
 
 class Scheduler:
-    """As the watcher of a table's passes, it ends them between batches."""
+    """A lock whose holder gives way to the newest request.
+
+    It watches the progress of the work, which is reported between batches, and raises there once it is overtaken.
+    """
 
     def __init__(self) -> None:
         self._lock = Lock()
         self._current = self._latest = object()
 
     def interrupt(self) -> object:
-        self._latest = turn = object()
-        return turn
+        """End the work that is under way or waiting. Returns a ticket that is the latest until the next call."""
+        ticket = object()
+        self._latest = ticket
+        return ticket
 
     @contextmanager
     def take(self) -> Iterator[None]:
-        turn = self.interrupt()
+        """End any earlier work, and run the block once it has ended."""
+        ticket = self.interrupt()
         with self._lock, progress.watched_by(self):
-            self._current = turn
-            self._give_way()
+            self._current = ticket
+            self._raise_if_overtaken()
             yield
 
-    def _give_way(self) -> None:
+    def _raise_if_overtaken(self) -> None:
         if self._current is not self._latest:
             raise OvertakenError
 
     def stage(self, name: str) -> None:
-        self._give_way()
+        self._raise_if_overtaken()
 
     def advance(self, done: int, total: int) -> None:
-        self._give_way()
+        self._raise_if_overtaken()

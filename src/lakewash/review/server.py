@@ -18,12 +18,9 @@ from lakewash.commands.clean import Destination
 from lakewash.commands.plans import Options, proposal, with_options
 from lakewash.commands.source import Engine, open_on_engine
 from lakewash.errors import UsageError
-from lakewash.review.app import application
+from lakewash.review.app import create_app
 from lakewash.review.editor import Editor, PlanFile
-from lakewash.review.source import CleanJob, Subject
-
-# Let in only the page that this launch opened.
-
+from lakewash.review.source import CleanJob, ReviewedSource
 
 HOST = "127.0.0.1"
 _POLICY = (
@@ -41,27 +38,36 @@ _HEADERS = {
 
 
 class Guard:
-    """The token is the first part of every path. A cookie would also be sent to every other port of this host."""
+    """Middleware that lets in only the page that this launch opened, and adds the security headers.
+
+    A secret token is the first part of every path. A cookie would also be sent to every other port of this host.
+    """
 
     def __init__(self, app: ASGIApp, port: int) -> None:
-        self._app, self._hosts = app, (f"{HOST}:{port}", f"localhost:{port}")
-        self._token, self._ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+        self._app = app
+        self._hosts = (f"{HOST}:{port}", f"localhost:{port}")
+        self._token = secrets.token_urlsafe(24)
+        self._ticket = secrets.token_urlsafe(24)
         self.url = f"http://{HOST}:{port}/{self._token}/"
         self.launch_url = f"http://{HOST}:{port}/{self._ticket}/"
-        """Works once, since other users can read the command line that starts a browser."""
+        """Redirects to `url`. It works once, since other users can read the command line that starts a browser."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def guarded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        answer = self._turned_away(scope) or self._app
-        await answer({**scope, "root_path": f"/{self._token}"}, receive, guarded)
+        answer = self._intercept(scope) or self._app
+        await answer({**scope, "root_path": f"/{self._token}"}, receive, send_with_headers)
 
-    def _turned_away(self, scope: Scope) -> Response | None:
+    def _intercept(self, scope: Scope) -> Response | None:
+        """The refusal or redirect for a request, or None if it may go on to the application."""
         headers = Headers(scope=scope)
-        host, given = headers.get("host"), scope["path"].removeprefix("/").partition("/")[0].encode()
+        host = headers.get("host")
+        first_part, _, _ = scope["path"].removeprefix("/").partition("/")
+        given = first_part.encode()
+        # Only a GET may come without an origin.
         origin = headers.get("origin", f"http://{host}" if scope["method"] == "GET" else None)
         if host not in self._hosts or origin != f"http://{host}":
             return PlainTextResponse("Only the review's own page may ask.", 403)
@@ -73,50 +79,54 @@ class Guard:
         return None
 
 
-# Open a source for review, and serve its page on the loopback address.
-
-
 @dataclass(frozen=True)
 class Served:
+    """A running server: the addresses of its page, as in `Guard`, and its thread."""
+
     url: str
     launch_url: str
     thread: Thread
 
 
 @contextmanager
-def open_editor(location: str, path: Path | None, options: Options, to: Destination) -> Iterator[Editor]:
-    """Where `path` holds no plan yet, one is proposed. It is not written until it is saved."""
+def open_editor(location: str, path: Path | None, options: Options, destination: Destination) -> Iterator[Editor]:
+    """Open a source, and an editor on the plan at `path`.
+
+    If there is none yet, an append starts from the table's own plan, and any other load from a proposed one. Nothing
+    is written until the plan is saved.
+    """
     if path and path.exists() and Path(location).exists() and path.samefile(location):
         raise UsageError(f"{path} is the source. Choose another file for the plan.")
     file = PlanFile(path) if path else None
     given = file.loaded if file else None
     plan = with_options(given, options)
     with open_on_engine(location, plan.read, Engine("polars")) as source:
-        subject = Subject(location, source, plan, to)
-        if not given and subject.before:
-            plan = with_options(subject.before, options)
+        reviewed = ReviewedSource(location, source, plan, destination)
+        if not given and reviewed.previous_plan:
+            plan = with_options(reviewed.previous_plan, options)
         elif not given:
-            if to.mode != "overwrite":
-                subject.existing.check_nothing_is_unmasked()
+            if destination.mode != "overwrite":
+                reviewed.existing.check_nothing_is_unmasked()
             plan = proposal(source, plan).plan
         del source  # Its table holds the rows that the proposal read.
-        yield Editor(subject, plan, file or PlanFile.unused(subject.name))
+        yield Editor(reviewed, plan, file or PlanFile.unused(reviewed.name))
 
 
 @contextmanager
 def serving(editor: Editor, port: int = 0) -> Iterator[Served]:
-    """Until the block ends, and then until a clean that is under way has ended."""
+    """Serve the editor's page while the block runs. On leaving, wait for any clean that is under way."""
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         raise UsageError(f"Cannot listen on port {port}: {error.strerror}. Leave out --port for a free one.") from None
-    job = CleanJob(editor.subject)
-    guard = Guard(application(editor, job), listener.getsockname()[1])
+    job = CleanJob(editor.reviewed)
+    guard = Guard(create_app(editor, job), listener.getsockname()[1])
     config = uvicorn.Config(
         guard, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
     )
     server = uvicorn.Server(config)
-    thread = Thread(target=Context().run, args=[server.run, [listener]], daemon=True)  # Not watched by the terminal.
+    # An empty context, so that the terminal does not show the progress of the page's requests.
+    thread = Thread(target=Context().run, args=[server.run, [listener]], daemon=True)
     with listener:
         thread.start()
         try:

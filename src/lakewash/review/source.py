@@ -27,61 +27,74 @@ from lakewash.report import run_report
 from lakewash.reserved import SOURCE_FILE
 from lakewash.rules import names
 
-# The table on which an edit looks for a column's formats, without waiting for a check to end.
 
+class TallyTable(PolarsTable):
+    """The table on which an edit looks for a column's formats, without waiting for a check to end.
 
-class Tallies(PolarsTable):
-    """Reads only the columns that a tally needs, holds none of them, and never makes the same tally twice."""
+    It reads only the columns that a tally needs, holds none of them, and never makes the same tally twice.
+    """
 
     def __init__(self, rows: pl.LazyFrame) -> None:
         super().__init__(rows)
         self._source = rows
-        self._made: dict[tuple[Expr, int | None], Counter[str]] = {}
+        self._tallies: dict[tuple[Expr, int | None], Counter[str]] = {}
 
     def tally(self, texts: Mapping[Key, Expr], top: int | None = None) -> dict[Key, Counter[str]]:
-        if new := {(text, top): text for text in texts.values() if (text, top) not in self._made}:
+        new = {(text, top): text for text in texts.values() if (text, top) not in self._tallies}
+        if new:
             used = set(walk(new.values(), {}))
-            read = [name for name, column in self.columns.items() if column in used] or [*self.columns][:1]
-            self._made |= PolarsTable(self._source.select(map(polars_column, read))).tally(new, top)
-        return {key: self._made[text, top] for key, text in texts.items()}
+            needed = [name for name, column in self.columns.items() if column in used]
+            needed = needed or list(self.columns)[:1]  # A frame with no columns would have no rows to count.
+            self._tallies |= PolarsTable(self._source.select(map(polars_column, needed))).tally(new, top)
+        return {key: self._tallies[text, top] for key, text in texts.items()}
 
 
-# The source under review, as a clean would take it.
+class ReviewedSource:
+    """The source under review, and the table that a clean would write it to.
 
+    An append is previewed as an append: with the first load's statistics, and without the rows that are already loaded.
+    """
 
-class Subject:
-    """An append is previewed as one: with the first load's statistics, and without the rows that are already loaded."""
-
-    def __init__(self, location: str, source: OpenSource, start: Plan, to: Destination) -> None:
-        self.location, self.source, self.to = location, source.source, to
+    def __init__(self, location: str, source: OpenSource, start: Plan, destination: Destination) -> None:
+        self.location = location
+        self.source = source.source
+        self.destination = destination
         self.name = start.table or names.table_name(self.source.name)
-        store = source.store(to.out, self.name)
-        existing = TargetState(store, store.states())
-        record = existing.record if (to.mode or start.load_mode) == "append" else None
+        self._read = start.read
+
+        store = source.store(destination.out, self.name)
         self.target = store.where("cleaned")
-        load = Load(source, existing, record)
-        self.before, self.earlier = plan_of(record, store), load.earlier
-        self.existing, self._read = existing, start.read
-        self._rows, self._loaded = self.source.rows, load.loaded_rows()
-        if record and (loaded := record.loaded(self.source.parts)):
-            if len(loaded) == len(self.source.parts):
+        self.existing = TargetState(store, store.states())
+        appends = (destination.mode or start.load_mode) == "append"
+        previous_run = self.existing.record if appends else None
+        load = Load(source, self.existing, previous_run)
+        self.previous_plan = plan_of(previous_run, store)
+        self.append_context = load.earlier
+        self._loaded_rows = load.loaded_rows()
+
+        self._rows = self.source.rows
+        loaded_files = previous_run.loaded(self.source.parts) if previous_run else None
+        if loaded_files:
+            if len(loaded_files) == len(self.source.parts):
                 raise UsageError(f"{self.target} already has this load, so there is nothing to append. Use --replace.")
-            self._rows = self._rows.filter(~pl.col(SOURCE_FILE).is_in(loaded))
-        self.tallies = Tallies(self._rows)
+            self._rows = self._rows.filter(~pl.col(SOURCE_FILE).is_in(loaded_files))
+        self.tallies = TallyTable(self._rows)
         self._load = replace(load, source=replace(source, table=self.tallies))
 
-    def table(self) -> PolarsTable:
+    def new_table(self) -> PolarsTable:
+        """A table of the rows to be cleaned, which remembers no earlier work."""
         table = PolarsTable(self._rows)
-        table.earlier = self._loaded
+        table.earlier = self._loaded_rows
         return table
 
-    def compiled(self, plan: Plan) -> Program:
-        """With what the plan leaves to the data filled in."""
-        used = plan_to_use(self._load.source, with_options(plan, Options()), True, self.before)
+    def compile(self, plan: Plan) -> Program:
+        """Compile a plan as a clean would, with what it leaves to the data filled in."""
+        used = plan_to_use(self._load.source, with_options(plan, Options()), True, self.previous_plan)
         self._load.check_columns(used)
-        return compile_plan(used, self.tallies.columns, self.earlier)
+        return compile_plan(used, self.tallies.columns, self.append_context)
 
     def check_unchanged(self) -> None:
+        """Raise if the source is no longer what the review opened."""
         with open_on_engine(self.location, self._read, Engine("polars")) as now:
             if (now.source.parts, now.source.version) != (self.source.parts, self.source.version):
                 raise UsageError(
@@ -90,37 +103,41 @@ class Subject:
                 )
 
 
-# Run the clean beside the server, and say how far it has got.
-
-
 class CleanJob:
-    """`status` has a `stage` and a `share` of its pass while it runs, and then a `summary` or an `error`."""
+    """The clean that the page starts, which runs in a thread of its own and watches its own progress.
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject, self._running = subject, Lock()
+    While it runs, `status` has its `stage` and the `share` of the current pass. Then it has a `summary` or an `error`.
+    """
+
+    def __init__(self, reviewed: ReviewedSource) -> None:
+        self._reviewed = reviewed
+        self._running = Lock()
         self.status: dict[str, Any] = {}
 
     def start(self, plan: Plan) -> None:
+        """Start a clean with that plan, and return at once. Only one can run at a time."""
         if not self._running.acquire(blocking=False):
             raise UsageError("A clean is already running.")
         self.stage("Reading")
         Thread(target=self._run, args=[plan]).start()
 
     def wait(self) -> None:
+        """Return once no clean is running."""
         with self._running:
             return
 
     def _run(self, plan: Plan) -> None:
-        subject = self._subject
-        ending: dict[str, Any] = {"error": "The clean failed. The terminal says why."}
+        reviewed = self._reviewed
+        final_status: dict[str, Any] = {"error": "The clean failed. The terminal says why."}
         try:
             with progress.watched_by(self):
-                subject.check_unchanged()
-                ending = {"summary": clean(subject.location, plan, Options(), subject.to, run_report).summary}
+                reviewed.check_unchanged()
+                result = clean(reviewed.location, plan, Options(), reviewed.destination, run_report)
+                final_status = {"summary": result.summary}
         except LakewashError as error:
-            ending = {"error": str(error)}
+            final_status = {"error": str(error)}
         finally:
-            self.status = ending
+            self.status = final_status
             self._running.release()
 
     def stage(self, name: str) -> None:

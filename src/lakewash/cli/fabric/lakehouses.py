@@ -1,11 +1,11 @@
-"""The commands that look around, and the one that uploads."""
+"""The commands that list workspaces, lakehouses and tables, and the one that uploads files."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from lakewash.cli.fabric.shared import Lakehouse, Workspace, line, listing
+from lakewash.cli.fabric.shared import Lakehouse, Workspace, print_fields, print_rows
 from lakewash.cli.options import Json
 from lakewash.cli.output import print_json, say
 from lakewash.errors import LakewashError
@@ -15,16 +15,18 @@ if TYPE_CHECKING:
     from lakewash.storage.onelake.client import OneLake
 
 ROWS_FOR_ROLES = 1000
+"""How many rows of a table are read to tell what its columns hold."""
 
 
 def workspaces(as_json: Json = False) -> None:
     """List the id, name and region of each workspace."""
     from lakewash.fabric.rest import Fabric
 
-    found = Fabric().each("workspaces")
-    listing(
-        [{"id": one["id"], "name": one["displayName"], "region": one.get("capacityRegion")} for one in found], as_json
-    )
+    rows = [
+        {"id": workspace["id"], "name": workspace["displayName"], "region": workspace.get("capacityRegion")}
+        for workspace in Fabric().each("workspaces")
+    ]
+    print_rows(rows, as_json)
 
 
 def lakehouses(workspace: Workspace, as_json: Json = False) -> None:
@@ -34,14 +36,11 @@ def lakehouses(workspace: Workspace, as_json: Json = False) -> None:
 
     fabric = Fabric()
     workspace = items.workspace_id(fabric, workspace)
-    found = (items.Lakehouse.of(workspace, one) for one in fabric.each(f"workspaces/{workspace}/lakehouses"))
-    listing(
-        [
-            {"id": one.id, "name": one.name, "url": str(one.address), "default_schema": one.default_schema}
-            for one in found
-        ],
-        as_json,
-    )
+    rows = []
+    for item in fabric.each(f"workspaces/{workspace}/lakehouses"):
+        home = items.Lakehouse.from_item(workspace, item)
+        rows.append({"id": home.id, "name": home.name, "url": str(home.address), "default_schema": home.default_schema})
+    print_rows(rows, as_json)
 
 
 def tables(
@@ -53,38 +52,47 @@ def tables(
 ) -> None:
     """List each table with its URL, and its columns with their types and roles."""
     from lakewash.fabric import items
-    from lakewash.fabric import tables as catalog
     from lakewash.fabric.rest import Fabric
+    from lakewash.fabric.tables import find_table, list_tables
     from lakewash.storage.onelake.client import OneLake
 
-    home, lake = items.lakehouse(Fabric(), workspace, lakehouse), OneLake()
+    home = items.lakehouse(Fabric(), workspace, lakehouse)
+    lake = OneLake()
+    chosen = [find_table(lake, home, table)] if table else list_tables(lake, home)
     described = []
-    for one in [catalog.table(lake, home, table)] if table else catalog.tables(lake, home):
-        entry: dict[str, Any] = {"name": str(one), "url": str(one.address)}
-        described.append(entry := entry | (_columns(lake, one, alone=bool(table)) if columns else {}))
+    for listed in chosen:
+        entry: dict[str, Any] = {"name": str(listed), "url": str(listed.address)}
+        if columns:
+            entry |= _columns(lake, listed, alone=bool(table))
+        described.append(entry)
         if not as_json:
-            line(entry["name"], entry["url"])
+            print_fields(entry["name"], entry["url"])
             for column in entry.get("columns", []):
-                line("", *column.values())
+                print_fields("", *column.values())
     if as_json:
         print_json(described)
 
 
 def _columns(lake: "OneLake", table: "LakehouseTable", alone: bool) -> dict[str, Any]:
-    """One table that cannot be read does not hide the others."""
+    """A table's `columns`, or the `error` that reading it gave.
+
+    The error is raised only if the table is listed `alone`, so that it does not hide the other tables.
+    """
     from lakewash.commands.plans import Options
-    from lakewash.fabric.clean import look
+    from lakewash.fabric.clean import plan_table
 
     try:
-        seen = look(lake, table, ROWS_FOR_ROLES, Options())
+        planned = plan_table(lake, table, ROWS_FOR_ROLES, Options())
     except LakewashError as error:
         if alone:
             raise
         say(str(error))
         return {"error": str(error)}
-    return {
-        "columns": [{"name": name, "type": str(of), "role": seen.roles.get(name)} for name, of in seen.types.items()]
-    }
+    columns = [
+        {"name": name, "type": str(column_type), "role": planned.roles.get(name)}
+        for name, column_type in planned.types.items()
+    ]
+    return {"columns": columns}
 
 
 def upload(
@@ -97,15 +105,16 @@ def upload(
 ) -> None:
     """Put files in the lakehouse's Files/. Prints their URLs."""
     from lakewash.fabric import items
-    from lakewash.fabric import upload as uploading
     from lakewash.fabric.rest import Fabric
+    from lakewash.fabric.upload import plan_uploads, upload_file
     from lakewash.storage.onelake.client import OneLake
 
-    home, lake = items.lakehouse(Fabric(), workspace, lakehouse), OneLake()
-    files = uploading.destinations(lake, home.address, paths, to, replace)
+    home = items.lakehouse(Fabric(), workspace, lakehouse)
+    lake = OneLake()
+    files = plan_uploads(lake, home.address, paths, to, replace)
     for address, file in files.items():
-        uploading.upload(lake, file, address, replace)
+        upload_file(lake, file, address, replace)
         if not as_json:
-            line(address)
+            print_fields(address)
     if as_json:
         print_json([{"file": str(file), "url": str(address)} for address, file in files.items()])

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from lakewash.cli.fabric.shared import (
-    MINUTES,
+    DEFAULT_TIMEOUT_MINUTES,
     JobId,
     Lakehouse,
     Notebook,
     Timeout,
     Workspace,
-    line,
-    listing,
-    result,
+    print_fields,
+    print_result,
+    print_rows,
 )
 from lakewash.cli.options import Json
 from lakewash.cli.output import print_json, say
@@ -34,15 +34,14 @@ def deploy(
     as_json: Json = False,
 ) -> None:
     """Create or update a notebook, bound to the lakehouse. Prints its id."""
-    from lakewash.fabric import items as definition
-    from lakewash.fabric import items as deploying
-    from lakewash.fabric import items as finding
+    from lakewash.fabric import items, notebooks
     from lakewash.fabric.rest import Fabric
 
-    notebook, fabric = definition.read_notebook(file), Fabric()
-    done = deploying.deploy(fabric, finding.lakehouse(fabric, workspace, lakehouse), name, notebook, say, replace)
-    say(f"{'Created' if done.created else 'Updated'} {done.name}.")
-    result(asdict(done), "id", as_json)
+    notebook = notebooks.read_notebook(file)
+    fabric = Fabric()
+    deployed = notebooks.deploy(fabric, items.lakehouse(fabric, workspace, lakehouse), name, notebook, say, replace)
+    say(f"{'Created' if deployed.created else 'Updated'} {deployed.name}.")
+    print_result(asdict(deployed), "id", as_json)
 
 
 def run(
@@ -50,26 +49,30 @@ def run(
     notebook: Notebook,
     wait: Annotated[bool, Option("--wait", help="Wait for the job, and fail if it does.")] = False,
     param: Annotated[list[str] | None, Option(metavar="K=V", help="A parameter; K:string=V keeps it text.")] = None,
-    timeout: Timeout = MINUTES,
+    timeout: Timeout = DEFAULT_TIMEOUT_MINUTES,
     as_json: Json = False,
 ) -> None:
     """Start a notebook. Prints the job's id."""
-    from lakewash.fabric import jobs as parameters
-    from lakewash.fabric import jobs as watching
+    from lakewash.fabric.jobs import Interrupted, parse_parameters, stop, watch
 
-    values, jobs = parameters.parsed(param or []), _jobs(workspace, notebook)
+    parameters = parse_parameters(param or [])
+    jobs = _jobs(workspace, notebook)
     job = None
     try:
-        job = jobs.submit(values)
+        job = jobs.submit(parameters)
         if not as_json:
-            line(job.id)
+            print_fields(job.id)
         if wait:
-            job = watching.watch(jobs, job, timeout, say)
+            job = watch(jobs, job, timeout, say)
     except KeyboardInterrupt:
-        outcome = watching.stop(jobs, job, say)[1] if job else "The job may have started: see Fabric's Monitor."
-        raise watching.Interrupted(f"Interrupted. {outcome}") from None
+        outcome = "The job may have started: see Fabric's Monitor."
+        if job:
+            _, outcome = stop(jobs, job, say)
+        raise Interrupted(f"Interrupted. {outcome}") from None
     except StorageError as error:
-        raise StorageError(f"{error}\nTo follow the job: {jobs.command('status', job)}") if job else error from None
+        if job is None:
+            raise
+        raise StorageError(f"{error}\nTo follow the job: {jobs.command('status', job)}") from None
     if wait and job.active:
         raise StorageError(
             f"Timed out after {timeout:g} minutes. {job}\n"
@@ -80,19 +83,22 @@ def run(
 
 def status(workspace: Workspace, notebook: Notebook, job: JobId, as_json: Json = False) -> None:
     """Print a job's status. Exits with 3 if it ended in any way but Completed."""
-    found = (jobs := _jobs(workspace, notebook)).get(job)
+    jobs = _jobs(workspace, notebook)
+    latest = jobs.get(job)
     if not as_json:
-        line(found.status)
-    _report(jobs, found, as_json, found.failed)
+        print_fields(latest.status)
+    _report(jobs, latest, as_json, latest.failed)
 
 
 def cancel(workspace: Workspace, notebook: Notebook, job: JobId, as_json: Json = False) -> None:
     """Cancel a job and wait for it to end. Prints its status."""
-    found = (jobs := _jobs(workspace, notebook)).get(job)
-    found = jobs.cancel(found) if found.active else found
+    jobs = _jobs(workspace, notebook)
+    latest = jobs.get(job)
+    if latest.active:
+        latest = jobs.cancel(latest)
     if not as_json:
-        line(found.status)
-    _report(jobs, found, as_json, failed=found.active)
+        print_fields(latest.status)
+    _report(jobs, latest, as_json, failed=latest.active)
 
 
 def list_notebooks(
@@ -101,48 +107,51 @@ def list_notebooks(
     as_json: Json = False,
 ) -> None:
     """List the id and name of each notebook."""
-    from lakewash.fabric import items as finding
+    from lakewash.fabric import items
     from lakewash.fabric.rest import Fabric
 
     fabric = Fabric()
-    items = [*fabric.each(f"workspaces/{finding.workspace_id(fabric, workspace)}/notebooks")]
+    listed = list(fabric.each(f"workspaces/{items.workspace_id(fabric, workspace)}/notebooks"))
     if name is not None:
-        items = [one for one in items if one["id"] == name.lower()] or [finding.named("notebook", name, items)]
-    rows = [{"id": one["id"], "name": one["displayName"]} for one in items]
+        with_that_id = [item for item in listed if item["id"] == name.lower()]
+        listed = with_that_id or [items.find_by_name("notebook", name, listed)]
+    rows = [{"id": item["id"], "name": item["displayName"]} for item in listed]
     if name is None or as_json:
-        listing(rows, as_json)
+        print_rows(rows, as_json)
     else:
-        line(rows[0]["id"])
+        print_fields(rows[0]["id"])
 
 
 def delete(workspace: Workspace, notebook: Notebook, as_json: Json = False) -> None:
     """Delete a notebook. Prints its id."""
-    from lakewash.fabric import items as deploying
+    from lakewash.fabric import notebooks
 
     jobs = _jobs(workspace, notebook)
     name = jobs.fabric.get(f"workspaces/{jobs.workspace}/notebooks/{jobs.notebook}")["displayName"]
     if notebook not in (name, jobs.notebook, jobs.notebook.upper()):
         raise UsageError(f"There is no notebook called {notebook}. To delete {name}, give its name exactly.")
-    deploying.delete(jobs.fabric, jobs.workspace, jobs.notebook)
+    notebooks.delete(jobs.fabric, jobs.workspace, jobs.notebook)
     say(f"Deleted {name}.")
-    result({"id": jobs.notebook, "name": name}, "id", as_json)
+    print_result({"id": jobs.notebook, "name": name}, "id", as_json)
 
 
 def _jobs(workspace: str, notebook: str) -> "Jobs":
-    from lakewash.fabric import items as finding
+    """The jobs of a notebook. It and its workspace can each be given by name or by id."""
+    from lakewash.fabric import items
     from lakewash.fabric.jobs import Jobs
     from lakewash.fabric.rest import Fabric
 
     fabric = Fabric()
-    workspace = finding.workspace_id(fabric, workspace)
-    return Jobs(fabric, workspace, finding.notebook_id(fabric, workspace, notebook))
+    workspace = items.workspace_id(fabric, workspace)
+    return Jobs(fabric, workspace, items.notebook_id(fabric, workspace, notebook))
 
 
 def _report(jobs: "Jobs", job: "Job", as_json: bool, failed: bool) -> None:
+    """Print a job's state and its exit value, and exit with a failure's code if `failed`."""
     value = jobs.exit_value(job) if job.status == "Completed" else None
     say(f"{job}\nExit value: {value}" if value and not as_json else str(job))
     if as_json:
-        facts = {name: one for name, one in asdict(job).items() if name != "pause"}
+        facts = {name: fact for name, fact in asdict(job).items() if name != "pause"}
         print_json(facts | {"message": str(job), "exit_value": value})
     if failed:
         raise Exit(StorageError.exit_code)

@@ -13,25 +13,27 @@ Lakehouse = Annotated[str, Argument(metavar="LAKEHOUSE", help="Its name or id.")
 Notebook = Annotated[str, Argument(metavar="NOTEBOOK", help="Its name or id.")]
 JobId = Annotated[str, Argument(metavar="JOB", help="The id that `run` printed.")]
 Timeout = Annotated[float, Option("--timeout", metavar="MINUTES", min=0, help="How long to wait for a job.")]
-MINUTES = 120
+DEFAULT_TIMEOUT_MINUTES = 120
 
 
-def line(*fields: object) -> None:
-    """Tabs part the fields, so those in a name are made visible, like any control character."""
-    texts = ("" if one is None else str(one) for one in fields)
+def print_fields(*fields: object) -> None:
+    """Print one line of fields with tabs between them. A tab or other control character in a field is made visible."""
+    texts = ("" if field is None else str(field) for field in fields)
     print("\t".join(map(visible, texts)), flush=True)
 
 
-def listing(rows: Sequence[Mapping[str, object]], as_json: bool) -> None:
+def print_rows(rows: Sequence[Mapping[str, object]], as_json: bool) -> None:
+    """Print rows as a JSON list, or as a line of values each."""
     if as_json:
         print_json(rows)
     else:
         for row in rows:
-            line(*row.values())
+            print_fields(*row.values())
 
 
-def result(document: Mapping[str, object], key: str, as_json: bool) -> None:
+def print_result(document: Mapping[str, object], key: str, as_json: bool) -> None:
+    """Print a whole document as JSON, or else only its value at `key`, for a script to capture."""
     if as_json:
         print_json(document)
     else:
-        line(document[key])
+        print_fields(document[key])

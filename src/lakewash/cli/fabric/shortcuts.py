@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from lakewash.cli.fabric.shared import Lakehouse, Workspace, listing, result
+from lakewash.cli.fabric.shared import Lakehouse, Workspace, print_result, print_rows
 from lakewash.cli.options import Json
 from lakewash.cli.output import say
 
@@ -29,9 +29,12 @@ def create(
     from lakewash.fabric import items, shortcuts
     from lakewash.fabric.rest import Fabric
 
-    home = items.lakehouse(fabric := Fabric(), workspace, lakehouse)
-    made = shortcuts.create(fabric, home, path, url, connection=connection, region=region, replace=replace, tell=say)
-    result(made, "path", as_json)
+    fabric = Fabric()
+    home = items.lakehouse(fabric, workspace, lakehouse)
+    shortcut = shortcuts.create(
+        fabric, home, path, url, connection=connection, region=region, replace=replace, tell=say
+    )
+    print_result(shortcut, "path", as_json)
 
 
 @app.command("list")
@@ -40,8 +43,9 @@ def list_shortcuts(workspace: Workspace, lakehouse: Lakehouse, as_json: Json = F
     from lakewash.fabric import items, shortcuts
     from lakewash.fabric.rest import Fabric
 
-    home = items.lakehouse(fabric := Fabric(), workspace, lakehouse)
-    listing(shortcuts.every(fabric, home), as_json)
+    fabric = Fabric()
+    home = items.lakehouse(fabric, workspace, lakehouse)
+    print_rows(shortcuts.list_shortcuts(fabric, home), as_json)
 
 
 @app.command()
@@ -50,5 +54,6 @@ def delete(workspace: Workspace, lakehouse: Lakehouse, path: ShortcutPath, as_js
     from lakewash.fabric import items, shortcuts
     from lakewash.fabric.rest import Fabric
 
-    home = items.lakehouse(fabric := Fabric(), workspace, lakehouse)
-    result({"path": shortcuts.delete(fabric, home, path)}, "path", as_json)
+    fabric = Fabric()
+    home = items.lakehouse(fabric, workspace, lakehouse)
+    print_result({"path": shortcuts.delete(fabric, home, path)}, "path", as_json)

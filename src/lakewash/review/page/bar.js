@@ -33,7 +33,7 @@ function balance() {
   const { counts, findings } = store.checked;
   const figure = (count, what) => h("span", {}, h("b", {}, number(count)), ` ${what}`);
   return [
-    findings.some((one) => one.level === "stop") &&
+    findings.some((finding) => finding.level === "stop") &&
       button("A clean would stop", () => update({ tab: "Findings" }), { class: "stop" }),
     figure(counts.rows_in, counts.rows_in === 1 ? "row" : "rows"),
     " = ",

@@ -8,14 +8,14 @@ const WORST_FIRST = ["rejected", "invalid", "changed", "flagged"];
 export function cellOf(grid, column, row) {
   const reason = grid.reasons[row];
   const original = column.originals?.[row];
-  const marks = column.marks.filter((one) => one.rows.includes(row) && (!reason || one.mark === "rejected"));
+  const marks = column.marks.filter((mark) => mark.rows.includes(row) && (!reason || mark.mark === "rejected"));
   return {
     reason,
     original,
     marks,
     value: reason ? original : column.values[row],
     unsure: !reason && column.unsure.includes(row),
-    mark: WORST_FIRST.find((mark) => marks.some((one) => one.mark === mark)),
+    mark: WORST_FIRST.find((mark) => marks.some((applied) => applied.mark === mark)),
   };
 }
 

@@ -10,7 +10,7 @@ const NUMBERS = ["integer", "decimal", "double"];
 const DATES = ["date", "timestamp"];
 const STATISTICS = ["median", "mean", "mode"];
 
-export const chosenColumn = () => store.draft.columns.find((one) => keyOf(one) === store.column);
+export const chosenColumn = () => store.draft.columns.find((column) => keyOf(column) === store.column);
 
 export function columnForm() {
   const column = chosenColumn();
@@ -45,7 +45,9 @@ export function columnForm() {
 }
 
 export const columnFindings = () =>
-  findingList((one) => one.column === chosenColumn().name && (one.level !== "info" || one.topic === "outliers"));
+  findingList(
+    ({ column, level, topic }) => column === chosenColumn().name && (level !== "info" || topic === "outliers"),
+  );
 
 function typeFields(column, spec, put) {
   const family = spec.type?.split("(")[0];
@@ -98,7 +100,7 @@ function typeFields(column, spec, put) {
     family === "phone" &&
       field(
         "Country",
-        select([["", "None"], ...store.about.countries.map((one) => [one, one])], spec.country, (country) =>
+        select([["", "None"], ...store.about.countries.map((code) => [code, code])], spec.country, (country) =>
           put({ country }),
         ),
       ),

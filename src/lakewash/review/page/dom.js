@@ -24,7 +24,7 @@ export function redraw(parent, ...children) {
   parent.replaceChildren(...present(children));
   if (!focused || focused === parent) return;
   const same = [...parent.querySelectorAll("[data-key]:enabled")].find(
-    (one) => one.dataset.key === focused.dataset.key,
+    (candidate) => candidate.dataset.key === focused.dataset.key,
   );
   if (!same) parent.tabIndex = -1;
   (same ?? parent).focus({ preventScroll: true });

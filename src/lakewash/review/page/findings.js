@@ -7,7 +7,7 @@ const HEADINGS = { stop: "Would stop the run", decide: "To decide", warning: "Fo
 const STATISTICS = { outliers: ["low", "high"], fill: ["median", "mean", "mode"] };
 
 function selectColumn(finding) {
-  const column = store.draft.columns.find((one) => one.name === finding.column);
+  const column = store.draft.columns.find(({ name }) => name === finding.column);
   if (column) update({ column: keyOf(column), row: -1 });
 }
 
@@ -53,7 +53,8 @@ function item(finding) {
 }
 
 export function findingList(wanted) {
-  const findings = store.checked?.findings.filter((one) => one.topic !== "waiting_suggestions" && wanted(one)) ?? [];
+  const findings =
+    store.checked?.findings.filter((finding) => finding.topic !== "waiting_suggestions" && wanted(finding)) ?? [];
   return findings.length > 0 && h("ul", { class: isChecked() ? "findings" : "findings outdated" }, findings.map(item));
 }
 
@@ -61,7 +62,7 @@ export function allFindings() {
   if (!store.checked) return h("p", { class: "hint" }, "Checking…");
   if (!store.checked.findings.length) return h("p", { class: "hint" }, "Nothing was found.");
   const sections = Object.entries(HEADINGS).map(([level, heading]) => {
-    const list = findingList((one) => one.level === level);
+    const list = findingList((finding) => finding.level === level);
     return list && [h("h3", {}, heading), list];
   });
   return [h("p", { class: "hint" }, "Counts are of the whole table. Select one to see its rows."), sections];

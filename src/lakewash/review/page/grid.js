@@ -87,9 +87,9 @@ function line(row, columns) {
   const fate = grid.reasons[row] ? "rejected" : grid.unsure.includes(row) ? "undecided" : null;
   const title = fate === "undecided" ? "The whole table will say whether this row is kept" : grid.reasons[row];
   const cells = columns.map((index) => {
-    const one = cellOf(grid, grid.columns[index], row);
-    const classes = [one.mark, grid.columns[index].numeric && "number"].filter(Boolean).join(" ");
-    return cell("gridcell", row, index, { class: classes }, valueOf(one));
+    const content = cellOf(grid, grid.columns[index], row);
+    const classes = [content.mark, grid.columns[index].numeric && "number"].filter(Boolean).join(" ");
+    return cell("gridcell", row, index, { class: classes }, valueOf(content));
   });
   return h(
     "div",

@@ -19,10 +19,10 @@ const quoted = (cell) => h("code", {}, valueOf(cell));
 
 function story(grid, column, row) {
   const cell = cellOf(grid, column, row);
-  const told = cell.marks.filter(
-    (one) => one.message || !cell.marks.some((other) => other.message && other.rule === one.rule),
+  const marks = cell.marks.filter(
+    (mark) => mark.message || !cell.marks.some((other) => other.message && other.rule === mark.rule),
   );
-  const rules = told.map((one) => h("span", { class: one.mark }, h("b", {}, one.rule), ` ${one.message}`));
+  const rules = marks.map((mark) => h("span", { class: mark.mark }, h("b", {}, mark.rule), ` ${mark.message}`));
   const same = cell.original === undefined || (cell.original === cell.value && !cell.unsure);
   const rest =
     cell.original === undefined ? "Added by the plan." : same ? "As in the source." : "Written in its type's form.";
@@ -48,6 +48,6 @@ function story(grid, column, row) {
 
 watch(["grid", "column", "row"], () => {
   const { grid, row } = store;
-  const column = grid?.columns.find((one) => keyOf(one) === store.column);
+  const column = grid?.columns.find((shown) => keyOf(shown) === store.column);
   redraw(byId("inspector"), column && row >= 0 && row < grid.numbers.length ? story(grid, column, row) : legend());
 });

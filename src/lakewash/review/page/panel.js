@@ -13,8 +13,8 @@ const current = () => (names().includes(store.tab) ? store.tab : "Findings");
 
 function drawTabs() {
   const open = {
-    Findings: store.checked?.findings.filter((one) => ["stop", "decide"].includes(one.level)),
-    Suggestions: store.draft.plan.suggestions?.filter((one) => one.accept === undefined),
+    Findings: store.checked?.findings.filter((finding) => ["stop", "decide"].includes(finding.level)),
+    Suggestions: store.draft.plan.suggestions?.filter((suggestion) => suggestion.accept === undefined),
   };
   const tab = (name) => {
     const chosen = name === current();

@@ -8,10 +8,11 @@ const FIRST = 6;
 const listed = (items, last = "conjunction") => new Intl.ListFormat("en", { type: last }).format(items ?? []);
 const WHAT = {
   spelling: () => "Write these values in their usual spelling.",
-  dependency: (one) => `Take the value that the rows with the same ${listed(one.using)} agree on.`,
-  unit: (one) => `Remove ${listed(one.endings?.map((ending) => `“${ending}”`))}, and read the rest as ${one.type}.`,
-  duplicates: (one) =>
-    `Mark the probable duplicates that share ${listed(one.using, "disjunction")}. No row is removed.`,
+  dependency: (suggestion) => `Take the value that the rows with the same ${listed(suggestion.using)} agree on.`,
+  unit: ({ endings, type }) =>
+    `Remove ${listed(endings?.map((ending) => `“${ending}”`))}, and read the rest as ${type}.`,
+  duplicates: (suggestion) =>
+    `Mark the probable duplicates that share ${listed(suggestion.using, "disjunction")}. No row is removed.`,
 };
 
 function changes(map) {
@@ -24,7 +25,8 @@ function changes(map) {
 }
 
 function item(suggestion, position) {
-  const name = store.draft.columns.find((one) => one.source === suggestion.column)?.name ?? suggestion.column ?? "Rows";
+  const column = store.draft.columns.find(({ source }) => source === suggestion.column);
+  const name = column?.name ?? suggestion.column ?? "Rows";
   const answer = (label, accept) =>
     button(label, () => set(["suggestions", position], { accept: suggestion.accept === accept ? null : accept }), {
       "aria-pressed": String(suggestion.accept === accept),
@@ -33,7 +35,7 @@ function item(suggestion, position) {
   const topic = suggestion.kind === "duplicates" ? "probable_duplicates" : suggestion.kind;
   const finding =
     suggestion.accept &&
-    store.checked?.findings.find((one) => one.topic === topic && (!one.column || one.column === name));
+    store.checked?.findings.find((other) => other.topic === topic && (!other.column || other.column === name));
   return h(
     "section",
     { class: "suggestion", "aria-label": `${name}: ${suggestion.kind}` },

@@ -41,13 +41,13 @@ function filterFields(plan, columns) {
     "select",
     {},
     options(
-      columns.map((one) => [one.source, one.name]),
+      columns.map((column) => [column.source, column.name]),
       chosenColumn()?.source,
     ),
   );
   const value = input();
   const onchange = () => (value.disabled = test.value.endsWith("missing"));
-  const test = h("select", { onchange }, options(store.about.tests.map((one) => [one, one])));
+  const test = h("select", { onchange }, options(store.about.tests.map((name) => [name, name])));
   const add = () => edit({ op: "filter", column: column.value, test: test.value, value: value.value });
   const now = chips(plan.filter ? [plan.filter] : [], () => set([], { filter: null }));
   return [
@@ -64,11 +64,11 @@ function filterFields(plan, columns) {
 function duplicateFields(spec, columns) {
   const keep = spec ? (spec.keep ?? "first") : "all";
   const put = (values) => set(["duplicates"], { keep, ...values });
-  const named = (reference) => columns.find((one) => one.reference === reference)?.name ?? reference;
+  const named = (reference) => columns.find((column) => column.reference === reference)?.name ?? reference;
   const chosen = (label, part) => {
     const now = spec?.[part] ?? [];
-    const left = columns.filter((one) => !now.includes(one.reference) && !now.includes(one.name));
-    const choices = [["", "Add a column…"], ...left.map((one) => [one.reference, one.name])];
+    const left = columns.filter((column) => !now.includes(column.reference) && !now.includes(column.name));
+    const choices = [["", "Add a column…"], ...left.map((column) => [column.reference, column.name])];
     const change = (names) => put({ [part]: names });
     return field(
       label,
