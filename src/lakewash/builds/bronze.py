@@ -1,4 +1,4 @@
-"""The files of a build's source, listed without being read."""
+"""List the source files of a silver table without reading them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -30,35 +30,42 @@ class Bronze:
 def list_bronze(location: str, scratch: Path) -> Bronze:
     """List the source at a path, glob or URL. Files on OneLake are downloaded into `scratch` when they are needed."""
     if is_url(location):
-        return _on_onelake(location, scratch)
+        return _list_onelake(location, scratch)
     path = Path(location)
     with reading(location):
         if is_delta(path):
-            return _table(location, path.resolve().name, open_table(path), [path.resolve()])
+            return _from_table(location, path.resolve().name, open_table(path), [path.resolve()])
         files = locate(path)
         signatures = {name: file_signature(file) for name, file in files.paths.items()}
-    return _files(SourcePlace(location, list(files.paths.values())), signatures, files.only)
+    return _from_files(SourcePlace(location, list(files.paths.values())), signatures, files.only)
 
 
-def _on_onelake(url: str, scratch: Path) -> Bronze:
+def _list_onelake(url: str, scratch: Path) -> Bronze:
+    # Imported here so that a local build does not load the OneLake client.
     from lakewash.storage.onelake.file_system import reporting_table_errors
     from lakewash.storage.onelake.source import RemoteSource
 
     remote = RemoteSource(url, Path(mkdtemp(dir=scratch)))
     if remote.files:
-        return _files(SourcePlace(url, []), remote.file_signatures(), remote.download)
+        return _from_files(SourcePlace(url, []), remote.file_signatures(), remote.download)
     with reporting_table_errors(remote.address):
-        return _table(url, remote.address.name, remote.lake.table(remote.address), [])
+        return _from_table(url, remote.address.name, remote.lake.table(remote.address), [])
 
 
-def _files(place: SourcePlace, signatures: dict[str, str], subset: Callable[[Sequence[str]], Files]) -> Bronze:
+def _from_files(place: SourcePlace, signatures: dict[str, str], subset: Callable[[Sequence[str]], Files]) -> Bronze:
+    @cache
     def fingerprint(name: str) -> str:
         with reading(name):
             return fingerprint_of(subset([name]).paths[name])
 
-    return Bronze(place, signatures, cache(fingerprint), subset)
+    return Bronze(place, signatures, fingerprint, subset)
 
 
-def _table(location: str, name: str, table: DeltaTable, paths: list[Path]) -> Bronze:
+def _from_table(location: str, name: str, table: DeltaTable, paths: list[Path]) -> Bronze:
     fingerprint = fingerprint_of_table(table)
-    return Bronze(SourcePlace(location, paths, [fingerprint]), {name: ""}, lambda _: fingerprint, lambda _: location)
+    return Bronze(
+        place=SourcePlace(location, paths, [fingerprint]),
+        file_signatures={name: ""},
+        fingerprint=lambda _: fingerprint,
+        subset=lambda _: location,
+    )

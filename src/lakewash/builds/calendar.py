@@ -1,9 +1,10 @@
-"""A dimension with a row for each day. Its key is the date as a number, such as 20240131."""
+"""Build a calendar: a dimension with a row for each day. Its key is the date as a number, such as 20240131."""
 
 import datetime as dt
 
 from lakewash.builds.dimension import unknown_member
-from lakewash.builds.gold import Built, Gold
+from lakewash.builds.file import Calendar
+from lakewash.builds.gold import Built, GoldTable
 from lakewash.runtime.tables import Layout
 
 MONTH_NAMES = {
@@ -16,29 +17,36 @@ WEEKDAY_NAMES = {
     "es": "lunes martes miércoles jueves viernes sábado domingo",
     "pt": "segunda-feira terça-feira quarta-feira quinta-feira sexta-feira sábado domingo",
 }
+_SPARK_TYPES = {int: "bigint", str: "string", bool: "boolean", dt.date: "date"}
 
 
-def calendar(gold: Gold, *, first: str, last: str, language: str, surrogate: str) -> Built:
-    if gold.define([first, last, language, surrogate], {}, {}):
-        return gold.unchanged()
-    start, end = (dt.date.fromisoformat(one).toordinal() for one in (first, last))
-    days = [day_columns(dt.date.fromordinal(number), language) for number in range(start, end + 1)]
-    spark_types = {int: "bigint", str: "string", bool: "boolean", dt.date: "date"}
-    types = {surrogate: "bigint"} | {name: spark_types[type(value)] for name, value in days[0].items()}
-    rows = [(int(str(day["date"]).replace("-", "")), *day.values()) for day in days]
-    return gold.write(
-        gold.sql.union(unknown_member(gold.sql, types), gold.sql.from_rows(rows, types)),
+def build_calendar(table: GoldTable, calendar: Calendar) -> Built:
+    """Write a calendar, unless the table already holds the same one."""
+    first, last, language = calendar.first, calendar.last, calendar.language
+    previous = table.define([first, last, language, calendar.surrogate], inputs={}, exposed={})
+    if previous:
+        return table.unchanged()
+
+    days = [dt.date.fromordinal(number) for number in range(first.toordinal(), last.toordinal() + 1)]
+    rows = [(_day_key(day), *_day_columns(day, language).values()) for day in days]
+    day_types = {name: _SPARK_TYPES[type(value)] for name, value in _day_columns(first, language).items()}
+    types = {calendar.surrogate: "bigint"} | day_types
+    return table.write(
+        table.sql.union(unknown_member(table.sql, types), table.sql.from_rows(rows, types)),
         Layout(),
-        f"from {first} to {last}",
-        [],
+        counts={"rows": len(days) + 1, "highest": _day_key(last)},
+        detail=f"from {first} to {last}",
         key=["date"],
-        loads=[f"{first} {last}"],
-        counts={"rows": len(rows) + 1, "highest": rows[-1][0]},
+        numbering=f"{first} {last}",
     )
 
 
-def day_columns(day: dt.date, language: str) -> dict[str, object]:
-    """Weeks and weekdays are those of ISO 8601, so Monday is 1."""
+def _day_key(day: dt.date) -> int:
+    return day.year * 10_000 + day.month * 100 + day.day
+
+
+def _day_columns(day: dt.date, language: str) -> dict[str, object]:
+    """A day's row, without its key. Weeks and weekdays are those of ISO 8601, so Monday is 1."""
     week_year, week, weekday = day.isocalendar()
     return {
         "date": day,
@@ -46,7 +54,7 @@ def day_columns(day: dt.date, language: str) -> dict[str, object]:
         "quarter": (day.month + 2) // 3,
         "month": day.month,
         "month_name": MONTH_NAMES[language].split()[day.month - 1],
-        "year_month": day.isoformat()[:7],
+        "year_month": f"{day.year:04}-{day.month:02}",
         "day": day.day,
         "weekday": weekday,
         "weekday_name": WEEKDAY_NAMES[language].split()[weekday - 1],

@@ -1,215 +1,312 @@
-"""Keep a dimension up to date. A surrogate key, once given, stays with its member and is never given again."""
+"""Keep a dimension up to date. A surrogate key, once given, stays with its member and is never given again.
+
+A member is a distinct value of the dimension's key, with one value for each attribute. In the SQL here, `t` and `u`
+are the frames that are passed to `query` under those names.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lakewash.builds.gold import Built, Gold, Input, counted
-from lakewash.engines.relations import Relations
+from lakewash.builds.file import Dimension
+from lakewash.builds.gold import Built, GoldTable, InputTable, counted
 from lakewash.errors import UsageError
 from lakewash.expr.leaves import quoted
 from lakewash.findings import Finding
 from lakewash.messages import Message
 from lakewash.rules.names import column_name
+from lakewash.runtime.relations import Relations
+from lakewash.runtime.state import Record
 from lakewash.runtime.tables import Layout
 
-# The members of a dimension: the distinct values of its key, each with one value for each attribute.
-
-
 UNKNOWN_KEY = -1
+"""The surrogate key of the member that a fact gets when it matches no other."""
 UNKNOWN_NAME = "Not Known"
-
-
-@dataclass(frozen=True)
-class Members:
-    rows: Any
-    conflicts: dict[str, Any]
-    """For an attribute, the keys that had several values."""
-    keyless: int
-    """The source's rows that make no member, since a part of their key is null."""
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(map(quoted, names))
-
-
-def complete(key: Sequence[str]) -> str:
-    return " AND ".join(f"{quoted(name)} IS NOT NULL" for name in key)
-
-
-def matching(key: Sequence[str]) -> str:
-    """Joins the tables `t` and `u`."""
-    return " AND ".join(f"t.{name} = u.{name}" for name in map(quoted, key))
-
-
-def unknown_member(sql: Relations[Any], types: Mapping[str, str]) -> Any:
-    """The first column is the surrogate."""
-    return sql.from_rows(
-        [(UNKNOWN_KEY, *(UNKNOWN_NAME if of == "string" else None for of in [*types.values()][1:]))], types
-    )
-
-
-def members_of(sql: Relations[Any], rows: Any, key: list[str], attributes: list[str], order: list[str]) -> Members:
-    """Of an attribute's values the commonest wins or, with an `order`, the latest. Ties go to the smallest.
-
-    Null loses to any value. So more rows that agree with a member never change it, which later loads rely on.
-    """
-    weight = f"max({listed(order)})" if order else "count(*)"
-    names, keys = listed([*key, *attributes]), listed(key)
-    forms = sql.materialize(
-        sql.query(f"SELECT {names}, {weight} AS __weight, count(*) AS __rows FROM t GROUP BY {names}", t=rows)
-    )
-    whole = complete(key)
-    keyless = sql.collect(sql.query(f"SELECT sum(__rows) AS n FROM t WHERE NOT ({whole})", t=forms))[0][0] or 0
-    forms = sql.query(f"SELECT * FROM t WHERE {whole}", t=forms)
-    disputed = sql.materialize(sql.query(f"SELECT {keys} FROM t GROUP BY {keys} HAVING count(*) > 1", t=forms))
-    if not sql.count(disputed):
-        return Members(sql.query(f"SELECT {names} FROM t", t=forms), {}, keyless)
-
-    agreed = sql.query(f"SELECT {names} FROM t LEFT ANTI JOIN u ON {matching(key)}", t=forms, u=disputed)
-    forms = sql.materialize(sql.query(f"SELECT * FROM t LEFT SEMI JOIN u ON {matching(key)}", t=forms, u=disputed))
-    settled, conflicts = disputed, {}
-    for attribute, name in zip(attributes, map(quoted, attributes), strict=True):
-        ranked = sql.query(
-            f"""SELECT *, row_number() OVER (PARTITION BY {keys} ORDER BY __total DESC NULLS LAST, {name}) AS __place
-                FROM (SELECT {keys}, {name}, {"max" if order else "sum"}(__weight) AS __total
-                      FROM t WHERE {name} IS NOT NULL GROUP BY {keys}, {name}) AS votes""",
-            t=forms,
-        )
-        winners = sql.query("SELECT * FROM t WHERE __place = 1", t=ranked)
-        settled = sql.query(f"SELECT t.*, u.{name} FROM t LEFT JOIN u ON {matching(key)}", t=settled, u=winners)
-        conflicts[attribute] = sql.query(f"SELECT {keys} FROM t WHERE __place = 2", t=ranked)
-    return Members(sql.materialize(sql.union(agreed, settled)), conflicts, keyless)
-
-
-# Keep a dimension up to date. A surrogate key, once given, stays with its member and is never given again.
-
-
 MOST_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
+class Schema:
+    """A dimension's columns, named as its source spells them."""
+
+    surrogate: str
+    key: list[str]
+    attributes: list[str]
+    order_by: str | None
+    types: dict[str, str]
+    """Of the surrogate, the key and the attributes, in that order."""
+
+
+@dataclass(frozen=True)
+class Members:
+    """The members that some source rows make."""
+
+    rows: Any
+    conflicts: dict[str, Any]
+    """For each attribute, the keys that had several values."""
+    keyless: int
+    """How many source rows make no member, since a part of their key is null."""
+
+
+@dataclass(frozen=True)
 class Numbering:
-    """The members that have keys, the highest key ever given, and the run that gave the first."""
+    """The members that already have surrogate keys."""
 
     rows: Any
     highest: int
-    since: str
+    """The highest key ever given."""
+    first_run: str
+    """The run that gave the first key. Facts know the numbering by it."""
 
 
-def dimension(
-    gold: Gold, source: Input, *, key: Sequence[str], attributes: Sequence[str], surrogate: str, order_by: Sequence[str]
-) -> Built:
-    sql = gold.sql
-    key, attributes, order = (source.columns(names, gold.name) for names in (key, attributes, order_by))
-    types = {surrogate: "bigint"} | {name: source.types[name] for name in (*key, *attributes)}
-    gold.check_names([surrogate, *key, *attributes])
-    _check_types(gold.name, key, types)
-    earlier = gold.define([source.name, key, types, order], {source.name: source.watermark}, source.record.exposed)
-    earlier = None if earlier and earlier.restored else earlier
-    if earlier and earlier.inputs == gold.record.inputs:
-        return gold.unchanged()
+@dataclass(frozen=True)
+class Comparison:
+    """The source's members, beside those that the dimension has."""
 
-    known, on = _numbering(gold, key, types), matching(key)
-    differs = " OR ".join(f"NOT (t.{name} <=> u.{name})" for name in map(quoted, attributes)) or "false"
+    members: Members
+    changed: int
+    """How many known members now have other attributes."""
+    is_partial: bool
+    """Only the rows appended since the last build were read."""
 
-    def compared(rows: Any) -> tuple[Members, int]:
-        found = members_of(sql, rows, key, attributes, order)
-        changes = f"SELECT t.{quoted(surrogate)} FROM t JOIN u ON {on} WHERE {differs}"
-        return found, sql.count(sql.query(changes, t=known.rows, u=found.rows)) if earlier else 0
 
-    recent = source.added_since(earlier.inputs[source.name]) if earlier else None
-    found, changed = compared(source.rows if recent is None else recent)
-    if changed and recent is not None:  # The earlier rows have a say too.
-        (found, changed), recent = compared(source.rows), None
-
-    new = sql.query(f"SELECT * FROM t LEFT ANTI JOIN u ON {on}", t=found.rows, u=known.rows)
-    added = sql.materialize(
-        sql.query(f"SELECT {listed([*types])} FROM t", t=sql.numbered(new, key, surrogate, known.highest))
+def build_dimension(table: GoldTable, dimension: Dimension, source: InputTable) -> Built:
+    """Bring a dimension up to date. New members are appended, and the table is rewritten only if one has changed."""
+    sql = table.sql
+    schema = _resolve_schema(table, dimension, source)
+    previous = table.define(
+        [source.name, schema.key, schema.types, [schema.order_by] if schema.order_by else []],
+        inputs={source.name: source.watermark},
+        exposed=source.record.exposed,
     )
-    staying = sql.query(f"SELECT t.{quoted(surrogate)}, u.* FROM t JOIN u ON {on}", t=known.rows, u=found.rows)
-    gone = sql.query(f"SELECT * FROM t LEFT ANTI JOIN u ON {on}", t=known.rows, u=found.rows)
-    gone = gone.limit(0) if gold.purge else gone  # They may hold what the plan now hides.
-    rows, count = added, sql.count(added)
-    if appending := bool(earlier and not changed):
-        total = count + (earlier.counts["rows"] if earlier else 0)
+    if previous and previous.restored:  # An older version was brought back, so it may lack members.
+        previous = None
+    if previous and previous.inputs == table.record.inputs:
+        return table.unchanged()
+
+    numbering = _load_numbering(table, schema)
+    comparison = _compare_with_source(sql, source, schema, numbering, previous)
+    members, same_key = comparison.members, _same_key(schema.key)
+    added = _number_new_members(sql, members, numbering, schema)
+    staying = sql.query(
+        f"SELECT t.{quoted(schema.surrogate)}, u.* FROM t JOIN u ON {same_key}", t=numbering.rows, u=members.rows
+    )
+    absent = sql.query(f"SELECT * FROM t LEFT ANTI JOIN u ON {same_key}", t=numbering.rows, u=members.rows)
+    if table.purge:  # Members that the source no longer has may hold what the plan now hides.
+        absent = absent.limit(0)
+
+    added_count = sql.count(added)
+    if previous and not comparison.changed:
+        rows, layout = added, Layout(append=True)
+        total = previous.counts["rows"] + added_count
     else:
-        total = sql.count(rows := sql.materialize(sql.union(unknown_member(sql, types), staying, gone, added)))
+        rows, layout = sql.materialize(sql.union(unknown_member(sql, schema.types), staying, absent, added)), Layout()
+        total = sql.count(rows)
 
-    absent = sql.count(gone) if recent is None else 0
+    absent_count = 0 if comparison.is_partial else sql.count(absent)
     findings = [
-        *_conflicts(gold, found, sql.union(staying, added), key, surrogate, order),
-        Finding(None, "null_key", found.keyless, Message("rows_without_key", table=source.name), "warning"),
-        Finding(None, "absent_member", absent, Message("absent_members", table=source.name)),
+        *_conflict_findings(sql, members, sql.union(staying, added), schema),
+        Finding(None, "null_key", members.keyless, Message("rows_without_key", table=source.name), "warning"),
+        Finding(None, "absent_member", absent_count, Message("absent_members", table=source.name)),
     ]
-    return gold.write(
-        rows,
-        Layout(append=appending),
-        counted(count, "new member") + f", {changed:,} changed" * bool(changed),
-        findings,
-        key=key,
-        loads=[known.since],
-        counts={"rows": total, "added": count, "changed": changed, "highest": known.highest + count},
+    detail = counted(added_count, "new member")
+    if comparison.changed:
+        detail += f", {comparison.changed:,} changed"
+    counts = {
+        "rows": total,
+        "added": added_count,
+        "changed": comparison.changed,
+        "highest": numbering.highest + added_count,
+    }
+    return table.write(
+        rows, layout, counts=counts, detail=detail, findings=findings, key=schema.key, numbering=numbering.first_run
     )
 
 
-def _check_types(table: str, key: list[str], types: dict[str, str]) -> None:
-    for name, of in types.items():
-        if "<" in of or (name in key and of in ("double", "float", "binary")):
+def unknown_member(sql: Relations[Any], types: Mapping[str, str]) -> Any:
+    """The row for facts that match no member. `types` begins with the surrogate key."""
+    _, *other_types = types.values()
+    values = [UNKNOWN_NAME if column_type == "string" else None for column_type in other_types]
+    return sql.from_rows([(UNKNOWN_KEY, *values)], types)
+
+
+def column_list(names: Sequence[str]) -> str:
+    """SQL that lists those columns."""
+    return ", ".join(map(quoted, names))
+
+
+def none_is_null(names: Sequence[str]) -> str:
+    """SQL that is true where all those columns have a value."""
+    return " AND ".join(f"{quoted(name)} IS NOT NULL" for name in names)
+
+
+def _same_key(key: Sequence[str]) -> str:
+    """SQL that joins `t` to `u` on a key."""
+    return " AND ".join(f"t.{name} = u.{name}" for name in map(quoted, key))
+
+
+def _resolve_schema(table: GoldTable, dimension: Dimension, source: InputTable) -> Schema:
+    """Find the dimension's columns in its source, and refuse those that cannot be compared exactly."""
+    key = [source.find_column(name, table.name) for name in dimension.key]
+    attributes = [source.find_column(name, table.name) for name in dimension.attributes]
+    order_by = source.find_column(dimension.order_by, table.name) if dimension.order_by else None
+    table.check_names([dimension.surrogate, *key, *attributes])
+    types = {dimension.surrogate: "bigint"} | {name: source.types[name] for name in (*key, *attributes)}
+    for name, column_type in types.items():
+        is_nested = "<" in column_type
+        if is_nested or (name in key and column_type in ("double", "float", "binary")):
             role = "key" if name in key else "attribute"
-            raise UsageError(f"{table} cannot have {name} as its {role}, since it is {of}. Give it a type in the plan.")
+            raise UsageError(
+                f"{table.name} cannot have {name} as its {role}, since it is {column_type}. Give it a type in the plan."
+            )
+    return Schema(dimension.surrogate, key, attributes, order_by, types)
 
 
-def _numbering(gold: Gold, key: list[str], types: dict[str, str]) -> Numbering:
-    """From the last version that a build wrote, since one that was restored may lack keys that facts now hold."""
-    sql, record = gold.sql, gold.earlier
-    afresh = Numbering(sql.from_rows([], types), 0, gold.record.run)
+def _load_numbering(table: GoldTable, schema: Schema) -> Numbering:
+    """Read the surrogate keys that earlier builds gave.
+
+    They come from the last version that a build wrote, since one that was restored may lack keys that facts now hold.
+    """
+    sql, record = table.sql, table.last_record
+    empty = Numbering(sql.from_rows([], schema.types), highest=0, first_run=table.record.run)
     if not record:
-        return afresh
-    rows = gold.tables.rows("", record.restored["latest"]) if record.restored else gold.rows()
-    old, was = sql.types(rows), {column_name(name, "snake"): name for name in record.key}
-    surrogate, *_ = map(quoted, old)
-    rows = sql.query(f"SELECT * FROM t WHERE {surrogate} <> {UNKNOWN_KEY}", t=rows)
-    if sorted(was) == sorted(column_name(name, "snake") for name in key):
-        before = {name: was[column_name(name, "snake")] for name in key}
-        casts = {name: _cast(quoted(one), old[one], types[name]) for name, one in before.items()}
-        unfit = [
-            f"NOT ({_cast(casts[name], types[name], old[one])} <=> {quoted(one)})"
-            for name, one in before.items()
-            if old[one] != types[name]
-        ]
-        if not unfit or not sql.count(rows, " OR ".join(unfit)):
-            kept = {name: quoted(name) for name, of in types.items() if old.get(name) == of}
-            columns = kept | {next(iter(types)): surrogate} | casts
-            selected = ", ".join(f"{value} AS {quoted(name)}" for name, value in columns.items())
-            return Numbering(sql.query(f"SELECT {selected} FROM t", t=rows), record.counts["highest"], record.loads[0])
-    if gold.may_replace:
-        return afresh
+        return empty
+    old_rows = table.rows(record.restored["latest"]) if record.restored else table.rows()
+    rows = _convert_members(sql, old_rows, record.key, schema)
+    if rows is not None:
+        return Numbering(rows, record.counts["highest"], first_run=record.loads[0])
+    if table.may_replace:
+        return empty
     raise UsageError(
-        f"{gold.name} gave its surrogate keys by {', '.join(f'{name} ({old[name]})' for name in record.key)}, which "
-        f"cannot be matched with {', '.join(f'{name} ({types[name]})' for name in key)}. "
+        f"{table.name} gave its surrogate keys by {_describe_key(record.key, sql.types(old_rows))}, which "
+        f"cannot be matched with {_describe_key(schema.key, schema.types)}. "
         "Use --replace to number it afresh, or give this table another name."
     )
 
 
-def _cast(value: str, old: str, new: str) -> str:
-    if old == new:
+def _describe_key(key: Sequence[str], types: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} ({types[name]})" for name in key)
+
+
+def _convert_members(sql: Relations[Any], rows: Any, old_key: Sequence[str], schema: Schema) -> Any | None:
+    """Give an earlier build's members today's names and types, without the attributes whose type has changed.
+
+    Returns None if the key has other columns now, or if one of its values does not survive the change of type.
+    """
+    old_names = {column_name(name, "snake"): name for name in old_key}
+    if sorted(old_names) != sorted(column_name(name, "snake") for name in schema.key):
+        return None
+    old_types = sql.types(rows)
+    old_surrogate = quoted(next(iter(old_types)))
+    rows = sql.query(f"SELECT * FROM t WHERE {old_surrogate} <> {UNKNOWN_KEY}", t=rows)
+
+    columns = {name: quoted(name) for name, new_type in schema.types.items() if old_types.get(name) == new_type}
+    columns[schema.surrogate] = old_surrogate
+    damaged = []
+    for name in schema.key:
+        old_name = old_names[column_name(name, "snake")]
+        old_type, new_type = old_types[old_name], schema.types[name]
+        columns[name] = _cast(quoted(old_name), old_type, new_type)
+        if old_type != new_type:
+            damaged.append(f"NOT ({_cast(columns[name], new_type, old_type)} <=> {quoted(old_name)})")
+    if damaged and sql.count(rows, " OR ".join(damaged)):
+        return None
+    selected = ", ".join(f"{value} AS {quoted(name)}" for name, value in columns.items())
+    return sql.query(f"SELECT {selected} FROM t", t=rows)
+
+
+def _cast(value: str, old_type: str, new_type: str) -> str:
+    """SQL that converts a value. A timestamp is never converted, since the result would depend on the time zone."""
+    if old_type == new_type:
         return value
-    return f"TRY_CAST({value} AS {new})" if "timestamp" not in (old, new) else "NULL"
+    return "NULL" if "timestamp" in (old_type, new_type) else f"TRY_CAST({value} AS {new_type})"
 
 
-def _conflicts(
-    gold: Gold, found: Members, rows: Any, key: list[str], surrogate: str, order: list[str]
-) -> list[Finding]:
-    """Examples are surrogate keys, which reveal nothing."""
-    sql, findings = gold.sql, []
-    message = Message("latest_value_taken", column=order[0]) if order else Message("commonest_value_taken")
-    for attribute, keys in found.conflicts.items():
-        members = sql.query(
-            f"SELECT {quoted(surrogate)} AS s FROM t LEFT SEMI JOIN u ON {matching(key)}", t=rows, u=keys
+def _compare_with_source(
+    sql: Relations[Any], source: InputTable, schema: Schema, numbering: Numbering, previous: Record | None
+) -> Comparison:
+    """Find the source's members. Its new rows are enough, unless they disagree with a member that is known."""
+    if previous is None:
+        return Comparison(_find_members(sql, source.rows, schema), changed=0, is_partial=False)
+    new_rows = source.added_since(previous.inputs[source.name])
+    if new_rows is not None:
+        members = _find_members(sql, new_rows, schema)
+        if not _count_changed(sql, members, numbering, schema):
+            return Comparison(members, changed=0, is_partial=True)
+    members = _find_members(sql, source.rows, schema)
+    return Comparison(members, _count_changed(sql, members, numbering, schema), is_partial=False)
+
+
+def _count_changed(sql: Relations[Any], members: Members, numbering: Numbering, schema: Schema) -> int:
+    differs = " OR ".join(f"NOT (t.{name} <=> u.{name})" for name in map(quoted, schema.attributes)) or "false"
+    changed = f"SELECT t.{quoted(schema.surrogate)} FROM t JOIN u ON {_same_key(schema.key)} WHERE {differs}"
+    return sql.count(sql.query(changed, t=numbering.rows, u=members.rows))
+
+
+def _find_members(sql: Relations[Any], rows: Any, schema: Schema) -> Members:
+    """Reduce source rows to one for each key. Only the keys whose rows disagree are put to a vote."""
+    columns, key = column_list([*schema.key, *schema.attributes]), column_list(schema.key)
+    has_key, same_key = none_is_null(schema.key), _same_key(schema.key)
+    weight = f"max({quoted(schema.order_by)})" if schema.order_by else "count(*)"
+    variants = sql.materialize(
+        sql.query(f"SELECT {columns}, {weight} AS __weight, count(*) AS __rows FROM t GROUP BY {columns}", t=rows)
+    )
+    [(keyless,)] = sql.collect(sql.query(f"SELECT sum(__rows) AS n FROM t WHERE NOT ({has_key})", t=variants))
+    variants = sql.query(f"SELECT * FROM t WHERE {has_key}", t=variants)
+    disputed = sql.materialize(sql.query(f"SELECT {key} FROM t GROUP BY {key} HAVING count(*) > 1", t=variants))
+    if not sql.count(disputed):
+        return Members(sql.query(f"SELECT {columns} FROM t", t=variants), {}, keyless or 0)
+
+    agreed = sql.query(f"SELECT {columns} FROM t LEFT ANTI JOIN u ON {same_key}", t=variants, u=disputed)
+    rivals = sql.materialize(sql.query(f"SELECT * FROM t LEFT SEMI JOIN u ON {same_key}", t=variants, u=disputed))
+    settled = disputed
+    conflicts = {}
+    for attribute in schema.attributes:
+        ranked = _rank_values(sql, rivals, attribute, schema)
+        winners = sql.query("SELECT * FROM t WHERE __place = 1", t=ranked)
+        settled = sql.query(f"SELECT t.*, u.{quoted(attribute)} FROM t LEFT JOIN u ON {same_key}", t=settled, u=winners)
+        conflicts[attribute] = sql.query(f"SELECT {key} FROM t WHERE __place = 2", t=ranked)
+    return Members(sql.materialize(sql.union(agreed, settled)), conflicts, keyless or 0)
+
+
+def _rank_values(sql: Relations[Any], variants: Any, attribute: str, schema: Schema) -> Any:
+    """Rank each key's values of an attribute: the commonest first or, with `order_by`, the latest.
+
+    Ties go to the smallest, and null loses to any value. So more rows that agree with a member never change it, which
+    later loads rely on.
+    """
+    key, value = column_list(schema.key), quoted(attribute)
+    total = "max(__weight)" if schema.order_by else "sum(__weight)"
+    return sql.query(
+        f"""SELECT *, row_number() OVER (PARTITION BY {key} ORDER BY __total DESC NULLS LAST, {value}) AS __place
+            FROM (SELECT {key}, {value}, {total} AS __total
+                  FROM t WHERE {value} IS NOT NULL GROUP BY {key}, {value}) AS votes""",
+        t=variants,
+    )
+
+
+def _number_new_members(sql: Relations[Any], members: Members, numbering: Numbering, schema: Schema) -> Any:
+    """Give the next surrogate keys to the members that have none, in the order of their keys."""
+    new = sql.query(f"SELECT * FROM t LEFT ANTI JOIN u ON {_same_key(schema.key)}", t=members.rows, u=numbering.rows)
+    numbered = sql.numbered(new, schema.key, schema.surrogate, numbering.highest)
+    return sql.materialize(sql.query(f"SELECT {column_list(list(schema.types))} FROM t", t=numbered))
+
+
+def _conflict_findings(sql: Relations[Any], members: Members, numbered: Any, schema: Schema) -> list[Finding]:
+    """Report each attribute for which some members had several values. Examples are surrogate keys, not data."""
+    if schema.order_by:
+        message = Message("latest_value_taken", column=schema.order_by)
+    else:
+        message = Message("commonest_value_taken")
+    findings = []
+    for attribute, keys in members.conflicts.items():
+        surrogates = sql.query(
+            f"SELECT {quoted(schema.surrogate)} AS s FROM t LEFT SEMI JOIN u ON {_same_key(schema.key)}",
+            t=numbered,
+            u=keys,
         )
-        first = sql.collect(sql.query(f"SELECT s FROM t ORDER BY s LIMIT {MOST_EXAMPLES}", t=members))
+        first = sql.collect(sql.query(f"SELECT s FROM t ORDER BY s LIMIT {MOST_EXAMPLES}", t=surrogates))
         count = len(first) if len(first) < MOST_EXAMPLES else sql.count(keys)
-        examples = tuple(f"{surrogate} {one}" for (one,) in first)
+        examples = tuple(f"{schema.surrogate} {number}" for (number,) in first)
         findings.append(Finding(attribute, "conflicting_attribute", count, message, "warning", examples))
     return findings

@@ -1,10 +1,11 @@
-"""The build file."""
+"""The build file: its YAML model, the checks on it, and the gold tables that it defines."""
 
 import datetime as dt
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError, model_validator
 
@@ -17,9 +18,66 @@ from lakewash.rules.names import column_name
 from lakewash.runtime.tables import OUTPUTS
 
 MOST_YEARS = 300
+"""The longest span of a calendar."""
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """A calendar to build. `path` is where it goes, if not in the gold lakehouse."""
+
+    kind: ClassVar[str] = "calendar"
+    name: str
+    path: str | None
+    surrogate: str
+    first: dt.date
+    last: dt.date
+    language: str
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """A dimension to build from the silver table `source`."""
+
+    kind: ClassVar[str] = "dimension"
+    name: str
+    path: str | None
+    surrogate: str
+    source: str
+    key: Sequence[str]
+    attributes: Sequence[str]
+    order_by: str | None
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The columns of a fact's source that hold a dimension's key."""
+
+    dimension: str
+    columns: Sequence[str]
+    role: str | None
+    """The name of the fact's column for the surrogate key, if it is not the one that the dimension gives it."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A fact table to build from the silver table `source`."""
+
+    kind: ClassVar[str] = "fact"
+    name: str
+    path: str | None
+    source: str
+    references: Sequence[Reference]
+    columns: Sequence[str]
+    partition_by: Sequence[str]
+
+
+GoldDefinition = Calendar | Dimension | Fact
+"""A gold table as the build file defines it, with every default filled in."""
 
 
 class SilverSpec(Section):
+    """An entry under `silver`: a source, and how it is cleaned and loaded."""
+
     source: Scalar
     plan: Scalar | None = None
     load: Literal["overwrite", "incremental"] = "overwrite"
@@ -28,17 +86,21 @@ class SilverSpec(Section):
 
 
 class CalendarSpec(Section):
+    """The first and last days of a calendar."""
+
     first: dt.date = Field(alias="from")
     last: dt.date = Field(alias="to")
 
     @model_validator(mode="after")
-    def _ordered(self) -> Self:
+    def _check_span(self) -> Self:
         if self.first > self.last or self.last.year - self.first.year > MOST_YEARS:
             raise ValueError(f"must run from a day to a later one, over at most {MOST_YEARS} years")
         return self
 
 
 class DimensionSpec(Section):
+    """An entry under `dimensions`: a calendar, or the members found in a silver table."""
+
     source: Scalar | None = Field(default=None, alias="from")
     key: Names = []
     attributes: Names = []
@@ -48,7 +110,7 @@ class DimensionSpec(Section):
     path: Scalar | None = None
 
     @model_validator(mode="after")
-    def _one_kind(self) -> Self:
+    def _check_kind(self) -> Self:
         if self.calendar and (self.source or self.key or self.attributes or self.order_by):
             raise ValueError("is a calendar, so it takes only surrogate and path besides")
         if not self.calendar and not (self.source and self.key):
@@ -56,43 +118,48 @@ class DimensionSpec(Section):
         return self
 
 
-def _roles(value: object) -> object:
+def _default_role(value: object) -> object:
+    """Columns that are listed without a role get the role None."""
     return value if isinstance(value, dict) else {None: value}
 
 
 class FactSpec(Section):
+    """An entry under `facts`. For each role in which it uses a dimension, it lists the columns that hold the key."""
+
     source: Scalar = Field(alias="from")
-    dimensions: dict[Scalar, Annotated[dict[OutputName | None, Names], BeforeValidator(_roles)]] = {}
+    dimensions: dict[Scalar, Annotated[dict[OutputName | None, Names], BeforeValidator(_default_role)]] = {}
     columns: Names = []
     partition_by: Names = []
     path: Scalar | None = None
 
-
-def _masked_columns(plan: Plan | None) -> set[str]:
-    """The names, in snake case, of the cleaned columns that the plan masks."""
-    if plan is None:
-        return set()
-    masked = set()
-    for source, column in plan.columns.items():
-        if column.mask:
-            for written in (source, *(column.split.into if column.split else ())):
-                renamed = plan.columns[written].name if written in plan.columns else None
-                name = column_name(renamed or column_name(written, plan.naming), "snake")
-                masked |= {name, f"{name}_original"}
-    return masked
+    @property
+    def references(self) -> list[Reference]:
+        """Each use of a dimension, in the order written."""
+        return [
+            Reference(dimension, columns, role)
+            for dimension, roles in self.dimensions.items()
+            for role, columns in roles.items()
+        ]
 
 
 class Lakehouses(Section):
+    """Where the tables go. Without a lakehouse of their own, the gold ones go beside the silver ones."""
+
     silver: Scalar = "lakehouse"
     gold: Scalar | None = None
 
 
+def _single_lakehouse(value: object) -> object:
+    """`lakehouse: PATH` is short for `lakehouse: {silver: PATH}`."""
+    return {"silver": value} if isinstance(value, str) else value
+
+
 class BuildFile(Section):
+    """A build file. Open one with `load`, so that its paths and errors can refer to the file."""
+
     version: Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else value)]
     locale: LocaleName | None = None
-    lakehouse: Annotated[Lakehouses, BeforeValidator(lambda one: {"silver": one} if isinstance(one, str) else one)] = (
-        Lakehouses()
-    )
+    lakehouse: Annotated[Lakehouses, BeforeValidator(_single_lakehouse)] = Lakehouses()
     silver: dict[TableName, SilverSpec] = {}
     dimensions: dict[TableName, DimensionSpec] = {}
     facts: dict[TableName, FactSpec] = {}
@@ -102,6 +169,7 @@ class BuildFile(Section):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        """Read and check a build file. Raises a PlanError that points at the line at fault."""
         try:
             text = Path(path).read_text(encoding="utf-8-sig")
             file = cls.model_validate(document.values(text, str(path)), by_name=False)
@@ -111,63 +179,49 @@ class BuildFile(Section):
             raise PlanError(f"The build file {path} is not UTF-8 text. Save it as UTF-8.") from None
         except ValidationError as error:
             address, problem = explain(error, cls)
-            raise document.error(text, str(path), tuple(one for one in address if one != "None"), problem) from None
-        file._file, file._text = Path(path), text
-        file._check_names()
+            written = tuple(part for part in address if part != "None")  # The default role is not in the text.
+            raise document.error(text, str(path), written, problem) from None
+        file._file = Path(path)
+        file._text = text
+        file._check_table_names()
+        file._check_facts()
         return file
 
     def error(self, problem: str, *address: str) -> PlanError:
+        """An error about the entry that those keys lead to, with its line."""
         return document.error(self._text, str(self._file), address, problem)
 
     def place(self, path: str) -> str:
-        """A URL as it is, and a path from this file's folder."""
+        """Resolve a path that is written in this file, from the file's folder. A URL stays as it is."""
         return path if is_url(path) else str(self._file.parent / Path(path).expanduser())
 
     def plan_file(self, name: str) -> Path:
+        """Where a silver table's plan is kept."""
         return Path(self.place(self.silver[name].plan or f"plans/{name}.yaml"))
 
-    def gold(self, plans: Iterable[Plan | None]) -> list[tuple[str, str, str | None, dict[str, Any]]]:
-        """For each table in turn: the method of `Star` that makes it, its name, its path and its arguments."""
+    def gold(self, plans: Iterable[Plan | None]) -> list[GoldDefinition]:
+        """The gold tables in the order in which they are built: dimensions, then facts.
+
+        If the file has no locale, calendars take their language from the first of the `plans` that has one.
+        """
         locale = self.locale or next((plan.locale for plan in plans if plan and plan.locale), "en")
-        steps: list[tuple[str, str, str | None, dict[str, Any]]] = []
-        for name, one in self.dimensions.items():
-            named = {"surrogate": one.surrogate or f"{name.removeprefix('dim_')}_key"}
-            if days := one.calendar:
-                span = {"first": str(days.first), "last": str(days.last), "language": locale[:2]}
-                steps.append(("calendar", name, one.path, span | named))
+        tables: list[GoldDefinition] = []
+        for name, spec in self.dimensions.items():
+            surrogate = spec.surrogate or f"{name.removeprefix('dim_')}_key"
+            if spec.calendar:
+                first, last = spec.calendar.first, spec.calendar.last
+                tables.append(Calendar(name, spec.path, surrogate, first, last, language=locale[:2]))
             else:
-                order = {"order_by": [one.order_by] if one.order_by else []}
-                steps.append(
-                    (
-                        "dimension",
-                        name,
-                        one.path,
-                        one.model_dump(include={"source", "key", "attributes"}) | order | named,
-                    )
-                )
+                source = str(spec.source)
+                tables.append(Dimension(name, spec.path, surrogate, source, spec.key, spec.attributes, spec.order_by))
         for name, fact in self.facts.items():
-            lookups = [
-                {"dimension": dimension, "columns": columns} | ({"name": role} if role else {})
-                for dimension, roles in fact.dimensions.items()
-                for role, columns in roles.items()
-            ]
-            steps.append(
-                ("fact", name, fact.path, fact.model_dump(exclude={"dimensions", "path"}) | {"lookups": lookups})
-            )
-        return steps
+            tables.append(Fact(name, fact.path, fact.source, fact.references, fact.columns, fact.partition_by))
+        return tables
 
     def check_keys_are_unmasked(self, plans: Mapping[str, Plan | None]) -> None:
         """Refuse a masked column as a key or an order, since a mask gives different values the same text."""
-        uses: list[tuple[str | None, Sequence[str], tuple[str, ...]]] = []
-        for name, dimension in self.dimensions.items():
-            uses.append((dimension.source, dimension.key, ("dimensions", name, "key")))
-            if dimension.order_by:
-                uses.append((dimension.source, [dimension.order_by], ("dimensions", name, "order_by")))
-        for name, fact in self.facts.items():
-            for looked_up, roles in fact.dimensions.items():
-                uses += [(fact.source, columns, ("facts", name, "dimensions", looked_up)) for columns in roles.values()]
 
-        for table, columns, address in uses:
+        def check(table: str | None, columns: Sequence[str], *address: str) -> None:
             masked = _masked_columns(plans.get(table or ""))
             for column in columns:
                 if column_name(column, "snake") in masked:
@@ -177,26 +231,57 @@ class BuildFile(Section):
                         *address,
                     )
 
-    def _check_names(self) -> None:
+        for name, dimension in self.dimensions.items():
+            check(dimension.source, dimension.key, "dimensions", name, "key")
+            if dimension.order_by:
+                check(dimension.source, [dimension.order_by], "dimensions", name, "order_by")
+        for name, fact in self.facts.items():
+            for reference in fact.references:
+                check(fact.source, reference.columns, "facts", name, "dimensions", reference.dimension)
+
+    def _check_table_names(self) -> None:
+        """Check that no two tables share a name, and that each gold table is made from a silver one."""
         if not (self.silver or self.dimensions):
             raise self.error("is required, with a table under it.", "silver")
-        taken = {name + suffix for name in self.silver for suffix in ("", *(f"_{output}" for output in OUTPUTS))}
-        sections: dict[str, dict[str, Any]] = {"dimensions": self.dimensions, "facts": self.facts}
+        taken = set(self.silver) | {f"{name}_{output}" for name in self.silver for output in OUTPUTS}
+        sections: dict[str, Mapping[str, DimensionSpec | FactSpec]] = {
+            "dimensions": self.dimensions,
+            "facts": self.facts,
+        }
         for section, specs in sections.items():
             for name, spec in specs.items():
                 if name in taken:
                     raise self.error("has the name of another table.", section, name)
                 if spec.source and spec.source not in self.silver:
-                    hint = nearest(spec.source, [*self.silver])
+                    hint = nearest(spec.source, list(self.silver))
                     raise self.error(f"names {spec.source}, which is not under silver. {hint}", section, name, "from")
                 taken.add(name)
+
+    def _check_facts(self) -> None:
+        """Check that each fact has something in it, and gives the whole key of each dimension that it uses."""
         for name, fact in self.facts.items():
             if not (fact.dimensions or fact.columns):
                 raise self.error("needs dimensions or columns.", "facts", name)
             for dimension, roles in fact.dimensions.items():
-                at = ("facts", name, "dimensions", dimension)
+                address = ("facts", name, "dimensions", dimension)
                 if dimension not in self.dimensions:
-                    raise self.error(f"is not under dimensions. {nearest(dimension, [*self.dimensions])}", *at)
+                    raise self.error(f"is not under dimensions. {nearest(dimension, list(self.dimensions))}", *address)
                 key = self.dimensions[dimension].key or ["date"]
                 if any(len(columns) != len(key) for columns in roles.values()):
-                    raise self.error(f"needs a column for each part of that key: {', '.join(key)}.", *at)
+                    raise self.error(f"needs a column for each part of that key: {', '.join(key)}.", *address)
+
+
+def _masked_columns(plan: Plan | None) -> set[str]:
+    """The names, in snake case, of the cleaned columns that the plan masks. A column's pieces are masked with it."""
+    if plan is None:
+        return set()
+    masked = set()
+    for source, column in plan.columns.items():
+        if not column.mask:
+            continue
+        pieces = column.split.into if column.split else []
+        for written in (source, *pieces):
+            renamed = plan.columns[written].name if written in plan.columns else None
+            name = column_name(renamed or column_name(written, plan.naming), "snake")
+            masked |= {name, f"{name}_original"}
+    return masked
