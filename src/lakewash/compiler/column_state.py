@@ -1,8 +1,10 @@
-"""One column on its way through the steps, and the plan's constants in that column's type."""
+"""One column on its way through a plan's steps, and the plan's constants read in that column's type."""
 
 import datetime as dt
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from decimal import Context, Decimal
+from typing import Any, Self
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
@@ -14,111 +16,173 @@ from lakewash.rules.kinds import kind_of
 from lakewash.rules.kinds.boolean import LETTERS, WORDS
 from lakewash.rules.masks import mask
 
-# One column on its way through the steps, with the books that each step keeps.
+_LONGEST_NUMBER = 39
+"""In characters: the 38 digits of the widest decimal, and its point."""
+_EXAMPLES = {"date": "2024-12-31", "timestamp": "2024-12-31 23:59:00", "boolean": "true", "integer": "1234"}
+_CONSTANT_READERS: dict[str, Callable[[str], Any]] = {
+    "text": str,
+    "double": float,
+    "date": dt.date.fromisoformat,
+    "timestamp": dt.datetime.fromisoformat,
+    "boolean": lambda word: (WORDS | LETTERS)[word.lower()],
+}
 
 
 @dataclass(eq=False)
 class ColumnState:
+    """A column's current value, and what each step so far has done to it or noticed about it."""
+
     source: str
+    """Its name in the source and in the plan."""
     spec: Column
+    """Its entry in the plan."""
     original: Expr
+    """The value as it came."""
     value: Expr
+    """The value after the steps so far."""
+    as_read: Expr
+    """The value just after parsing, before it is cleared, capped or filled."""
+    missing: Expr
+    """The rows where the source has a null, a blank or a marker."""
     name: str = ""
+    """Its name in the cleaned table."""
     parent: "ColumnState | None" = None
     """The column that this one was split from."""
+
+    # Set by parsing.
     text: Expr | None = None
-    """What was parsed, if the column had to be."""
-    missing: Expr = ex.FALSE
-    """Null, blank or a marker in the source."""
+    """The text that was parsed, if the column had to be."""
+    unreadable: Expr = ex.FALSE
+    """The rows that held something, but have no value after parsing."""
+    unread_text: Expr | None = None
+    """What those rows held, if there can be any."""
+    kind_check: RowCheck | None = None
+    """For a kind that is checked, such as an ID or an email: the values that fail its check."""
+    kind_reason: Expr | None = None
+    """For such a kind: why each value passes or fails."""
+
+    # Set by validation.
     invalid: Expr = ex.FALSE
+    """The rows with any of the `violations`."""
+    violations: list[RowCheck] = field(default_factory=list)
+    """Each way in which a value can be invalid."""
+    rejections: list[RowCheck] = field(default_factory=list)
+    """The violations for which the row is rejected."""
     placeholder: Expr = ex.FALSE
-    """Where the value is `replace_with`, which no statistic or order may take for data."""
-    identity: list[Expr] = field(default_factory=list)
-    """What must be equal for two rows to be duplicates."""
+    """The rows where the value is `replace_with`, which no statistic or order may take for data."""
+
+    # Added to by any step.
     tidyings: list[RowCheck] = field(default_factory=list)
-    """Changes that keep the information."""
+    """Changes that keep the information, such as trimming."""
     rewrites: list[RowCheck] = field(default_factory=list)
     """Changes that are listed in `_changes`."""
-    violations: list[RowCheck] = field(default_factory=list)
     checks: list[RowCheck] = field(default_factory=list)
+    """Values that are reported, and left as they are."""
     drift_checks: list[DriftCheck] = field(default_factory=list)
-    rejections: list[RowCheck] = field(default_factory=list)
+    """Signs that the plan no longer fits the column."""
     added: dict[str, Expr] = field(default_factory=dict)
-    """Columns to add, by the suffix of their names."""
+    """Columns to add beside this one, by the suffix of their names."""
     statistics: dict[str, Expr] = field(default_factory=dict)
+    """Figures such as a median, which the run records so that later loads use the same."""
+
+    @classmethod
+    def from_source(cls, source: str, spec: Column, original: Expr) -> Self:
+        """A column that no step has touched yet."""
+        return cls(source, spec, original, value=original, as_read=original, missing=ex.is_null(original))
 
     @property
     def kind(self) -> Kind | None:
+        """The kind of value that the plan's `type` names. Plain text has none."""
         return kind_of(self.spec.type)
 
     @property
+    def is_parsed(self) -> bool:
+        """Whether the source has text, which the plan reads as a kind of value."""
+        return self.kind is not None and self.original.type == ex.TEXT
+
+    @property
+    def identity(self) -> list[Expr]:
+        """What must be equal for two rows to be duplicates. Unreadable values are compared by their text."""
+        return [self.as_read] if self.unread_text is None else [self.as_read, self.unread_text]
+
+    @property
     def mask(self) -> str | None:
-        """The pieces of a masked column are masked too."""
+        """How the column is masked, if it is. The pieces of a masked column are masked too."""
         return self.spec.mask or (self.parent.mask if self.parent else None)
 
     @property
     def hidden(self) -> bool:
+        """Whether it is masked or dropped, so that its values must appear nowhere."""
         return self.spec.drop or self.mask is not None
 
     def shown(self, value: Expr) -> Expr:
-        """A value of this column as it may be written."""
+        """A value of this column as it may be written: masked, if the column is."""
         return mask(value, self.mask) if self.mask else value
 
     def rewrite(
         self, rule: str, value: Expr, message: Message, topic: Topic | None = None, *, loses_value: bool = False
     ) -> None:
-        """Take a new value, and list the rows where it differs."""
+        """Give the column a new value. The cells that differ are counted in a finding, and listed in `_changes`.
+
+        Args:
+            rule: The step's name, in the finding and in `_changes`.
+            value: The new value, for every row.
+            message: What the finding says.
+            topic: What it is about, if other code must treat it specially.
+            loses_value: Whether the step can make two different values the same. If so, its rule must also be among
+                the `LOSING_RULES`, so that an append can tell those values apart.
+        """
         value = value.named(f"{self.source}_{rule}")
-        self.rewrites.append(
-            RowCheck(rule, ex.differs(self.value, value), message, topic=topic, loses_value=loses_value)
-        )
+        changed = ex.differs(self.value, value)
+        self.rewrites.append(RowCheck(rule, changed, message, topic=topic, loses_value=loses_value))
         self.value = value
 
 
-# A plan's constants, read by the type of their column.
+def none_missing(columns: Iterable[ColumnState]) -> Expr:
+    """The rows where the source has a value in every one of those columns."""
+    return ex.all_of(*(~column.missing for column in columns))
 
 
-_EXAMPLES = {"date": "2024-12-31", "timestamp": "2024-12-31 23:59:00", "boolean": "true", "integer": "1234"}
+def constant(text: str, value_type: ex.Type, exact: bool = True) -> Expr:
+    """Read a constant that is written in the plan as a value of that type, or raise MismatchError.
 
-
-def constant(text: str, of: ex.Type, exact: bool = True) -> Expr:
-    """Raises MismatchError if it is not of that type. A bound need not be `exact`: any number will do for a number."""
+    A bound need not be `exact`: 2.5 will do as the minimum of an integer.
+    """
     try:
-        return _read(text, of, exact)
+        if value_type.exact:
+            return _number_constant(text, value_type, exact)
+        return ex.lit(_CONSTANT_READERS[value_type.family](text))
     except (ValueError, ArithmeticError, KeyError):
-        example = _EXAMPLES.get(of.family, "1234.5")
-        raise ex.MismatchError(f"{text!r} does not fit {of}; write it like {example}") from None
+        example = _EXAMPLES.get(value_type.family, "1234.5")
+        raise ex.MismatchError(f"{text!r} does not fit {value_type}; write it like {example}") from None
 
 
-def _read(text: str, of: ex.Type, exact: bool) -> Expr:
-    if of.exact:
-        number = Decimal(text)
-        if not number.is_finite() or len(f"{number:f}") > 39:
-            raise ValueError(text)
-        if not exact:
-            return ex.lit(number)
-        fitted = number.quantize(Decimal(1).scaleb(-of.scale), context=Context(prec=of.precision))
-        if fitted != number or (of.family == "integer" and abs(fitted) >= 2**63):
-            raise ValueError(text)
-        return ex.lit(int(fitted)) if of.family == "integer" else ex.lit(fitted, of)
-    readers = {
-        "text": str,
-        "double": float,
-        "date": dt.date.fromisoformat,
-        "timestamp": dt.datetime.fromisoformat,
-        "boolean": lambda word: (WORDS | LETTERS)[word.lower()],
-    }
-    return ex.lit(readers[of.family](text))  # type: ignore[operator]
+def _number_constant(text: str, value_type: ex.Type, exact: bool) -> Expr:
+    number = Decimal(text)
+    if not number.is_finite() or len(f"{number:f}") > _LONGEST_NUMBER:
+        raise ValueError(text)
+    if not exact:
+        return ex.lit(number)
+    fitted = number.quantize(Decimal(1).scaleb(-value_type.scale), context=Context(prec=value_type.precision))
+    is_integer = value_type.family == "integer"
+    if fitted != number or (is_integer and abs(fitted) >= 2**63):
+        raise ValueError(text)
+    return ex.lit(int(fitted)) if is_integer else ex.lit(fitted, value_type)
 
 
-def spelled(text: str, of: ex.Type) -> str:
-    """As `to_text` would write that value of a typed column, so that `-999` finds -999.0."""
+def constant_text(text: str, value_type: ex.Type) -> str:
+    """Write a constant as `to_text` writes a column of that type, so that the marker `-999` finds the double -999.0."""
     try:
-        value = constant(text, of).detail
+        value = constant(text, value_type).detail
     except ex.MismatchError:
         return text
     if isinstance(value, dt.datetime):
-        return value.replace(tzinfo=None).isoformat(" ").rstrip("0" * bool(value.microsecond))
+        written = value.replace(tzinfo=None).isoformat(" ")
+        return written.rstrip("0") if value.microsecond else written
     if isinstance(value, float):
         return repr(value).replace("nan", "NaN").replace("e-0", "e-")
-    return f"{value:f}" if isinstance(value, Decimal) else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)

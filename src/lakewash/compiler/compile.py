@@ -1,17 +1,36 @@
-"""The one order in which a plan's steps run."""
+"""Compile a plan: apply its steps, in the one order that they have, to build a `Program`.
+
+A step reads no data. It is a function that takes the program and adds expressions to it, with these:
+
+- `column.rewrite(...)` gives a column a new value. The changed cells are counted, and listed in `_changes`.
+- `program.reject(rows, reason)` sends rows to `_rejects`.
+- `program.report(check)` counts rows for a finding.
+- `program.added[name] = value` adds a column.
+
+To add a step:
+
+1. Give it a key in the plan's model, in `lakewash.plan`.
+2. Give each of its messages a line in `lakewash.messages.english` and `lakewash.messages.spanish`.
+3. Write its function, which does nothing unless the plan has that key. `rows.apply_filter` is a short example for
+   whole rows, and `fill._fill` for one column. A step that only changes a column's text goes in `parser.prepare`.
+4. Call it from `compile_plan`, and add it to "The order of steps" in docs/plans.md.
+
+It then runs on both engines and in `clean.ipynb`. If its result for one row depends on other rows, add it to
+`append._judges_across_loads` too, or an incremental build would differ from a full one.
+"""
 
 from collections.abc import Collection, Mapping
 
 from lakewash import expr as ex
 from lakewash.compiler.append import AppendContext, compare_with_earlier
-from lakewash.compiler.columns import blaming, new_columns, read_columns
-from lakewash.compiler.duplicates import check_assumed_key, merged_rows, treat_duplicates
-from lakewash.compiler.fill import finish
-from lakewash.compiler.metrics import ROWS, Metric, column_metrics, limit_metrics, metric
+from lakewash.compiler.columns import new_columns, read_columns
+from lakewash.compiler.duplicates import check_assumed_key, treat_duplicates
+from lakewash.compiler.fill import fill_and_treat_outliers
+from lakewash.compiler.metrics import ROWS, Metric, column_metrics, limit_metrics
 from lakewash.compiler.program import Program
 from lakewash.compiler.rows import apply_filter, apply_rules, check_rows_remain, derive, reject_empty, reject_malformed
 from lakewash.compiler.suggestions import apply_suggestions
-from lakewash.compiler.validation import validate
+from lakewash.compiler.validation import reject_invalid, validate_columns
 from lakewash.expr import Expr
 from lakewash.messages import Message
 from lakewash.plan import Plan
@@ -23,48 +42,61 @@ def compile_plan(
     earlier: AppendContext | None = None,
     watched: Collection[str] = (),
 ) -> Program:
-    """`watched` columns stop the run on drift even if the plan does not say so."""
+    """Compile a plan for a table. The numbers below are those of "The order of steps" in docs/plans.md.
+
+    Args:
+        plan: What to do.
+        columns: The table's columns, by name.
+        earlier: The loads that this one is appended to, if there are any.
+        watched: Columns that stop the run on drift even if the plan does not say so.
+    """
+    # 1 to 3. Tidy each column's text, repair it, and parse it.
     program = Program(plan, columns, read_columns(plan, columns))
-    twins = merged_rows(program)
-    for column in program.column_states:
-        if column.source in plan.columns:
-            with blaming(plan, "columns", column.source):
-                validate(column, twins)
-
+    # 4. Validate the values, and reject the rows that the plan does not want.
+    validate_columns(program)
     reject_malformed(program)
-    malformed = ~program.surviving
     reject_empty(program)
-    unfiltered = program.surviving
     apply_filter(program)
-    considered = program.surviving
-    filtered = unfiltered & ~considered if plan.filter else ex.FALSE
-    for column in program.column_states:
-        for one in column.rejections:
-            program.reject(one.rows, f"{column.name}: {one.rule}")
-    apply_rules(program, considered)
-    treat_duplicates(program, filtered)
+    reject_invalid(program)
+    apply_rules(program)
+    # 5. Compare the rows with each other.
+    treat_duplicates(program)
     apply_suggestions(program)
-    surviving = program.surviving
-    for column in program.column_states:
-        with blaming(plan, "columns", column.source):
-            finish(program, column, surviving, earlier.statistics.get(column.name, {}) if earlier else {})
+    # 6. Use statistics of the rows that are left.
+    fill_and_treat_outliers(program, earlier.statistics if earlier else {})
+    # 7. Add the derived columns. Step 8, `mask` and `drop`, happens as `outputs` selects what is written.
     derive(program)
-    alone = program.surviving
-    if earlier:
-        compare_with_earlier(program, earlier, filtered)
 
-    kept = program.surviving
-    check_assumed_key(program, program.repeated | (alone & ~kept))
-    # One load among many may hold nothing that the filter wants.
-    check_rows_remain(program, malformed, alone | (filtered & earlier.appending) if earlier else alone)
-    program.metrics += limit_metrics(
-        plan, "rejected", None, ex.count(malformed | (considered & ~alone)), Message("rejected_rows")
-    )
-    program.metrics += (metric(None, one, kept) for one in program.checks)
-    for column in program.column_states:
-        program.metrics += column_metrics(plan, column, considered, kept, column.source in watched)
-    if plan.warn_if.drift:
-        program.metrics += (
-            Metric(name, "drift", "warning", Message("new_column"), ROWS) for name in new_columns(plan, columns)
-        )
+    accepted = program.surviving
+    if earlier:
+        compare_with_earlier(program, earlier)
+    _check_rejections(program, accepted, earlier)
+    _count_findings(program, watched)
     return program
+
+
+def _check_rejections(program: Program, accepted: Expr, earlier: AppendContext | None) -> None:
+    """Add the checks that stop a run, or warn, when it rejects too much.
+
+    `accepted` are the rows that the plan's steps keep. Some may then have been rejected as repeats of earlier loads.
+    """
+    already_loaded = accepted & ~program.surviving
+    check_assumed_key(program, repeated=program.repeated | already_loaded)
+    if earlier:  # One load among many may hold nothing that the filter wants.
+        check_rows_remain(program, accepted | (program.filtered & earlier.appending))
+    else:
+        check_rows_remain(program, accepted)
+    rejected = program.malformed | (program.considered & ~accepted)
+    program.metrics += limit_metrics(program.plan, "rejected", None, ex.count(rejected), Message("rejected_rows"))
+
+
+def _count_findings(program: Program, watched: Collection[str]) -> None:
+    """Count what the steps noted about rows and columns, now that it is known which rows are kept."""
+    plan, kept = program.plan, program.surviving
+    for check in program.checks:
+        program.report(check, among=kept)
+    for column in program.column_states:
+        program.metrics += column_metrics(plan, column, program.considered, kept, watched=column.source in watched)
+    if plan.warn_if.drift:
+        for name in new_columns(plan, program.columns):
+            program.metrics.append(Metric(name, "drift", "warning", Message("new_column"), ROWS))

@@ -1,4 +1,4 @@
-"""Run a program on a table, and read its books."""
+"""Run a plan on a table: compile it, make the three tables and take every count in one pass, and read the counts."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from typing import Any, Generic
 
 from lakewash import expr as ex
 from lakewash import progress
-from lakewash.compiler import program as quality
 from lakewash.compiler.append import AppendContext
 from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.column_stats import SampleStats, describe_sample
@@ -17,64 +16,70 @@ from lakewash.compiler.metrics import BECOMES, ROWS, Metric
 from lakewash.compiler.outputs import labelled, outputs
 from lakewash.compiler.program import Program
 from lakewash.compiler.sample import SampledColumn, read_sample, rows_to_set_aside
-from lakewash.engines.table import Frame, Table
+from lakewash.engines.table import Frame, Query, Table
 from lakewash.errors import DataError
 from lakewash.expr import Expr
 from lakewash.findings import Finding
 from lakewash.plan import Plan
 from lakewash.rules import shapes
 
-LONGEST = 200
+LONGEST_EXAMPLE = 200
+
+Measured = Mapping[Expr, Any]
+"""The value of each aggregate, once the table has worked it out."""
+ReadSample = Callable[[], tuple[int, Mapping[ColumnState, SampledColumn]]]
+"""Returns the size of the run's sample, and its columns."""
 
 
 @dataclass(frozen=True)
 class Outcome(Generic[Frame]):
+    """What a run made and counted. Nothing has been committed yet."""
+
     program: Program
     frames: dict[str, Frame]
-    """`cleaned`, `rejects` and `changes`."""
+    """`cleaned`, `rejects` and `changes`, unless the run was only for its counts."""
     counts: dict[str, int]
+    """`rows_in`, `rows_out`, `rows_rejected` and `values_changed`."""
     columns: list[dict[str, Any]]
+    """Each written column's entry in the summary."""
     findings: list[Finding]
     """With their examples as they are. `disclosure` gives them as they may be sent."""
     statistics: dict[str, dict[str, str]]
+    """The figures used for `fill` and `outliers`: by column, then by name, as text."""
     keyed: bool
+    """Whether `_row` is the key, and not a row number."""
     rejects: dict[str, int]
-    read_sample: Callable[[], tuple[int, Mapping[ColumnState, SampledColumn]]]
-    """How many rows the pass set aside, and their values."""
-    portrayed: bool = True
+    """How many rows were rejected for each reason."""
+    read_sample: ReadSample
+    describes_values: bool = True
     """Whether the summary describes each column's values."""
     unmask: bool = False
 
     @cached_property
     def disclosure(self) -> Disclosure:
+        """How much of each column the report, the summary and messages may show."""
         _, columns = self.read_sample()
         return disclosure_of_run(self.program, columns, self.unmask)
 
     def sample(self) -> SampleStats | None:
-        """Describes the rows that the pass set aside."""
-        if not self.portrayed:
+        """Describe the columns from the run's sample, if the summary is to do that."""
+        if not self.describes_values:
             return None
         rows, columns = self.read_sample()
         return SampleStats(rows=rows, columns=describe_sample(self.program, columns, self.statistics, self.disclosure))
 
     def stop_if_broken(self) -> None:
+        """Raise a DataError that lists the findings whose level is `stop`, if there are any."""
         if not any(finding.level == "stop" for finding in self.findings):
             return
         findings = [self.disclosure.finding(finding) for finding in self.findings]
         broken = [finding for finding in findings if finding.level == "stop"]
-        lines = [_sentence(finding) for finding in broken]
+        lines = [_error_line(finding) for finding in broken]
         if not self.unmask and any(shapes.is_shape(example) for finding in broken for example in finding.examples):
             lines.append(shapes.HOW_TO_UNMASK)
         error = DataError("\n".join([*lines, "Nothing was written."]))
         error.findings = findings
         raise error
-
-
-def _sentence(finding: Finding) -> str:
-    examples = f", such as {' and '.join(map(repr, finding.examples))}" if finding.examples else ""
-    where = f"{finding.column}: " if finding.column else ""
-    message = finding.message.removesuffix(".")
-    return f"{where}{message} ({finding.count:,} {'row' if finding.count == 1 else 'rows'}{examples})."
 
 
 def run(
@@ -86,71 +91,192 @@ def run(
     counts_only: bool = False,
     sampled: bool = False,
 ) -> Outcome[Frame]:
-    """A run that is for `counts_only` does not describe its columns' values unless it is to be `sampled`."""
+    """Run a plan on a table. A finding that stops the run raises nothing until `Outcome.stop_if_broken`.
+
+    Args:
+        table: The source's rows, on either engine.
+        plan: What to do with them.
+        earlier: The loads that this one is appended to, if there are any.
+        unmask: Let findings and reports show values that could point at a person.
+        counts_only: Take the counts, but do not make the three tables or describe the columns' values.
+        sampled: Describe the values even so.
+    """
     progress.stage("Checking" if counts_only else "Cleaning")
     program = compile_plan(plan, table.columns, earlier)
-    figures = {f"{state.name} {name}": one for state in program.column_states for name, one in state.statistics.items()}
-    keyed = bool(table.measure({"keyed": labelled(program), **figures})["keyed"])
-    queries = outputs(program, ex.lit(keyed), earlier.loads + 1 if earlier else 1)
-    kept, changes = program.surviving, queries["changes"]
+    keyed = _measure_keyed(table, program)
+    tables = outputs(program, ex.lit(keyed), load=earlier.loads + 1 if earlier else 1)
+    figures = Figures(program, tables["changes"])
 
-    totals = {"rows_in": ROWS, "rows_out": ex.count(kept), "rows_rejected": ex.count(~kept)}
-    shares, reasons = {state: quality.shares(state, kept) for state in program.visible}, quality.rejections(program)
-    recorded = {
-        (state.name, name): ex.to_text(one)
-        for state in program.column_states
-        if not state.hidden
-        for name, one in state.statistics.items()
-    }
-    wanted: list[Expr] = [
-        *totals.values(),
-        *(ex.count(part.where) for part in changes),
-        *(figure for figures in shares.values() for figure in figures.values()),
-        *reasons.values(),
-        *recorded.values(),
-        *(figure for one in program.metrics for figure in (one.count, *one.examples, *one.changes)),
-    ]
-    portrayed = sampled or not counts_only
-    aside = {"sample": [rows_to_set_aside(program.column_states)]} if portrayed or not unmask else {}
-    frames = table.run(aside if counts_only else {**queries, **aside}, wanted)
+    queries = {} if counts_only else dict(tables)
+    describes_values = sampled or not counts_only
+    if describes_values or not unmask:  # Masking also needs the sample, to see which columns hold personal data.
+        queries["sample"] = [rows_to_set_aside(program.column_states)]
+    aggregates = figures.aggregates()
+    frames = table.run(queries, aggregates)
     set_aside = frames.pop("sample", None)
-    value = table.measure({figure: figure for figure in wanted})
+    measured = table.measure({aggregate: aggregate for aggregate in aggregates})  # The pass has worked them out.
 
-    statistics: dict[str, dict[str, str]] = {}
-    for (column, name), figure in recorded.items():
-        if value[figure] is not None:
-            statistics.setdefault(column, {})[name] = value[figure]
-    counts = {name: value[figure] for name, figure in totals.items()}
-    counts["values_changed"] = sum(value[ex.count(part.where)] for part in changes)
-    columns = [
-        {
-            "source": state.source,
-            "name": state.name,
-            "type": str(state.spec.type if state.spec.type and not state.mask else state.shown(state.value).type),
-            "role": quality.role(program, state),
-            "masked": state.hidden,
-            **{name: value[figure] for name, figure in shares[state].items()},
+    counts = figures.read_counts(measured)
+    return Outcome(
+        program=program,
+        frames=frames,
+        counts=counts,
+        columns=figures.read_columns(measured),
+        findings=figures.read_findings(measured),
+        statistics=figures.read_statistics(measured),
+        keyed=keyed,
+        rejects=figures.read_rejects(measured),
+        read_sample=_sample_reader(table, program, set_aside, counts["rows_in"]),
+        describes_values=describes_values,
+        unmask=unmask,
+    )
+
+
+class Figures:
+    """The aggregates that a run needs for its outcome, and how the outcome is read from their values."""
+
+    def __init__(self, program: Program, changes: Query) -> None:
+        kept = program.surviving
+        self.program = program
+        self.rows = {"rows_in": ROWS, "rows_out": ex.count(kept), "rows_rejected": ex.count(~kept)}
+        self.changed_values = [ex.count(selection.where) for selection in changes]
+        self.quality = {column: _quality_counts(column, kept) for column in program.visible}
+        self.rejects = _reject_counts(program)
+        self.statistics = {
+            (column.name, name): ex.to_text(statistic)
+            for column in program.column_states
+            if not column.hidden
+            for name, statistic in column.statistics.items()
         }
-        for state in program.visible
-    ]
-    findings = [_finding(one, value) for one in program.metrics if value[one.count]]
-    rejects = {reason: value[figure] for reason, figure in reasons.items() if value[figure]}
+
+    def aggregates(self) -> list[Expr]:
+        """All that the `read_` methods need to have measured."""
+        aggregates = [*self.rows.values(), *self.changed_values]
+        for counts in self.quality.values():
+            aggregates += counts.values()
+        aggregates += [*self.rejects.values(), *self.statistics.values()]
+        for metric in self.program.metrics:
+            aggregates += [metric.count, *metric.examples, *metric.changes]
+        return aggregates
+
+    def read_counts(self, measured: Measured) -> dict[str, int]:
+        """The rows in, out and rejected, and the values changed."""
+        counts = {name: measured[count] for name, count in self.rows.items()}
+        counts["values_changed"] = sum(measured[count] for count in self.changed_values)
+        return counts
+
+    def read_columns(self, measured: Measured) -> list[dict[str, Any]]:
+        """Each written column's entry in the summary."""
+        return [
+            {
+                "source": column.source,
+                "name": column.name,
+                "type": _written_type(column),
+                "role": self.program.role(column),
+                "masked": column.hidden,
+                **{name: measured[count] for name, count in counts.items()},
+            }
+            for column, counts in self.quality.items()
+        ]
+
+    def read_findings(self, measured: Measured) -> list[Finding]:
+        """A finding for each metric whose count is not zero."""
+        return [_finding(metric, measured) for metric in self.program.metrics if measured[metric.count]]
+
+    def read_statistics(self, measured: Measured) -> dict[str, dict[str, str]]:
+        """The statistics to record. A column with no values has none."""
+        statistics: dict[str, dict[str, str]] = {}
+        for (column, name), statistic in self.statistics.items():
+            if measured[statistic] is not None:
+                statistics.setdefault(column, {})[name] = measured[statistic]
+        return statistics
+
+    def read_rejects(self, measured: Measured) -> dict[str, int]:
+        """The rows rejected for each reason that has any."""
+        return {reason: measured[count] for reason, count in self.rejects.items() if measured[count]}
+
+
+def _measure_keyed(table: Table[Any], program: Program) -> bool:
+    """Find out whether `_row` can be the key, which decides the columns that are written.
+
+    The statistics are asked for with it, so that they share its pass.
+    """
+    statistics = {
+        f"{column.name} {name}": statistic
+        for column in program.column_states
+        for name, statistic in column.statistics.items()
+    }
+    return bool(table.measure({"keyed": labelled(program), **statistics})["keyed"])
+
+
+def _quality_counts(column: ColumnState, kept: Expr) -> dict[str, Expr]:
+    """Count a column's missing and invalid values: before, in the rows read, and after, in those kept.
+
+    No value counts as both missing and invalid.
+    """
+    invalid_before = column.invalid & ~column.missing if column.spec.required else column.invalid
+    still_invalid = ex.FALSE
+    if column.spec.on_invalid in (None, "flag"):
+        flagged = [check.rows for check in column.violations if check.topic not in ("unreadable", "required")]
+        still_invalid = ex.any_of(*flagged)
+    return {
+        "nulls_before": ex.count(column.missing),
+        "nulls_after": ex.count(ex.is_null(column.value) & kept),
+        "invalid_before": ex.count(invalid_before),
+        "invalid_after": ex.count(ex.holds(still_invalid) & kept),
+    }
+
+
+def _reject_counts(program: Program) -> dict[str, Expr]:
+    """Count the rows of `_rejects` for each `_reason`."""
+    reasons = dict.fromkeys(reason for rows, reason in program.reasons if rows is not ex.FALSE)
+    if len(reasons) < 2:  # The count of all rejected rows, which is taken anyway, will do.
+        return dict.fromkeys(reasons, ex.count(~program.surviving))
+    return {reason: ex.count(ex.eq(ex.case(program.reasons), reason)) for reason in reasons}
+
+
+def _written_type(column: ColumnState) -> str:
+    """The plan's word for a column's type, such as `email`, unless it has none or a mask turns the column into text."""
+    if column.spec.type and not column.mask:
+        return column.spec.type
+    return str(column.shown(column.value).type)
+
+
+def _finding(metric: Metric, measured: Measured) -> Finding:
+    """Make the finding for a measured metric. Its two examples may be the same, and are then given once."""
+    examples = [measured[example][:LONGEST_EXAMPLE] for example in metric.examples if measured[example] is not None]
+    changes = []
+    for change in metric.changes:
+        if measured[change] is not None:
+            before, _, after = measured[change].rpartition(BECOMES)
+            changes.append((before[:LONGEST_EXAMPLE] or None, after[:LONGEST_EXAMPLE] or None))
+    return Finding(
+        metric.column,
+        metric.rule,
+        measured[metric.count],
+        metric.message,
+        metric.level,
+        examples=tuple(dict.fromkeys(examples)),
+        changes=tuple(dict.fromkeys(changes)),
+        topic=metric.topic,
+    )
+
+
+def _sample_reader(table: Table[Frame], program: Program, set_aside: Frame | None, rows: int) -> ReadSample:
+    """A function that reads the sample from the rows that were `set_aside`, when it is first needed."""
 
     @cache
-    def sample() -> tuple[int, Mapping[ColumnState, SampledColumn]]:
-        return (
-            (0, {})
-            if set_aside is None
-            else read_sample(program.column_states, table.holding(set_aside), counts["rows_in"])
-        )
+    def read() -> tuple[int, Mapping[ColumnState, SampledColumn]]:
+        if set_aside is None:
+            return 0, {}
+        return read_sample(program.column_states, table.holding(set_aside), rows)
 
-    return Outcome(program, frames, counts, columns, findings, statistics, keyed, rejects, sample, portrayed, unmask)
+    return read
 
 
-def _finding(note: Metric, value: dict[Expr, Any]) -> Finding:
-    examples = dict.fromkeys(value[figure][:LONGEST] for figure in note.examples if value[figure] is not None)
-    pairs = (value[figure].rpartition(BECOMES) for figure in note.changes if value[figure] is not None)
-    changes = dict.fromkeys((before[:LONGEST] or None, after[:LONGEST] or None) for before, _, after in pairs)
-    return Finding(
-        note.column, note.rule, value[note.count], note.message, note.level, (*examples,), (*changes,), note.topic
-    )
+def _error_line(finding: Finding) -> str:
+    """A finding as a sentence, with its column, its rows and its examples."""
+    column = f"{finding.column}: " if finding.column else ""
+    rows = "1 row" if finding.count == 1 else f"{finding.count:,} rows"
+    examples = f", such as {' and '.join(map(repr, finding.examples))}" if finding.examples else ""
+    return f"{column}{finding.message.removesuffix('.')} ({rows}{examples})."

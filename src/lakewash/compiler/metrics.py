@@ -1,8 +1,9 @@
-"""What a run counts. Each note whose count is not zero becomes a finding."""
+"""What a run counts. Each metric whose count is not zero becomes a finding."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Literal
 
 from lakewash import expr as ex
 from lakewash.compiler.column_state import ColumnState
@@ -13,13 +14,16 @@ from lakewash.plan import Limits, Plan
 from lakewash.rules.kind import RowCheck
 
 ROWS = ex.count(ex.TRUE)
+"""How many rows the table has."""
 OFTEN_MISSING = "5%"
+"""A column with more missing values than this is reported."""
 BECOMES = "\x1f"
+"""Stands between the value before a change and the value after, so that one aggregate picks both."""
 
 
 @dataclass(frozen=True)
 class Metric:
-    """`count`, `examples` and `changes` are figures of the whole table."""
+    """A finding that is still to be measured. `count`, `examples` and `changes` are aggregates over the whole table."""
 
     column: str | None
     rule: str
@@ -33,103 +37,106 @@ class Metric:
 
 
 def metric(column: str | None, check: RowCheck, among: Expr = ex.TRUE, example: Expr | None = None) -> Metric:
+    """The metric that counts a check's rows `among` some rows.
+
+    Its examples are the smallest and largest `example` of those rows, which are the same in any order of the input.
+    """
     rows = ex.holds(check.rows) & among
-    shown = [] if example is None or rows is ex.FALSE else [f(ex.when(rows, example)) for f in (ex.minimum, ex.maximum)]
-    return Metric(
-        column,
-        check.rule,
-        check.level,
-        check.message,
-        ex.when(check.shown, ex.count(rows), 0),
-        shown,
-        topic=check.topic,
-    )
-
-
-def over(count: Expr, limit: str) -> Expr:
-    """The count if it exceeds the limit, and otherwise zero."""
-    if count is ex.lit(0):
-        return count
-    if limit.endswith("%"):
-        return ex.when(ex.gt(ex.multiply(count, 100), ex.multiply(ROWS, Decimal(limit[:-1]))), count, 0)
-    return ex.when(ex.gt(count, int(limit)), count, 0)
+    examples = []
+    if example is not None and rows is not ex.FALSE:
+        examples = [ex.minimum(ex.when(rows, example)), ex.maximum(ex.when(rows, example))]
+    count = ex.when(check.shown, ex.count(rows), 0)
+    return Metric(column, check.rule, check.level, check.message, count, examples, topic=check.topic)
 
 
 def example_of(column: ColumnState, value: Expr | None = None) -> Expr | None:
-    """Nothing of a hidden column. `Disclosure` decides how much of any other example is sent."""
+    """The text to take a column's examples from: its original, or that `value`.
+
+    A hidden column gives none. `Disclosure` decides how much of any other example is sent.
+    """
     if column.hidden or column.original.type.opaque:
         return None
     return ex.to_text(column.original if value is None else value)
 
 
-def _with_changes(told: Metric, column: ColumnState, check: RowCheck, among: Expr) -> Metric:
-    """A step that can only clear a value needs no figures beyond its examples."""
-    before, after = example_of(column), example_of(column, column.value)
-    if before is None or after is None or not any(one.rule == check.rule for one in column.rewrites):
-        return told
-    if check.topic == "missing_markers" or (
-        check in column.violations and column.spec.on_invalid not in ("replace", "cap")
-    ):
-        return replace(told, changes=[ex.concat(one, BECOMES) for one in told.examples])
-    change = ex.concat(ex.coalesce(before, ""), BECOMES, ex.coalesce(after, ""))
-    return replace(told, changes=metric(column.name, check, among, change).examples)
-
-
-def column_metrics(plan: Plan, column: ColumnState, considered: Expr, kept: Expr, strict: bool) -> Iterator[Metric]:
-    example = example_of(column)
-    for misfit in column.drift_checks:
-        topic: Topic | None = "unreadable_drift" if misfit.unreadable else None
-        watched = plan.stop_if.drift or (strict and not misfit.unreadable)
-        if (stops := misfit.certain | (misfit.likely if watched else ex.FALSE)) is not ex.FALSE:
-            yield metric(
-                column.name, RowCheck("drift", misfit.rows, misfit.cause, "stop", stops, topic), example=example
-            )
-        if plan.warn_if.drift and not watched:
-            yield metric(
-                column.name,
-                RowCheck("drift", misfit.rows, misfit.cause, "warning", misfit.likely, topic),
-                example=example,
-            )
-    yield from limit_metrics(
-        plan, "invalid", column.name, ex.count(column.invalid & considered), Message("invalid_values")
-    )
-    missing = ex.count(column.missing & considered)
-    yield from limit_metrics(plan, "missing", column.name, missing, Message("missing_values"))
-    if column.spec.drop and not column.rejections:
-        yield from (metric(column.name, one, considered) for one in column.violations if one.level == "stop")
-        return
-    rejecting = {one.rule for one in column.rejections}
-    for one in column.violations:
-        among = considered if one.level == "stop" or one.rule in rejecting else kept
-        yield _with_changes(metric(column.name, one, among, example), column, one, among)
-    for one in [*column.checks, *(rewrite for rewrite in column.rewrites if rewrite.reported)]:
-        told = metric(column.name, one, kept, None if one.topic == "fill" else example)
-        yield _with_changes(told, column, one, kept)
-    yield Metric(
-        column.name,
-        "missing",
-        "warning",
-        Message("often_missing", share=OFTEN_MISSING),
-        over(missing, OFTEN_MISSING),
-        topic="missing",
-    )
-    yield from (metric(column.name, one, kept) for one in column.tidyings)
-    if column.name != column.source and not column.spec.name and plan.naming == "keep":
-        yield Metric(column.name, "renamed", "info", Message("renamed_for_delta", name=column.source), ex.lit(1))
-
-
-def limit_metrics(plan: Plan, name: str, column: str | None, count: Expr, what: Message) -> Iterator[Metric]:
+def limit_metrics(
+    plan: Plan, name: Literal["invalid", "missing", "rejected"], column: str | None, count: Expr, what: Message
+) -> Iterator[Metric]:
+    """The metrics that hold a `count` to the limit of that `name`, under `stop_if` and under `warn_if`."""
     sections: list[tuple[str, Level, Limits]] = [
         ("stop_if", "stop", plan.stop_if),
         ("warn_if", "warning", plan.warn_if),
     ]
     for section, level, limits in sections:
-        if limit := getattr(limits, name):
-            yield Metric(
-                column,
-                f"{section}_{name}",
-                level,
-                Message("over_limit", what=what, section=section, name=name, limit=limit),
-                over(count, limit),
-                topic="limit",
-            )
+        limit = getattr(limits, name)
+        if limit:
+            message = Message("over_limit", what=what, section=section, name=name, limit=limit)
+            yield Metric(column, f"{section}_{name}", level, message, _count_if_over(count, limit), topic="limit")
+
+
+def column_metrics(plan: Plan, column: ColumnState, considered: Expr, kept: Expr, watched: bool) -> Iterator[Metric]:
+    """The metrics for all that the steps noted about a column.
+
+    What stops the run or rejects a row is counted among the `considered` rows, and the rest among those that are
+    `kept`. A `watched` column stops the run on drift even if the plan does not say so.
+    """
+    name = column.name
+    yield from _drift_metrics(plan, column, watched)
+    yield from limit_metrics(plan, "invalid", name, ex.count(column.invalid & considered), Message("invalid_values"))
+    missing = ex.count(column.missing & considered)
+    yield from limit_metrics(plan, "missing", name, missing, Message("missing_values"))
+    if column.spec.drop and not column.rejections:  # It can affect the output only by stopping the run.
+        yield from (metric(name, check, considered) for check in column.violations if check.level == "stop")
+        return
+
+    rejecting = {check.rule for check in column.rejections}
+    for check in column.violations:
+        among = considered if check.level == "stop" or check.rule in rejecting else kept
+        yield _metric_with_examples(column, check, among)
+    for check in [*column.checks, *(rewrite for rewrite in column.rewrites if rewrite.reported)]:
+        yield _metric_with_examples(column, check, kept)
+    message = Message("often_missing", share=OFTEN_MISSING)
+    yield Metric(name, "missing", "warning", message, _count_if_over(missing, OFTEN_MISSING), topic="missing")
+    for check in column.tidyings:
+        yield metric(name, check, kept)
+    if name != column.source and not column.spec.name and plan.naming == "keep":
+        yield Metric(name, "renamed", "info", Message("renamed_for_delta", name=column.source), ex.lit(1))
+
+
+def _drift_metrics(plan: Plan, column: ColumnState, watched: bool) -> Iterator[Metric]:
+    """Certain drift stops any run. Likely drift stops it, warns or is ignored, as the plan says."""
+    example = example_of(column)
+    for drift in column.drift_checks:
+        topic: Topic | None = "unreadable_drift" if drift.unreadable else None
+        stops_if_likely = plan.stop_if.drift or (watched and not drift.unreadable)
+        stops = drift.certain | drift.likely if stops_if_likely else drift.certain
+        if stops is not ex.FALSE:
+            check = RowCheck("drift", drift.rows, drift.cause, "stop", stops, topic)
+            yield metric(column.name, check, example=example)
+        if plan.warn_if.drift and not stops_if_likely:
+            check = RowCheck("drift", drift.rows, drift.cause, "warning", drift.likely, topic)
+            yield metric(column.name, check, example=example)
+
+
+def _metric_with_examples(column: ColumnState, check: RowCheck, among: Expr) -> Metric:
+    """The metric for a check on a column. If the check rewrites values, it also shows some before and after."""
+    before, after = example_of(column), example_of(column, column.value)
+    counted = metric(column.name, check, among, None if check.topic == "fill" else before)
+    if before is None or after is None or not any(rewrite.rule == check.rule for rewrite in column.rewrites):
+        return counted
+    clears_invalid = check in column.violations and column.spec.on_invalid not in ("replace", "cap")
+    if clears_invalid or check.topic == "missing_markers":  # Nothing is left after, so no more aggregates are needed.
+        return replace(counted, changes=[ex.concat(example, BECOMES) for example in counted.examples])
+    change = ex.concat(ex.coalesce(before, ""), BECOMES, ex.coalesce(after, ""))
+    return replace(counted, changes=metric(column.name, check, among, change).examples)
+
+
+def _count_if_over(count: Expr, limit: str) -> Expr:
+    """The count if it exceeds a limit such as `10` or `5%`, and otherwise zero."""
+    if count is ex.lit(0):
+        return count
+    if limit.endswith("%"):
+        is_over = ex.gt(ex.multiply(count, 100), ex.multiply(ROWS, Decimal(limit.removesuffix("%"))))
+    else:
+        is_over = ex.gt(count, int(limit))
+    return ex.when(is_over, count, 0)

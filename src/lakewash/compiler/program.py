@@ -1,7 +1,8 @@
-"""A plan compiled against a table's columns: an expression for every output and every count, for any engine."""
+"""A plan compiled for a table: an expression for every output and every count, which any engine can run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lakewash import expr as ex
 from lakewash.compiler.column_state import ColumnState
@@ -13,29 +14,68 @@ from lakewash.rules import names
 from lakewash.rules.hints import names_label
 from lakewash.rules.kind import RowCheck
 
-# A plan compiled against a table's columns: an expression for every output and every count, for any engine.
+_EXPOSURE_BY_MASK = {None: "whole", "last4": "last4", "redact": "nothing"}
+
+
+class Rejection(NamedTuple):
+    """Rows that go to `_rejects`, and their `_reason`."""
+
+    rows: Expr
+    reason: str
 
 
 @dataclass
 class Program:
+    """What a plan's steps have built up. A set of rows is held as a condition that is true of them."""
+
     plan: Plan
     columns: Mapping[str, Expr]
+    """The source's columns, as they came."""
     column_states: list[ColumnState]
+    """Those columns, and the pieces of any that are split, as the steps have left them."""
     metrics: list[Metric] = field(default_factory=list)
-    reasons: list[tuple[Expr, str]] = field(default_factory=list)
-    """Why a row is rejected; the first that is true counts."""
+    """What the run counts for its findings, in the order in which they are reported."""
+    reasons: list[Rejection] = field(default_factory=list)
+    """Why rows are rejected. A row's reason is the first that is true of it."""
     added: dict[str, Expr] = field(default_factory=dict)
     """Columns that belong to no one source column: the flags of rules, and derived ones."""
     checks: list[RowCheck] = field(default_factory=list)
-    """About whole rows, counted among those that are kept."""
+    """Checks on whole rows, which are counted at the end, among the rows that are kept."""
+    malformed: Expr = ex.FALSE
+    """The rows that did not fit the source's columns."""
+    filtered: Expr = ex.FALSE
+    """The rows that the filter left out."""
+    considered: Expr = ex.TRUE
+    """The rows that are not malformed, empty or filtered. Limits on invalid and missing values count among these."""
     repeated: Expr = ex.FALSE
-    """Exact repeats of another row, whether they are rejected or kept."""
+    """The exact repeats of another row, whether they are rejected or kept."""
     key: list[ColumnState] = field(default_factory=list)
+    """The columns of the key under `duplicates`."""
     key_is_unique: Expr = ex.FALSE
     """A fact about the whole table: whether the key can serve as `_row`."""
 
+    def reject(self, rows: Expr, reason: str) -> None:
+        """Send rows to `_rejects`, unless an earlier step already has."""
+        self.reasons.append(Rejection(rows, reason))
+
+    def report(
+        self, check: RowCheck, column: str | None = None, example: Expr | None = None, *, among: Expr | None = None
+    ) -> None:
+        """Count a check's rows for a finding, `among` some rows or else among those that have survived so far.
+
+        So a step that also rejects the rows must report them first.
+        """
+        self.metrics.append(metric(column, check, self.surviving if among is None else among, example))
+
+    @property
+    def surviving(self) -> Expr:
+        """The rows that no step so far has rejected."""
+        rejected = ex.holds(ex.any_of(*(rejection.rows for rejection in self.reasons)))
+        return (~rejected).named("surviving")
+
     @property
     def visible(self) -> list[ColumnState]:
+        """The columns that the plan does not drop."""
         return [column for column in self.column_states if not column.spec.drop]
 
     @property
@@ -44,69 +84,46 @@ class Program:
         return [column for column in self.column_states if column.source != SOURCE_FILE and not column.parent]
 
     @property
-    def surviving(self) -> Expr:
-        """The rows that no step so far has rejected."""
-        return (~ex.holds(ex.any_of(*(rows for rows, _ in self.reasons)))).named("surviving")
+    def key_is_visible(self) -> bool:
+        """Whether there is a key, and no part of it is masked or dropped."""
+        return bool(self.key) and not any(column.hidden for column in self.key)
+
+    @property
+    def taken_names(self) -> list[str]:
+        """The names that an added column cannot have."""
+        return [ROW, *(column.name for column in self.visible), *self.added]
 
     @property
     def flags(self) -> dict[str, Expr]:
-        """The columns added beside each source column. One whose name is taken is numbered."""
+        """The columns added beside each source column, such as `dni_valid`. One whose name is taken is numbered."""
         flags: dict[str, Expr] = {}
-        taken = {name.lower() for name in (ROW, *(column.name for column in self.visible), *self.added)}
+        taken = {name.lower() for name in self.taken_names}
         for column in self.visible:
             for suffix, value in column.added.items():
                 name = f"{column.name}_{suffix}"
-                name = names.unused(name, taken) if name.lower() in taken else name
+                if name.lower() in taken:
+                    name = names.unused(name, taken)
                 flags[name] = value
                 taken.add(name.lower())
         return flags
 
     @property
     def exposure(self) -> dict[str, str]:
-        """How much of each column the run writes."""
-        how = {None: "whole", "last4": "last4", "redact": "nothing"}
-        return {column.source: "nothing" if column.spec.drop else how[column.mask] for column in self.column_states}
+        """How much of each source column the run writes: `whole`, `last4` or `nothing`."""
+        return {
+            column.source: "nothing" if column.spec.drop else _EXPOSURE_BY_MASK[column.mask]
+            for column in self.column_states
+        }
 
-    def report(self, check: RowCheck, column: str | None = None, example: Expr | None = None) -> None:
-        """Count it among the rows that have survived so far."""
-        self.metrics.append(metric(column, check, self.surviving, example))
-
-    def reject(self, rows: Expr, reason: str) -> None:
-        self.reasons.append((rows, reason))
-
-
-# The figures that say how good each column was, and is.
-
-
-def shares(column: ColumnState, kept: Expr) -> dict[str, Expr]:
-    """Before, of the rows read; after, of those kept. No value is both missing and invalid."""
-    stay = [one.rows for one in column.violations if one.topic not in ("unreadable", "required")]
-    flagged = ex.any_of(*stay) if column.spec.on_invalid in (None, "flag") else ex.FALSE
-    return {
-        "nulls_before": ex.count(column.missing),
-        "nulls_after": ex.count(ex.is_null(column.value) & kept),
-        "invalid_before": ex.count(column.invalid & ~column.missing if column.spec.required else column.invalid),
-        "invalid_after": ex.count(ex.holds(flagged) & kept),
-    }
-
-
-def rejections(program: Program) -> dict[str, Expr]:
-    """The rows of `_rejects` for each `_reason`."""
-    reasons = dict.fromkeys(reason for rows, reason in program.reasons if rows is not ex.FALSE)
-    if len(reasons) < 2:
-        return dict.fromkeys(reasons, ex.count(~program.surviving))
-    return {reason: ex.count(ex.eq(ex.case(program.reasons), reason)) for reason in reasons}
-
-
-def role(program: Program, column: ColumnState) -> str:
-    """What the plan takes the column for."""
-    of = column.value.type
-    if column.kind and column.kind.personal:
-        return str(column.spec.type)
-    if not (of.numeric or of == ex.TEXT):
-        return "date" if of.temporal else of.family
-    if program.key == [column]:
-        return "identifier"
-    if of.family in ("text", "integer") and names_label(column.source) and not column.spec.outliers:
-        return "code"
-    return "number" if of.numeric else "text"
+    def role(self, column: ColumnState) -> str:
+        """What the plan takes a column for, such as `date`, `identifier`, `code`, `number` or `email`."""
+        value_type = column.value.type
+        if column.kind and column.kind.personal:
+            return str(column.spec.type)
+        if not (value_type.numeric or value_type == ex.TEXT):
+            return "date" if value_type.temporal else value_type.family
+        if self.key == [column]:
+            return "identifier"
+        if value_type.family in ("text", "integer") and names_label(column.source) and not column.spec.outliers:
+            return "code"
+        return "number" if value_type.numeric else "text"

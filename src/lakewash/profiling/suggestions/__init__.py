@@ -1,4 +1,7 @@
-"""Find the repairs that a table's own evidence suggests. A sample nominates, and all the rows decide."""
+"""Find the repairs that a table's own values suggest: spellings, units, dependencies and probable duplicates.
+
+A sample of the rows says where to look, and counts over all the rows decide. Start reading at `search.py`.
+"""
 
 from lakewash.profiling.suggestions.search import suggest
 

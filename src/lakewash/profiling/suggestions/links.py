@@ -1,9 +1,13 @@
-"""Nominate, from the sample, the columns that seem to depend on others."""
+"""Find, in the sample, the columns that seem to depend on others, as a province does on a postcode.
+
+Rows that share a key are taken in pairs. A column is linked to the key if the two rows of a pair agree in it far more
+often than any two rows do. `dependencies.py` then tests each link on all the rows.
+"""
 
 import itertools
 import operator
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lakewash import expr as ex
@@ -12,77 +16,116 @@ from lakewash.profiling.suggestions.words import bare
 from lakewash.rules.hints import names_label
 
 FEWEST_PAIRS = 8
-GLANCE, MOST_PAIRS = 40, 1_000
+"""Fewer pairs of rows than this prove nothing."""
+FIRST_PAIRS = 40
+"""Most keys are ruled out on this many pairs, which keeps a wide table quick."""
+MOST_PAIRS = 1_000
 MOST_KEYS = 40
+"""How many columns are tried as a key."""
 AGREEMENT = 0.7
+"""The share of pairs that must agree."""
 BEYOND_CHANCE = 0.25
+"""Agreement must also be this far along the way from chance to certainty."""
 KEYS_FOR_A_COLUMN = 3
+
+Pairs = list[tuple[int, int]]
+"""Pairs of positions in the sample."""
 
 
 @dataclass(frozen=True)
 class Link:
+    """A column, and the one or two key columns that seem to determine it."""
+
     key: tuple[str, ...]
     column: str
 
+    @property
+    def main_key(self) -> str:
+        """The key column that the link was found by. A second one only explains its exceptions."""
+        return self.key[0]
 
-def nominate(columns: Mapping[str, Candidate]) -> list[Link]:
-    """Rows that share a key are taken in pairs, and must agree in the column far more often than any two rows do."""
+
+def find_links(columns: Mapping[str, Candidate]) -> list[Link]:
+    """Link each column whose values repeat to the few keys that determine it best."""
     repeating = {
-        name: one
-        for name, one in columns.items()
-        if 1 < one.distinct <= len(one.values) - FEWEST_PAIRS and one.lane.value.type != ex.DATE
+        name: column
+        for name, column in columns.items()
+        if 1 < column.distinct <= len(column.values) - FEWEST_PAIRS and column.state.value.type != ex.DATE
     }
-    amounts = [name for name, column in repeating.items() if column.is_text and column.is_quantity]
-    possible = [name for name in repeating if name not in amounts]
-    likeliest = sorted(possible, key=lambda name: (not names_label(name), -repeating[name].distinct))[:MOST_KEYS]
-    pairs = {name: _pairs(repeating[name].sample) for name in likeliest}
+    pairs_by_key = {name: _pairs_with_equal_values(repeating[name].sample) for name in _likeliest_keys(repeating)}
     links = []
-    for name, one in repeating.items():
-        spelled = {value: bare(value) for value in set(one.values)}
-        values = [value and spelled[value] for value in one.sample]
-        chance = sum(n * n for n in Counter(filter(None, values)).values()) / len(one.values) ** 2
-        scores = {
-            key: _agreement(values, _some(found, MOST_PAIRS))
-            for key, found in pairs.items()
-            if key != name and _agreement(values, _some(found, GLANCE), 1) >= AGREEMENT - 0.2
-        }
-        keys = [key for key, score in scores.items() if score >= max(AGREEMENT, chance + BEYOND_CHANCE * (1 - chance))]
-        keys.sort(key=lambda key: (-round(scores[key] * 20), not names_label(key), -len(pairs[key])))
-        links += [Link((key, *_explaining(key, name, repeating)), name) for key in keys[:KEYS_FOR_A_COLUMN]]
+    for name, column in repeating.items():
+        for key in _best_keys(column, pairs_by_key):
+            second_key = _column_explaining_exceptions(key, name, repeating)
+            links.append(Link((key,) if second_key is None else (key, second_key), name))
     return links
 
 
-def _pairs(sample: list[str | None]) -> list[tuple[int, int]]:
-    rows = defaultdict(list)
+def _likeliest_keys(columns: Mapping[str, Candidate]) -> list[str]:
+    """The columns to try as keys: those named as codes first, then those with most values."""
+    possible = [name for name, column in columns.items() if not (column.is_text and column.is_quantity)]
+    possible.sort(key=lambda name: (not names_label(name), -columns[name].distinct))
+    return possible[:MOST_KEYS]
+
+
+def _best_keys(column: Candidate, pairs_by_key: Mapping[str, Pairs]) -> list[str]:
+    """The keys whose pairs of rows agree in the column, best first."""
+    bare_forms = {value: bare(value) for value in set(column.values)}
+    values = [value and bare_forms[value] for value in column.sample]
+    chance = sum(rows * rows for rows in Counter(filter(None, values)).values()) / len(column.values) ** 2
+    needed = max(AGREEMENT, chance + BEYOND_CHANCE * (1 - chance))
+    scores = {
+        key: _agreement(values, _thin_out(pairs, MOST_PAIRS))
+        for key, pairs in pairs_by_key.items()
+        if key != column.name and _agreement(values, _thin_out(pairs, FIRST_PAIRS), fewest=1) >= AGREEMENT - 0.2
+    }
+    keys = [key for key, score in scores.items() if score >= needed]
+    # Scores are compared in steps of 5%, so that among near equals a code wins.
+    keys.sort(key=lambda key: (-round(scores[key] * 20), not names_label(key), -len(pairs_by_key[key])))
+    return keys[:KEYS_FOR_A_COLUMN]
+
+
+def _pairs_with_equal_values(sample: list[str | None]) -> Pairs:
+    """Chain the rows of each value into pairs. Every other row is taken, since neighbours are alike anyway."""
+    positions = defaultdict(list)
     for position, value in enumerate(sample):
         if value is not None:
-            rows[value].append(position)
-    return [pair for group in rows.values() for pair in itertools.pairwise(group[::2] + group[1::2])]
+            positions[value].append(position)
+    return [pair for group in positions.values() for pair in itertools.pairwise(group[::2] + group[1::2])]
 
 
-def _some(pairs: list[tuple[int, int]], most: int) -> list[tuple[int, int]]:
+def _thin_out(pairs: Pairs, most: int) -> Pairs:
     return pairs[:: len(pairs) // most + 1]
 
 
-def _agreement(values: list[str | None], pairs: list[tuple[int, int]], fewest: int = FEWEST_PAIRS) -> float:
-    same = [values[i] == values[j] for i, j in pairs if values[i] and values[j]]
-    return sum(same) / len(same) if len(same) >= fewest else 0
+def _agreement(values: list[str | None], pairs: Pairs, fewest: int = FEWEST_PAIRS) -> float:
+    """The share of the pairs whose two values are equal, or 0 if fewer than `fewest` have both."""
+    agrees = [values[left] == values[right] for left, right in pairs if values[left] and values[right]]
+    return sum(agrees) / len(agrees) if len(agrees) >= fewest else 0
 
 
-def _explaining(key: str, name: str, columns: Mapping[str, Candidate]) -> Iterator[str]:
-    """A column whose value singles out exceptions: they are then no errors, and it belongs in the key."""
-    rows = [*zip(columns[key].sample, columns[name].sample, strict=True)]
-    usual = {k: value for (k, value), _ in reversed(Counter(rows).most_common()) if k and value}
-    exceptions = [i for i, (k, value) in enumerate(rows) if k and value and usual[k] != value]
-    explained = {}
-    for other in columns.keys() - {key, name}:
-        sample = columns[other].sample
-        suspects = Counter(sample[i] for i in exceptions).most_common(5)
-        explained[other] = sum(
-            n for value, n in suspects if value and n >= 3 and 2 * n >= operator.countOf(sample, value)
-        )
-    if any(explained.values()):
-        most = max(explained.values())
-        yield min(
-            (one for one, n in explained.items() if n >= 0.8 * most), key=lambda one: (columns[one].distinct, one)
-        )
+def _column_explaining_exceptions(key: str, name: str, columns: Mapping[str, Candidate]) -> str | None:
+    """A column whose values single out the rows that break a link. Those are then no errors, and it joins the key."""
+    exceptions = _exceptions(columns[key], columns[name])
+    explained = {other: _count_explained(columns[other], exceptions) for other in columns.keys() - {key, name}}
+    most = max(explained.values(), default=0)
+    if not most:
+        return None
+    best = [other for other, rows in explained.items() if rows >= 0.8 * most]
+    return min(best, key=lambda other: (columns[other].distinct, other))
+
+
+def _exceptions(key: Candidate, column: Candidate) -> list[int]:
+    """The positions of the rows whose value is not the commonest for their key."""
+    rows = list(zip(key.sample, column.sample, strict=True))
+    rarest_first = reversed(Counter(rows).most_common())
+    usual = {group: value for (group, value), _ in rarest_first if group and value}
+    return [position for position, (group, value) in enumerate(rows) if group and value and usual[group] != value]
+
+
+def _count_explained(column: Candidate, exceptions: list[int]) -> int:
+    """How many exceptions have a value in this column that is found in exceptions at least half the time."""
+    commonest = Counter(column.sample[position] for position in exceptions).most_common(5)
+    return sum(
+        rows for value, rows in commonest if value and rows >= 3 and 2 * rows >= operator.countOf(column.sample, value)
+    )

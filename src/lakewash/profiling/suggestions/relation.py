@@ -1,4 +1,4 @@
-"""Some columns of the whole table, as the number of rows with each combination of their values."""
+"""A few columns of the whole table, held as the number of rows with each combination of their values."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,56 +6,76 @@ from typing import Self
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
-from lakewash.profiling.suggestions.words import respells
+from lakewash.profiling.suggestions.words import is_respelling
 
-_BETWEEN = "\x1f"  # Tidied text never holds it.
+_SEPARATOR = "\x1f"
+"""Tidied text never holds this character."""
 
 Key = tuple[str, ...]
+"""The names of some columns, or their values in a row."""
 
 
 def combination(texts: Iterable[Expr]) -> Expr:
-    """One text for a row, whose tally makes a `Relation`."""
-    return ex.join(_BETWEEN, *(ex.coalesce(text, "") for text in texts))
+    """Join a row's values into one text. A tally of such texts makes a `Relation`."""
+    return ex.join(_SEPARATOR, *(ex.coalesce(text, "") for text in texts))
 
 
 class Relation:
-    """A missing value is the empty text."""
+    """The distinct combinations of some columns' values.
+
+    Each combination has a position. `columns[name][position]` is its value in a column, with the empty text for a
+    missing one, and `rows[position]` is how many of the table's rows have it.
+    """
 
     def __init__(self, columns: Mapping[str, Sequence[str]], rows: Sequence[int]) -> None:
-        self.columns, self.rows = columns, rows
+        self.columns = columns
+        self.rows = rows
         self._groups: dict[tuple[Key, str], dict[Key, Counter[str]]] = {}
 
     @classmethod
-    def of(cls, names: Sequence[str], tally: Counter[str]) -> Self:
-        values = zip(*(text.split(_BETWEEN) for text in tally), strict=True)
-        return cls(dict(zip(names, values, strict=True)), [*tally.values()])
+    def from_tally(cls, names: Sequence[str], tally: Counter[str]) -> Self:
+        """Make a relation from a tally of the `combination` of the named columns."""
+        columns = zip(*(text.split(_SEPARATOR) for text in tally), strict=True)
+        return cls(dict(zip(names, columns, strict=True)), list(tally.values()))
 
-    def respelled(self, maps: Mapping[str, Mapping[str, str]]) -> Self:
-        return type(self)(
-            {name: [*map(maps.get(name, {}).get, values, values)] for name, values in self.columns.items()}, self.rows
-        )
+    def respelled(self, spellings: Mapping[str, Mapping[str, str]]) -> Self:
+        """A copy with values replaced. `spellings` gives, by column, the new value for each old one."""
+        columns = {}
+        for name, values in self.columns.items():
+            corrections = spellings.get(name, {})
+            columns[name] = [corrections.get(value, value) for value in values]
+        return type(self)(columns, self.rows)
 
     def keys(self, key: Key) -> list[Key]:
-        return [*zip(*(self.columns[name] for name in key), strict=True)]
+        """The values of the `key` columns at each position."""
+        return list(zip(*(self.columns[name] for name in key), strict=True))
 
     def groups(self, key: Key, name: str) -> dict[Key, Counter[str]]:
-        """The column's values for each value of the key. Missing ones are left out of both."""
+        """Count a column's values for each value of the key. Rows that lack either are left out."""
         if (key, name) not in self._groups:
-            found: dict[Key, Counter[str]] = defaultdict(Counter)
+            groups: dict[Key, Counter[str]] = defaultdict(Counter)
             for group, value, rows in zip(self.keys(key), self.columns[name], self.rows, strict=True):
                 if value and all(group):
-                    found[group][value] += rows
-            self._groups[key, name] = dict(found)
+                    groups[group][value] += rows
+            self._groups[key, name] = dict(groups)
         return self._groups[key, name]
 
     def tells_apart(self, name: str, rare: str, common: str, by: str) -> bool | None:
-        """Whether the rare value comes with other values of `by` than the common one. None if that shows nothing."""
+        """Whether the column `by` shows that two values of the column `name` are different things.
+
+        It does if the rare value comes with other values of `by` than the common one. None means that it cannot tell.
+        """
         groups = self.groups((name,), by)
-        ours, theirs = groups.get((rare,)), groups.get((common,))
-        if not ours or not theirs:
+        with_rare, with_common = groups.get((rare,)), groups.get((common,))
+        if not with_rare or not with_common:
             return None
-        usual = max(theirs, key=theirs.__getitem__)
-        if 2 * sum(n for value, n in ours.items() if value in theirs or respells(value, usual)) >= ours.total():
+        usual = max(with_common, key=with_common.__getitem__)
+        shared = sum(rows for value, rows in with_rare.items() if value in with_common or is_respelling(value, usual))
+        if 2 * shared >= with_rare.total():
             return False
-        novelty = (sum(n == 1 for n in theirs.values()) + 0.2) / theirs.total()  # The chance of an unseen value.
-        return True if novelty ** ours.total() <= 0.1 else None
+        # The more values were seen only once, the likelier it is that the next row brings a new one.
+        seen_once = sum(rows == 1 for rows in with_common.values())
+        chance_of_new_value = (seen_once + 0.2) / with_common.total()
+        if chance_of_new_value ** with_rare.total() <= 0.1:
+            return True
+        return None

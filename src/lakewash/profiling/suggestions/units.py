@@ -1,4 +1,4 @@
-"""Numbers that are held as text because each has the same unit after it."""
+"""Suggest reading a column as numbers, where it is text only because each number has the same unit after it."""
 
 import re
 from collections import Counter
@@ -15,54 +15,65 @@ from lakewash.rules.number_forms import weigh_numbers
 from lakewash.rules.verdicts import Context
 
 MOST_ENDINGS = 20
-STRAY_SHARE, MOST_CLEARED = 0.2, 0.05
-_BETWEEN = "\x1f"
+"""The most ways in which a column may write its unit."""
+MOST_WITH_EXTRA_TEXT = 0.2
+"""The largest share of the endings that may have more words after the unit, as `kg aprox.` has."""
+MOST_CLEARED = 0.05
+"""The largest share of the values that may hold no number."""
+
+_SEPARATOR = "\x1f"
 _SCALES = "mil millon millone mill miles k mm bn thousand million billion milhao milhoe docena dozen"
+"""Stems of the words that multiply a number, and so cannot be dropped as a unit can."""
 _CHANGES_THE_UNIT = (
     r"[0-9/²³]|\b(?:por|per|al?|x|cada|each|cuadrad|cubic|squared?|sq|y|and|medi[oa]|half|o|or)(?:[oa]?s)?\b"
 )
+"""Text after a unit that makes it another unit or another amount: `km por hora`, `kilos y medio`."""
+_BITS_OR_BYTES = ("mb", "gb", "kb", "tb")
 
 
 def has_units(values: Iterable[str]) -> bool:
     """Whether a sample is nearly all numbers, some of them with a word after."""
-    shapes = Counter(
-        "unit" if re.fullmatch(units.MEASURED, one) else "bare" if re.fullmatch("[0-9 .,+-]+", one) else "other"
-        for one in values
-        if not blanks.is_marker(one)
-    )
-    return shapes["unit"] > 0 and shapes["other"] <= 2 * MOST_CLEARED * shapes.total()
+    with_unit = without_number = total = 0
+    for value in values:
+        if blanks.is_marker(value):
+            continue
+        total += 1
+        if re.fullmatch(units.MEASURED, value):
+            with_unit += 1
+        elif not re.fullmatch("[0-9 .,+-]+", value):
+            without_number += 1
+    return with_unit > 0 and without_number <= 2 * MOST_CLEARED * total
 
 
-def evidence(text: Expr) -> Expr:
-    """The shape of the number, and its ending."""
-    digits = number.evidence(ex.coalesce(units.number(text), text))
-    return ex.concat(digits, _BETWEEN, ex.coalesce(units.ending(text), ""))
+def shape_and_ending(text: Expr) -> Expr:
+    """The text to tally for `suggest_unit`: the shape of a value's number, and what follows the number."""
+    shape = number.evidence(ex.coalesce(units.number(text), text))
+    return ex.concat(shape, _SEPARATOR, ex.coalesce(units.ending(text), ""))
 
 
-def unit(counts: Counter[str], context: Context) -> Suggestion | None:
-    """Nothing is suggested that would clear a value with a digit in it."""
-    shapes, endings = Counter[str](), Counter[str]()
-    for value, rows in counts.items():
-        shape, _, ending = value.partition(_BETWEEN)
-        if not blanks.is_marker(shape):
-            shapes[shape] += rows
-        if ending:
-            endings[ending] += rows
-    if not (symbol := _one_unit(endings, bare=shapes.total() - endings.total())):
+def suggest_unit(tally: Counter[str], context: Context) -> Suggestion | None:
+    """Suggest removing the unit of the column that `context` names, from its tally of `shape_and_ending`.
+
+    Nothing is suggested that would clear a value with a digit in it.
+    """
+    shapes, endings = _split_tally(tally)
+    symbol = _single_unit(endings, bare_numbers=shapes.total() - endings.total())
+    if not symbol:
         return None
     verdict = number_verdict.decide(shapes, context)
+    if not verdict or verdict.role != "number" or verdict.settings["unit"]:
+        return None
     leftovers = weigh_numbers(shapes).leftovers
-    if not verdict or verdict.role != "number" or verdict.settings["unit"] or re.search("[0-9]", "".join(leftovers)):
+    if re.search("[0-9]", "".join(leftovers)) or leftovers.total() > MOST_CLEARED * tally.total():
         return None
-    if leftovers.total() > MOST_CLEARED * counts.total():
-        return None
-    strays = sum(rows for ending, rows in endings.items() if " " in ending)
-    cleared = counts.total() - shapes.total() + leftovers.total()
-    reasons = [Message("one_unit", count=endings.total(), unit=symbol)]
-    if strays:
-        reasons.append(Message("stray_text_dropped", count=strays))
+
+    with_extra_text = sum(rows for ending, rows in endings.items() if " " in ending)
+    cleared = tally.total() - shapes.total() + leftovers.total()
+    evidence = [Message("one_unit", count=endings.total(), unit=symbol)]
+    if with_extra_text:
+        evidence.append(Message("stray_text_dropped", count=with_extra_text))
     if cleared:
-        reasons.append(Message("no_number_cleared", count=cleared))
+        evidence.append(Message("no_number_cleared", count=cleared))
     return Suggestion(
         kind="unit",
         column=context.name,
@@ -70,27 +81,63 @@ def unit(counts: Counter[str], context: Context) -> Suggestion | None:
         endings=sorted(endings, key=lambda ending: (-endings[ending], ending)),
         type=verdict.settings["type"],
         decimal=verdict.settings["decimal"],
-    ).with_evidence(reasons)
+    ).with_evidence(evidence)
 
 
-def _one_unit(endings: Counter[str], bare: int) -> str | None:
-    """A known unit in any of its spellings; or, on every number, one other word that is written in several ways."""
-    parts = {ending: plain(ending).lower().partition(" ") for ending in endings}
-    strays = {ending: rest for ending, (_, _, rest) in parts.items() if rest}
-    if (
-        len(endings) > MOST_ENDINGS
-        or sum(endings[ending] for ending in strays) > STRAY_SHARE * endings.total()
-        or any(re.search(_CHANGES_THE_UNIT, rest) for rest in strays.values())
-    ):
+def _split_tally(tally: Counter[str]) -> tuple[Counter[str], Counter[str]]:
+    """Count the shapes, without missing markers, and the endings."""
+    shapes, endings = Counter[str](), Counter[str]()
+    for value, rows in tally.items():
+        shape, _, ending = value.partition(_SEPARATOR)
+        if not blanks.is_marker(shape):
+            shapes[shape] += rows
+        if ending:
+            endings[ending] += rows
+    return shapes, endings
+
+
+def _single_unit(endings: Counter[str], bare_numbers: int) -> str | None:
+    """The unit that all the endings name, if there is just one. `bare_numbers` is how many values have no ending."""
+    if len(endings) > MOST_ENDINGS:
         return None
-    written = {ending.partition(" ")[0].rstrip(".") for ending in endings}
-    words = {word.rstrip(".") for word, _, _ in parts.values()}
-    if len(symbols := set(map(units.unit_named, words))) == 1 and None not in symbols:
-        mixed_case = {one for one in written if len(one) <= 3 and not (one.islower() or one.isupper())}
-        by_case = mixed_case and len(written) > len(words) and symbols & {"mb", "gb", "kb", "tb"}  # Mb is not MB.
-        lettered = any(len(one) == 1 and one.isupper() and one != "L" for one in written) and (bare or len(words) == 1)
-        return None if by_case or lettered else symbols.pop()
+    words: set[str] = set()
+    with_extra_text = 0
+    for ending, rows in endings.items():
+        word, _, extra_text = plain(ending).lower().partition(" ")
+        if re.search(_CHANGES_THE_UNIT, extra_text):
+            return None
+        words.add(word.rstrip("."))
+        if extra_text:
+            with_extra_text += rows
+    if with_extra_text > MOST_WITH_EXTRA_TEXT * endings.total():
+        return None
+
+    spellings = {ending.partition(" ")[0].rstrip(".") for ending in endings}
+    symbols = {units.unit_named(word) for word in words}
+    if len(symbols) == 1 and None not in symbols:
+        symbol = symbols.pop()
+        if symbol in _BITS_OR_BYTES and _case_may_matter(spellings, words):
+            return None
+        return None if _may_be_a_label(spellings, words, bare_numbers) else symbol
+    return None if bare_numbers else _unknown_unit(spellings, words)
+
+
+def _case_may_matter(spellings: set[str], words: set[str]) -> bool:
+    """Whether a short symbol is written both in mixed case and another way. Mb is not MB."""
+    mixed_case = any(len(spelling) <= 3 and not (spelling.islower() or spelling.isupper()) for spelling in spellings)
+    return mixed_case and len(spellings) > len(words)
+
+
+def _may_be_a_label(spellings: set[str], words: set[str], bare_numbers: int) -> bool:
+    """Whether a lone capital may be part of a name, as in the flat 3G, and nothing shows it to be a unit."""
+    lone_capital = any(len(spelling) == 1 and spelling.isupper() and spelling != "L" for spelling in spellings)
+    return lone_capital and (bare_numbers != 0 or len(words) == 1)
+
+
+def _unknown_unit(spellings: set[str], words: set[str]) -> str | None:
+    """A word that is no known unit serves as one if it is the only word, and is written in several ways."""
     stems = {re.sub("e?s$", "", word) for word in words}
-    if len(stems) == 1 and len(written) > len(words) and not bare and (stem := stems.pop()).isalpha():
-        return min(words) if len(stem) > 3 and stem not in _SCALES.split() else None
-    return None
+    if len(stems) != 1 or len(spellings) <= len(words):
+        return None
+    stem = stems.pop()
+    return min(words) if stem.isalpha() and len(stem) > 3 and stem not in _SCALES.split() else None
