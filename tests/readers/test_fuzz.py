@@ -50,7 +50,7 @@ def saved(suffix):
 
 @pytest.mark.parametrize("suffix", ["csv", "csv.gz", "json", "ndjson", "xlsx", "parquet"])
 def test_a_file_that_opens_can_be_read_to_its_end(here, suffix):
-    whole, marks = saved(suffix), [b"\xff", b"{", b"]", b"null", *(one.encode() for one in CSV)]
+    whole, marks = saved(suffix), [b"\xff", b"{", b"]", b"null", *(mark.encode() for mark in CSV)]
     (here / f"whole.{suffix}").write_bytes(whole)
     assert read(here / f"whole.{suffix}").shape == ROWS.shape
     for seed in SEEDS:

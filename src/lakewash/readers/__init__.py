@@ -1,4 +1,8 @@
-"""Files, Delta tables and frames, read into rows."""
+"""Readers that turn files, Delta tables and frames into a `Source`.
+
+`snapshot` is the way in. It asks `locations` for the files, `formats` for the reader of each, and `folder` to stack
+them. Delimited text and worksheets share `layout`, which finds the table among titles, totals and notes.
+"""
 
 from lakewash.readers.errors import reading
 from lakewash.readers.frames import from_frame

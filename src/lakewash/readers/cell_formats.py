@@ -15,6 +15,7 @@ from lakewash.rules.number_forms import ANY_UNIT, UNITS
 _FORMAT_PART = re.compile(
     r'"(?P<quoted>[^"]*)"|\[\$(?P<currency>[^\]-]*)[^\]]*\]|\\(?P<escaped>.)|\[[^\]]*\]|[_*].|(?P<bare>.)'
 )
+"""One part of a number format. Those with no group, such as a colour or padding, show nothing."""
 _NUMBER = r"[-+−(]? ?[.,]?[0-9][0-9.,' \xa0]*"
 _TEXT_WITH_UNIT = re.compile(rf"[-(]?(?:{ANY_UNIT})\s?{_NUMBER}\)?|{_NUMBER}(?:{ANY_UNIT})\)?")
 
@@ -29,12 +30,13 @@ class Unit:
 
     @property
     def meaning(self) -> tuple[str, int]:
-        """The same for `€` and `EUR`."""
-        return next((name for name, signs in UNITS.items() if re.fullmatch(signs, self.sign)), self.sign), self.factor
+        """The unit's name and factor, which are the same for `€` and `EUR`."""
+        names = (name for name, signs in UNITS.items() if re.fullmatch(signs, self.sign))
+        return next(names, self.sign), self.factor
 
 
 def needs_units(column: Iterable[Cell]) -> bool:
-    """Whether a column's numbers must be written with the units that their formats show.
+    """Return whether a column's numbers must be written with the units that their formats show.
 
     They need not if that is one unit throughout, or if the few cells without it were only left unformatted.
     """
@@ -53,12 +55,12 @@ def needs_units(column: Iterable[Cell]) -> bool:
     if not units:
         return False
     only_percentages = set(units) == {("%", 100)}  # As fractions, they are on the scale of the numbers beside them.
-    exceptional = units.total() < formats.total() / 2 and not only_percentages
-    return has_unit_in_text or len(units) > 1 or exceptional
+    is_exception = units.total() < formats.total() / 2 and not only_percentages
+    return has_unit_in_text or len(units) > 1 or is_exception
 
 
 def cell_value(value: object, number_format: str, *, with_unit: bool) -> object:
-    """A cell's value, with Excel's 15 digits and with as much of its format as carries meaning."""
+    """Return a cell's value, with Excel's 15 digits and with as much of its format as carries meaning."""
     match value:
         case bool():
             return value
@@ -77,8 +79,10 @@ def cell_value(value: object, number_format: str, *, with_unit: bool) -> object:
 
 @cache
 def _unit(number_format: str) -> Unit | None:
-    """The unit that a format shows beside a positive number, if any."""
-    sign, digits, leads, factor = "", "", False, 1
+    """Return the unit that a format shows beside a positive number, if any."""
+    sign = digits = ""
+    leads = False
+    factor = 1
     for part in _FORMAT_PART.finditer(number_format.replace("General", "0")):
         bare = part["bare"] or ""
         if bare == ";":
@@ -87,15 +91,17 @@ def _unit(number_format: str) -> Unit | None:
             digits += bare
             continue
         shown = (part[part.lastgroup] if part.lastgroup else "").strip(" \xa0()+-/.:")
-        leads = leads or bool(shown and not digits)
-        factor = 100 if bare == "%" else factor
+        if shown and not digits:
+            leads = True
+        if bare == "%":
+            factor = 100
         sign += shown
     in_thousands = digits.endswith(",")  # As in 0,"K", where the sign belongs to a scale that the value lacks.
     return Unit(sign, leads, factor) if sign and not in_thousands else None
 
 
 def _as_code(number: int, number_format: str) -> str | None:
-    """A whole number as a format such as `00000` or `000-0000` shows it."""
+    """Write a whole number as a format such as `00000` or `000-0000` shows it."""
     mask = _mask(number_format)
     if mask is None or number < 0:
         return None
@@ -106,8 +112,8 @@ def _as_code(number: int, number_format: str) -> str | None:
 
 @cache
 def _mask(number_format: str) -> str | None:
-    """The zeros of a format and the literal marks between them. A bare point or comma makes it a quantity."""
-    first = number_format.split(";")[0]
-    if not re.fullmatch(r'0(?:0|[- /]|\\[-./ ]|"[-./ ]")*0', first):
+    """Return the zeros of a format and the literal marks between them. A bare point or comma makes it a quantity."""
+    positive_format = number_format.split(";")[0]
+    if not re.fullmatch(r'0(?:0|[- /]|\\[-./ ]|"[-./ ]")*0', positive_format):
         return None
-    return re.sub(r'[\\"]', "", first)
+    return re.sub(r'[\\"]', "", positive_format)

@@ -1,4 +1,7 @@
-"""CSV and its kin, read a block at a time: by Polars where a block is tidy, and otherwise record by record."""
+"""The reader of CSV and other delimited text.
+
+The text is cut into blocks. Polars parses a block that is tidy, and any other is split record by record.
+"""
 
 import re
 from collections import deque
@@ -6,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import polars as pl
 
@@ -16,100 +20,268 @@ from lakewash.readers import limits
 from lakewash.readers.dialect import SEP_LINE, Dialect, find_dialect
 from lakewash.readers.encoding import Text
 from lakewash.readers.errors import EmptyError
-from lakewash.readers.fields import check_quotes, name_unnamed_columns
 from lakewash.readers.layout.body import cut_table
 from lakewash.readers.layout.grid import LINE, Grid
-from lakewash.readers.layout.header import SAMPLE, find_top
-from lakewash.readers.layout.records import Record, line_breaks
+from lakewash.readers.layout.header import SAMPLE, TableTop, find_top
+from lakewash.readers.layout.records import NUMBER, Record, line_breaks, usual_width
 from lakewash.readers.scratch import Scratch
 from lakewash.readers.source import FileTable, SkippedLine
+from lakewash.readers.stray_quotes import check_quotes
 
-# The fast way through a block of delimited text in which every record is well formed and of the usual width.
+_LINE_END = re.compile(r"[\r\n]")
+_WHOLE_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_WIDEST_TIDY = 1000
+"""With more columns than this, the pattern that proves a block tidy is too large."""
+_MOST_LINES_BACK = 1000
+"""How far back the end of a block is moved to get out of a quoted field."""
 
 
-_WIDEST = 1000
+class _RecordStart(NamedTuple):
+    line: int
+    offset: int
 
 
-def read_tidy(text: str, dialect: Dialect, grid: Grid) -> tuple[pl.DataFrame, int] | None:
-    """The block's records and its number of lines, or None unless Polars is sure to agree with `Dialect.split`."""
+class _Batch(NamedTuple):
+    """The records of one block, whose lines are counted from its start, and how many lines they take."""
+
+    records: pl.DataFrame
+    lines: int
+
+
+def read_delimited(text: Text, read: Read, scratch: Scratch) -> FileTable:
+    """Read the table in a delimited file. Settings that `read` leaves open are detected from its start."""
+    chunks = text.chunks()
+    head, head_lines = _read_head(chunks)
+    dialect = find_dialect(head_lines, read)
+    sample, starts = _sample_records(head_lines, dialect, read)
+    top = find_top(sample, read)
+    for record in top.header:
+        if record.broken:
+            raise UsageError(
+                f"the quotes in its header, on line {record.line}, do not pair up. Try `read.quote: none`."
+            )
+    top, unnamed_columns = _add_unnamed_columns(top, sample, dialect, read)
+    grid = Grid.from_sample(top, sample, read)
+
+    first_row = next(start for start in starts if start.line >= top.first_line)
+    body = chain([head[first_row.offset :]], chunks)
+    cells = scratch.stack(_read_batches(body, first_row.line, dialect, grid))
+    findings = text.findings + check_quotes(cells, grid, dialect, read)
+    detected = {
+        "encoding": text.encoding,
+        "separator": dialect.separator or read.separator,
+        "escape": "backslash" if dialect.backslash else read.escape,
+        "unnamed_columns": unnamed_columns,
+    }
+    table = cut_table(cells, grid, top, read.model_copy(update=detected), dialect.separator or "")
+
+    skipped = _restore_text(table.skipped, text)
+    if SEP_LINE.match(head):
+        skipped.insert(0, SkippedLine(1, "title_skipped", _LINE_END.split(head, maxsplit=1)[0], is_title=True))
+    return replace(table, findings=findings + table.findings, skipped=skipped)
+
+
+def _read_head(chunks: Iterator[str]) -> tuple[str, str]:
+    """Take the start of the text from its chunks. Return it, and the part of it that is whole lines."""
+    head = ""
+    for chunk in chunks:
+        head += chunk
+        end = _last_line_end(head)
+        if len(head) >= limits.MIB and end:
+            following = next(chunks, "")
+            return head + following, head[:end] if following else head
+        limits.check_line(len(head))
+    return head, head
+
+
+def _sample_records(head: str, dialect: Dialect, read: Read) -> tuple[list[Record], list[_RecordStart]]:
+    """Return the first records that are not blank, and where each record starts, up to the one after them."""
+    sample: list[Record] = []
+    starts = []
+    offset = 0
+    for record, end in dialect.split(head):
+        starts.append(_RecordStart(record.line, offset))
+        offset = end
+        if record.filled and not (record.line == 1 and SEP_LINE.match(head)):
+            if not sample:
+                limits.check_columns(max(record.filled) + 1)
+            sample.append(record)
+        if len(sample) >= SAMPLE + (read.header_row or 0):
+            break
+    if not sample:
+        raise EmptyError
+    starts.append(_RecordStart(starts[-1].line + 1, offset))
+    return sample, starts
+
+
+def _add_unnamed_columns(
+    top: TableTop, sample: list[Record], dialect: Dialect, read: Read
+) -> tuple[TableTop, str | None]:
+    """Give the header an empty name for each field that the rows have beyond it. Return also the side they are on."""
+    side = read.unnamed_columns
+    if not top.header:
+        return top, side
+    rows = [record for record in sample if record.line >= top.first_line]
+    header = top.header[-1]
+    if side is None and _has_row_names(header, rows, dialect):
+        side = "first"
+    if side is None:
+        return top, None
+    names: list[str | None] = [None] * (usual_width(rows) - len(header.cells))
+    widened = [
+        replace(record, cells=names + record.cells if side == "first" else record.cells + names)
+        for record in top.header
+    ]
+    return replace(top, header=widened), side
+
+
+def _has_row_names(header: Record, rows: list[Record], dialect: Dialect) -> bool:
+    """Return whether R wrote the table: each row starts with a unique name in quotes, which the header leaves out."""
+    quote, separator = dialect.quote, dialect.separator
+    if not (quote and separator and rows):
+        return False
+    if header.text != separator.join(f"{quote}{name}{quote}" for name in header.cells):
+        return False
+    if any(len(row.cells) != len(header.cells) + 1 or not row.text.startswith(quote) for row in rows):
+        return False
+    row_names = [row.cells[0] or "" for row in rows]
+    if len(set(row_names)) < len(rows) or not any(len(header.cells) in row.filled for row in rows):
+        return False
+    # A program that puts every field in quotes is not R, which leaves numbers bare.
+    has_bare_numbers = any(
+        NUMBER.fullmatch(cell) and f"{quote}{cell}{quote}" not in row.text
+        for row in rows
+        for cell in row.filled.values()
+    )
+    # With commas between fields, the extra one may be the decimals of a number.
+    are_row_numbers = all(name.isdecimal() for name in row_names)
+    return has_bare_numbers and (separator != "," or are_row_numbers)
+
+
+def _read_batches(chunks: Iterator[str], first_line: int, dialect: Dialect, grid: Grid) -> Iterator[pl.DataFrame]:
+    """Yield the grid's frame for each block of the text.
+
+    Blocks are parsed ahead in parallel, on the chance that each starts with a record. Where the block before ended
+    inside a quoted field, that work is dropped and the two are split together.
+    """
+    unfinished = ""
+    lines_before = first_line - 1
+    for block, batch in in_order(partial(_read_tidy, dialect=dialect, grid=grid), _cut_blocks(chunks, dialect.quote)):
+        if batch is None or unfinished:
+            batch, unfinished = _read_untidy(unfinished + block, dialect, grid)
+        yield batch.records.with_columns(pl.col(LINE) + lines_before)
+        lines_before += batch.lines
+    last_records = grid.frame_records(record for record, _ in dialect.split(unfinished))
+    yield last_records.with_columns(pl.col(LINE) + lines_before)
+
+
+def _read_untidy(text: str, dialect: Dialect, grid: Grid) -> tuple[_Batch, str]:
+    """Split a block record by record. Return its whole records, and the text of one that goes on in the next block."""
+    records = []
+    end = 0
+    for record, record_end in dialect.split(text[: _last_line_end(text)], final=False):
+        records.append(record)
+        end = record_end
+    return _Batch(grid.frame_records(records), line_breaks(text[:end])), text[end:]
+
+
+def _read_tidy(text: str, dialect: Dialect, grid: Grid) -> _Batch | None:
+    """Parse a block with Polars, which is the fast way. Return None unless it is sure to agree with `Dialect.split`."""
     separator = dialect.separator or "\x1f"  # Polars needs one even for a single column.
-    width = grid.short or grid.usual
-    if not text or dialect.backslash or width > _WIDEST or not (separator + (dialect.quote or "")).isascii():
+    width = grid.short_width or grid.usual_width
+    if not text or dialect.backslash or width > _WIDEST_TIDY or not (separator + (dialect.quote or "")).isascii():
         return None
     if text.startswith("\ufeff") or not _is_tidy(text, separator, dialect.quote, width):
         return None
-    cells = _parse(text, separator, dialect.quote, width)
-    if any(extra.null_count() < cells.height for extra in cells.get_columns()[grid.columns :]):
+    cells = _parse_with_polars(text, separator, dialect.quote, width)
+    if any(extra.null_count() < cells.height for extra in cells.get_columns()[grid.width :]):
         return None
     if len(text) > limits.FIELD_CHARACTERS:
         limits.check_field(cells.select(pl.max_horizontal(pl.all().str.len_chars().max())).item() or 0)
-    starts = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
-    lines = line_breaks(text) if dialect.quote and dialect.quote in text else cells.height
-    if lines > cells.height:
+
+    first_lines = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
+    line_count = line_breaks(text) if dialect.quote and dialect.quote in text else cells.height
+    if line_count > cells.height:
         breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches(r"\r\n|\r|\n"))).to_series()
-        starts += breaks.cum_sum() - breaks
+        first_lines += breaks.cum_sum() - breaks
     cells = cells.match_to_schema(grid.schema, missing_columns="insert", extra_columns="ignore")
-    return grid.of_cells(cells, starts), lines
+    return _Batch(grid.frame_cells(cells, first_lines), line_count)
 
 
 def _is_tidy(text: str, separator: str, quote: str | None, width: int) -> bool:
-    """Polars pads a short record and forgives some broken quoting without a word, so it cannot be the judge."""
-    between, around = (f"\\x{ord(mark):02x}" if mark else "" for mark in (separator, quote))
-    field = rf"[^{between}{around}\r\n]*" + (f"|(?:{around}[^{around}]*{around})+" if around else "")
-    records = rf"\A(?:(?:{field})(?:{between}(?:{field})){{{width - 1}}}\r?\n)*\z"
+    """Return whether every record is well formed and has `width` fields.
+
+    Polars cannot be the judge, since it pads a short record and forgives some broken quoting without a word.
+    """
+    separator = _hex_escape(separator)
+    if quote:
+        quote = _hex_escape(quote)
+        field = rf"[^{separator}{quote}\r\n]*|(?:{quote}[^{quote}]*{quote})+"
+    else:
+        field = rf"[^{separator}\r\n]*"
+    records = rf"\A(?:(?:{field})(?:{separator}(?:{field})){{{width - 1}}}\r?\n)*\z"
     return bool(pl.Series([text]).str.contains(records).item())
 
 
-def _parse(text: str, separator: str, quote: str | None, width: int) -> pl.DataFrame:
+def _hex_escape(character: str) -> str:
+    return f"\\x{ord(character):02x}"
+
+
+def _parse_with_polars(text: str, separator: str, quote: str | None, width: int) -> pl.DataFrame:
     # A line in front keeps Polars from taking the first bytes for a sign of compression.
     data = b"skipped\n" + text.encode()
     schema = {str(position): pl.String for position in range(width)}
     return pl.read_csv(data, has_header=False, skip_lines=1, schema=schema, separator=separator, quote_char=quote)
 
 
-# CSV and its kin, read a block at a time: by Polars where a block is tidy, else record by record.
+def _cut_blocks(chunks: Iterator[str], quote: str | None) -> Iterator[str]:
+    """Yield the whole text, cut at line ends that seem to be outside quotes."""
+    rest = ""
+    for chunk in chunks:
+        text = rest + chunk
+        end = _last_line_end(text)
+        limits.check_line(len(text) - end)
+        end = _line_end_outside_quotes(text, end, quote) or end
+        yield text[:end]
+        rest = text[end:]
+    if rest:
+        yield rest
 
 
-_LINE_END = re.compile(r"[\r\n]")
-_WHOLE_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+def _last_line_end(text: str) -> int:
+    """Return the offset after the last line end, or 0. A final carriage return may be only half of one."""
+    return (text.rfind("\n") + 1) or (text.rfind("\r", 0, -1) + 1)
 
 
-def read_delimited(text: Text, read: Read, scratch: Scratch) -> FileTable:
-    chunks = text.chunks()
-    head, whole = _head(chunks)
-    dialect = find_dialect(whole, read)
-    sample, starts = _sample(whole, dialect, read)
-    top = find_top(sample, read)
-    if broken := next((record for record in top.header if record.broken), None):
-        raise UsageError(f"the quotes in its header, on line {broken.line}, do not pair up. Try `read.quote: none`.")
-    first_line, start = next((line, offset) for line, offset in starts if line >= top.first_line)
-    top, unnamed_columns = name_unnamed_columns(top, sample, dialect, read)
-    grid = Grid.under(top, sample, read)
-    cells = scratch.keep(_batches(chain([head[start:]], chunks), first_line, dialect, grid))
-    found = {
-        "encoding": text.encoding,
-        "separator": dialect.separator or read.separator,
-        "escape": "backslash" if dialect.backslash else read.escape,
-        "unnamed_columns": unnamed_columns,
-    }
-    findings = [*text.findings, *check_quotes(cells, grid, dialect, read)]
-    table = cut_table(cells, grid, top, read.model_copy(update=found), dialect.separator or "")
-    skipped = _as_written(table.skipped, text)
-    if SEP_LINE.match(head):
-        skipped.insert(0, SkippedLine(1, "title_skipped", _LINE_END.split(head, maxsplit=1)[0], is_title=True))
-    return replace(table, findings=findings + table.findings, skipped=skipped)
+def _line_end_outside_quotes(text: str, end: int, quote: str | None) -> int:
+    """Step back from a line end that is inside a quoted field to one that is not, if there is one near."""
+    if quote is None or quote not in text:
+        return end
+    quotes_before = text.count(quote, 0, end)
+    for _ in range(_MOST_LINES_BACK):
+        if quotes_before % 2 == 0:
+            break
+        earlier_end = text.rfind("\n", 0, end - 1) + 1
+        quotes_before -= text.count(quote, earlier_end, end)
+        end = earlier_end
+    return end
 
 
-def _as_written(skipped: list[SkippedLine], text: Text) -> list[SkippedLine]:
-    """Give totals and notes their text from the file. The grid has only their cells, without quotes."""
+def _restore_text(skipped: list[SkippedLine], text: Text) -> list[SkippedLine]:
+    """Give totals and notes their text from the file, since the grid has only their cells, without quotes.
+
+    The file is read again only if there are any, and only the blocks that hold them are split into lines.
+    """
+    restored = [line for line in skipped if line.is_title]
     pending = deque(line for line in skipped if not line.is_title)
-    written = [line for line in skipped if line.is_title]
+    if not pending:
+        return restored
     lines: list[str] = []  # Those read and still needed, the first of which is `first_line`.
     first_line = 1
-    for block in _blocks(text.chunks(), None) if pending else ():
-        count = line_breaks(block)
-        if not lines and int(pending[0].position) > first_line + count:
-            first_line += count
+    for block in _cut_blocks(text.chunks(), None):
+        line_count = line_breaks(block)
+        if not lines and int(pending[0].position) > first_line + line_count:
+            first_line += line_count
             continue
         lines += _WHOLE_LINE.findall(block)
         while pending:
@@ -117,85 +289,10 @@ def _as_written(skipped: list[SkippedLine], text: Text) -> list[SkippedLine]:
             end = start + line_breaks(pending[0].text) + 1
             if end > len(lines):
                 break
-            written.append(replace(pending.popleft(), text="".join(lines[start:end]).rstrip("\r\n")))
+            restored.append(replace(pending.popleft(), text="".join(lines[start:end]).rstrip("\r\n")))
         if not pending:
             break
-        done = min(int(pending[0].position) - first_line, len(lines))
-        lines, first_line = lines[done:], first_line + done
-    return written + list(pending)
-
-
-def _head(chunks: Iterator[str]) -> tuple[str, str]:
-    """The start of the text, and the part of it that is whole lines."""
-    head = ""
-    for chunk in chunks:
-        head += chunk
-        if len(head) >= limits.MIB and (end := _last_line_end(head)):
-            return head + (following := next(chunks, "")), head[:end] if following else head
-        limits.check_line(len(head))
-    return head, head
-
-
-def _sample(head: str, dialect: Dialect, read: Read) -> tuple[list[Record], list[tuple[int, int]]]:
-    """The first records that are not blank, and the line and offset at which each record starts."""
-    sample: list[Record] = []
-    starts, offset = [], 0
-    for record, end in dialect.split(head):
-        starts.append((record.line, offset))
-        offset = end
-        if record.filled and not (record.line == 1 and SEP_LINE.match(head)):
-            limits.check_columns(max(record.filled) + 1 if not sample else 0)
-            sample.append(record)
-        if len(sample) >= SAMPLE + (read.header_row or 0):
-            break
-    if not sample:
-        raise EmptyError
-    return sample, [*starts, (starts[-1][0] + 1, offset)]
-
-
-def _last_line_end(text: str) -> int:
-    """The offset after the last line end. A final carriage return may be half of one."""
-    return (text.rfind("\n") + 1) or (text.rfind("\r", 0, -1) + 1)
-
-
-def _batches(chunks: Iterator[str], first_line: int, dialect: Dialect, grid: Grid) -> Iterator[pl.DataFrame]:
-    """Blocks are read ahead, on the chance that each starts with a record."""
-    unfinished, lines_before = "", first_line - 1
-    for block, tidy in in_order(partial(read_tidy, dialect=dialect, grid=grid), _blocks(chunks, dialect.quote)):
-        if tidy is None or unfinished:
-            text = unfinished + block
-            records = [*dialect.split(text[: _last_line_end(text)], final=False)]
-            end = records[-1][1] if records else 0
-            batch, lines = grid.of_records(record for record, _ in records), line_breaks(text[:end])
-            unfinished = text[end:]
-        else:
-            batch, lines = tidy
-        yield batch.with_columns(pl.col(LINE) + lines_before)
-        lines_before += lines
-    yield grid.of_records(record for record, _ in dialect.split(unfinished)).with_columns(pl.col(LINE) + lines_before)
-
-
-def _blocks(chunks: Iterator[str], quote: str | None) -> Iterator[str]:
-    """The whole text, cut at line ends that seem to be outside quotes."""
-    rest = ""
-    for chunk in chunks:
-        text = rest + chunk
-        end = _last_line_end(text)
-        limits.check_line(len(text) - end)
-        end = _outside_quotes(text, end, quote) or end
-        yield text[:end]
-        rest = text[end:]
-    yield from [rest] if rest else []
-
-
-def _outside_quotes(text: str, end: int, quote: str | None) -> int:
-    """Step back from a line end that is inside a quoted field to one that is not, if there is one near."""
-    if quote is None or quote not in text:
-        return end
-    inside = text.count(quote, 0, end) % 2
-    for _ in range(1000):
-        if not inside or not end:
-            break
-        end, later = text.rfind("\n", 0, end - 1) + 1, end
-        inside ^= text.count(quote, end, later) % 2
-    return end
+        finished = min(int(pending[0].position) - first_line, len(lines))
+        lines = lines[finished:]
+        first_line += finished
+    return restored + list(pending)

@@ -1,4 +1,4 @@
-"""Delta tables, pinned to their latest version."""
+"""The reader of Delta tables. `deltalake` is slow to import, so it is imported only where it is used."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -13,46 +13,54 @@ from lakewash.errors import UsageError
 from lakewash.readers.errors import expecting
 from lakewash.readers.scratch import Scratch
 from lakewash.readers.source import Source
-from lakewash.readers.types import conform, leaves
+from lakewash.readers.types import conform, leaf_types
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable
 
 
 def is_delta(folder: Path) -> bool:
+    """Return whether a folder holds a Delta table."""
     return (folder / "_delta_log").is_dir()
 
 
 def fingerprint_of_table(delta: "DeltaTable") -> str:
+    """Return a text that changes with each commit, and when the table is replaced by another."""
     return f"{delta.metadata().id}@{delta.version()}"
 
 
 def read_delta(folder: Path, scratch: Scratch) -> Source:
+    """Read the latest version of a local Delta table."""
     from deltalake.exceptions import DeltaProtocolError
 
     with expecting("a Delta table"):
         try:
             delta = open_table(folder)
-            table = conform(_rows(folder, delta, scratch))
+            rows = scan_in_place(folder, delta)
+            if rows is None:
+                rows = scratch.land(query(delta))
+            table = conform(rows)
         except DeltaProtocolError as error:
             raise UsageError(f"it uses a Delta feature that only Spark reads. {error}") from error
-        parts = {folder.name: fingerprint_of_table(delta)}
         return Source(
-            table.rows, table.read, table.findings, folder.name, str(folder), parts, delta.version(), [folder]
+            rows=table.rows,
+            read=table.read,
+            findings=table.findings,
+            name=folder.name,
+            identity=str(folder),
+            parts={folder.name: fingerprint_of_table(delta)},
+            version=delta.version(),
+            paths=[folder],
         )
 
 
-def _rows(folder: Path, delta: "DeltaTable", scratch: Scratch) -> pl.LazyFrame:
-    rows = scan_in_place(folder, delta)
-    return scratch.land(query(delta)) if rows is None else rows
-
-
 def open_table(folder: Path) -> "DeltaTable":
-    """A lost or emptied commit would otherwise pass for an older version of the table."""
+    """Open a Delta table and check its log, since a lost or empty commit would pass for an older version."""
     from deltalake import DeltaTable
 
-    commits = {int(p.stem): p for p in (folder / "_delta_log").glob("*.json") if p.stem.isdecimal()}
-    if empty := [version for version, path in commits.items() if not path.stat().st_size]:
+    commits = {int(path.stem): path for path in (folder / "_delta_log").glob("*.json") if path.stem.isdecimal()}
+    empty = [version for version, path in commits.items() if not path.stat().st_size]
+    if empty:
         raise UsageError(f"commit {min(empty)} in its Delta log is empty.")
     delta = DeltaTable(folder)
     if max(commits, default=0) > delta.version():
@@ -61,7 +69,7 @@ def open_table(folder: Path) -> "DeltaTable":
 
 
 def scan_in_place(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
-    """Polars' own scan, which needs no copy, for the plain tables that it is known to read right."""
+    """Scan a table's files with Polars, which needs no copy. Return None unless Polars is known to read it rightly."""
     if delta.protocol().min_reader_version > 1:
         return None
     fields = json.loads(delta.schema().to_json())["fields"]
@@ -69,13 +77,15 @@ def scan_in_place(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
     if any(field["name"] in partitions and field["type"] not in ("integer", "long", "date") for field in fields):
         return None
     schema = pl.Schema(delta.schema())
-    if any(isinstance(leaf, pl.Datetime) for dtype in schema.dtypes() for leaf in leaves(dtype)):
+    if any(isinstance(leaf, pl.Datetime) for dtype in schema.dtypes() for leaf in leaf_types(dtype)):
         return None
-    if (files := whole_files(folder, delta)) is None:
+    files = whole_files(folder, delta)
+    if files is None:
         return None
     if partitions or not files:
         return pl.scan_delta(delta)
-    return pl.scan_parquet(  # As `scan_delta` would, but that imports pyarrow and lists the files for each pass.
+    # `scan_delta` would give the same rows, but it imports pyarrow and lists the files again for each pass.
+    return pl.scan_parquet(
         files,
         schema=schema,
         glob=False,
@@ -93,17 +103,22 @@ def scan_in_place(folder: Path, delta: "DeltaTable") -> pl.LazyFrame | None:
 
 
 def files_of(delta: "DeltaTable") -> pl.DataFrame:
+    """List a table's data files, with the `path` and `size_bytes` of each."""
     return pl.DataFrame(delta.get_add_actions(flatten=True))
 
 
 def whole_files(folder: Path, delta: "DeltaTable") -> list[Path] | None:
-    """None if one is lost or half-copied, which a lazy scan would meet only later, in the middle of a run."""
+    """Return the paths of a table's data files, or None if one is lost or half-copied.
+
+    A lazy scan would meet such a file only later, in the middle of a run.
+    """
     listed = files_of(delta)
     paths = [(folder / unquote(name)).absolute() for name in listed["path"]]
-    return paths if all(map(_ends_at, paths, listed["size_bytes"])) else None
+    return paths if all(map(_is_complete, paths, listed["size_bytes"])) else None
 
 
-def _ends_at(path: Path, size: int) -> bool:
+def _is_complete(path: Path, size: int) -> bool:
+    """Return whether a file has that size and ends in Parquet's signature."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -112,19 +127,20 @@ def _ends_at(path: Path, size: int) -> bool:
 
 
 def query(delta: "DeltaTable", limit: int | None = None) -> pl.LazyFrame:
-    """The rows of any table that delta-rs reads, as a stream that can be collected once."""
+    """Return the rows of any table that delta-rs reads, as a stream that can be collected once."""
     return pl.scan_arrow_c_stream(_execute(delta, limit))
 
 
 def streamed(table: Callable[[], "DeltaTable"]) -> pl.LazyFrame:
-    """The rows, read anew whenever they are collected, so that they need no temporary file."""
+    """Return rows that are read anew whenever they are collected, so that they need no temporary file."""
 
     def batches(
-        columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
+        columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _batch_size: int | None
     ) -> Iterator[pl.DataFrame]:
         for batch in _execute(table(), limit):
             frame = pl.DataFrame(batch)
-            frame = frame if predicate is None else frame.filter(predicate)
+            if predicate is not None:
+                frame = frame.filter(predicate)
             yield frame if columns is None else frame[columns]
 
     return register_io_source(batches, schema=query(table(), limit=0).collect_schema())

@@ -6,53 +6,84 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from lakewash.errors import DataError, PlanError
 from lakewash.plan.sections import Read
 from lakewash.readers import limits
-from lakewash.readers.layout.records import NUMBER, Record
+from lakewash.readers.layout.records import NUMBER, Record, line_breaks
 
-# The punctuation of a delimited file, and how it splits text into records.
+SEPARATORS = "\x1f\x01\t;|,"
+"""The separators that are tried, best first: the earlier one stands, the less likely it is to be part of a value."""
+SEP_LINE = re.compile(r'"?sep=([^\r\n])"?[;,\t]*(?=[\r\n]|\Z)', re.IGNORECASE)
+"""A first line such as `sep=;`, with which a file tells Excel its separator."""
+TEXT_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
+
+_OTHER_SEPARATOR = re.compile(r"[\t;|]|(?<!\d),(?![ \d])|(?<=\d),(?![ \d])|(?<=[^\d\s-]),(?=\d)")
+"""What looks like a separator inside a cell. A comma in a number or a sentence does not."""
+_TRIAL_RECORDS = 300
 
 
-LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
+class _Patterns(NamedTuple):
+    """The regular expressions for the parts of a record."""
+
+    opened: str
+    """An opening quote and the inside of its field."""
+    closing: str
+    bare: str
+    """A field with no quotes."""
+    separator: str
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """The punctuation of a delimited file. A file of one column has no separator."""
+
     separator: str | None
     quote: str | None = '"'
     backslash: bool = False
+    """Whether a quote inside quotes has a backslash before it, and is not doubled."""
 
     def split(self, text: str, *, final: bool = True) -> Iterator[tuple[Record, int]]:
-        """Each record and the offset after it. Unless `final`, stops before a quoted field that may go on."""
-        start, number = 0, 1
-        while start < len(text):
-            line = LINE.match(text, start)
-            assert line
-            if self.quote is None or self.quote not in line[1]:
-                cells = line[1].split(self.separator) if self.separator else [line[1]]
-                record, end = Record(number, [cell or None for cell in cells], line[1]), line.end()
-            elif parsed := self._quoted(text, start, number):
-                record, end = parsed
-                number += len(LINE.findall(record.text)) - 2
-            elif not final and len(text) - start < limits.FIELD_CHARACTERS and self._unclosed.match(text, start):
-                return
-            else:
-                record, end = Record(number, [line[1]], line[1], broken=True), line.end()
-            yield record, end
-            start, number = end, number + 1
+        """Yield each record in a text, with the offset after it.
 
-    def _quoted(self, text: str, start: int, number: int) -> tuple[Record, int] | None:
+        Unless the text is `final`, stop before a quoted field that may go on in the next block.
+        """
+        start = 0
+        line_number = 1
+        while start < len(text):
+            match = TEXT_LINE.match(text, start)
+            assert match
+            line, end = match[1], match.end()
+            if self.quote is None or self.quote not in line:
+                cells = line.split(self.separator) if self.separator else [line]
+                record = Record(line_number, [cell or None for cell in cells], line)
+            else:
+                parsed = self._parse_quoted(text, start, line_number)
+                if parsed:
+                    record, end = parsed
+                    line_number += line_breaks(record.text)
+                elif not final and len(text) - start < limits.FIELD_CHARACTERS and self._unclosed.match(text, start):
+                    return
+                else:
+                    record = Record(line_number, [line], line, broken=True)
+            yield record, end
+            start = end
+            line_number += 1
+
+    def _parse_quoted(self, text: str, start: int, line_number: int) -> tuple[Record, int] | None:
+        """Return the record at an offset and the offset after it, or None if its quotes do not pair up."""
         cells: list[str | None] = []
-        position = start
-        while field := self._field.match(text, position):
+        offset = start
+        while True:
+            field = self._field.match(text, offset)
+            if field is None:
+                return None
             inside, bare, separator = field.groups()
             cells.append((bare or None) if inside is None else self._unescape(inside))
-            position = field.end()
+            offset = field.end()
             if separator is None:
-                return Record(number, cells, text[start:position].rstrip("\r\n")), position
-        return None
+                return Record(line_number, cells, text[start:offset].rstrip("\r\n")), offset
 
     def _unescape(self, inside: str) -> str:
         assert self.quote
@@ -61,37 +92,34 @@ class Dialect:
         return inside.replace(self.quote * 2, self.quote)
 
     @cached_property
-    def _parts(self) -> tuple[str, str, str, str]:
-        """Patterns for an opening quote with the inside of its field, the closing quote, a bare field, a separator."""
-        quote, separator = re.escape(self.quote or ""), re.escape(self.separator or "")
-        pad = "" if self.separator == " " else " *+"
+    def _patterns(self) -> _Patterns:
+        quote = re.escape(self.quote or "")
+        separator = re.escape(self.separator or "")
+        spaces = "" if self.separator == " " else " *+"
         inside = rf"(?:[^{quote}\\]++|\\[\s\S])*+" if self.backslash else f"(?:[^{quote}]++|{quote}{quote})*+"
-        return f"{pad}{quote}({inside})", quote + pad, rf"(?!{pad}{quote})([^{separator}\r\n]*+)", separator or "(?!)"
+        return _Patterns(
+            opened=f"{spaces}{quote}({inside})",
+            closing=quote + spaces,
+            bare=rf"(?!{spaces}{quote})([^{separator}\r\n]*+)",
+            separator=separator or "(?!)",
+        )
 
     @cached_property
     def _field(self) -> re.Pattern[str]:
-        opened, closing, bare, separator = self._parts
+        """Matches one field and the separator or line end after it."""
+        opened, closing, bare, separator = self._patterns
         return re.compile(rf"(?:{opened}{closing}|{bare})(?:({separator})|\r\n|\r|\n|\Z)")
 
     @cached_property
     def _unclosed(self) -> re.Pattern[str]:
-        opened, closing, bare, separator = self._parts
+        """Matches a record whose last field is still open at the end of the text."""
+        opened, closing, bare, separator = self._patterns
         return re.compile(rf"(?:(?:{opened}{closing}|{bare}){separator})*+{opened}\Z")
-
-
-# Work out the dialect of a delimited file from its first lines.
-
-
-SEPARATORS = "\x1f\x01\t;|,"
-"""Best first: the earlier a character stands, the less likely it is to be part of a value."""
-
-SEP_LINE = re.compile(r'"?sep=([^\r\n])"?[;,\t]*(?=[\r\n]|\Z)', re.IGNORECASE)
-_STRAY = re.compile(r"[\t;|]|(?<!\d),(?![ \d])|(?<=\d),(?![ \d])|(?<=[^\d\s-]),(?=\d)")
 
 
 @dataclass(frozen=True)
 class _Trial:
-    """The first lines, split at one candidate."""
+    """A file's first records, split with one possible dialect. `width` is their usual number of cells."""
 
     dialect: Dialect
     records: list[Record]
@@ -99,93 +127,115 @@ class _Trial:
 
     @property
     def fitting(self) -> list[Record]:
+        """The records of the usual width."""
         return [record for record in self.records if len(record.cells) == self.width]
 
     @property
     def split_lines(self) -> set[int]:
-        """Every line of the records that have several cells."""
+        """The number of every line in the records that have several cells."""
         records = (record for record in self.records if len(record.cells) > 1)
-        return {record.line + below for record in records for below in range(len(LINE.findall(record.text)) - 1)}
+        return {record.line + below for record in records for below in range(line_breaks(record.text) + 1)}
 
     @property
-    def clean(self) -> int:
-        """How many records fit with no other separator left in a cell. A comma in a number or sentence is none."""
-        return sum(not any(map(_STRAY.search, record.filled.values())) for record in self.fitting)
+    def clean_count(self) -> int:
+        """How many records fit with no other separator left in a cell."""
+        return sum(not any(map(_OTHER_SEPARATOR.search, record.filled.values())) for record in self.fitting)
 
 
 def find_dialect(head: str, read: Read) -> Dialect:
+    """Detect the dialect from the start of a file. Raise if the plan's separator plainly does not fit."""
     quote = None if read.quote == "none" else read.quote or '"'
     if quote is not None and quote == read.separator:
         raise PlanError("`read.quote` and `read.separator` must differ.")
     if read.separator == "none":
-        return _trial(head, Dialect(None, quote), read).dialect
-    if declared := SEP_LINE.match(head):
-        trials = [_trial(head, Dialect(declared[1], quote), read)]
+        return _try_dialect(head, Dialect(None, quote), read).dialect
+    declared = SEP_LINE.match(head)
+    if declared:
+        trials = [_try_dialect(head, Dialect(declared[1], quote), read)]
     else:
         marks = [mark for mark in dict.fromkeys(SEPARATORS + (read.separator or "")) if mark in head]
-        trials = _contenders([_trial(head, Dialect(mark, quote), read) for mark in marks])
+        trials = _shortlist([_try_dialect(head, Dialect(mark, quote), read) for mark in marks])
     if read.separator is None and trials:
-        return (max(trials, key=lambda trial: trial.clean) if len(trials) > 1 else trials[0]).dialect
-    planned = _trial(head, Dialect(read.separator, quote), read)
-    if trials and planned.dialect not in [trial.dialect for trial in trials]:
-        best = max(trials, key=lambda trial: trial.clean)
-        if not _splits_header(planned, read):
-            found, given = _show(best.dialect.separator), _show(read.separator)
-            raise DataError(f"its separator is {found}, but the plan says {given}. Set `read.separator: {found}`.")
+        return _best_dialect(trials)
+
+    planned = _try_dialect(head, Dialect(read.separator, quote), read)
+    is_contradicted = trials and all(trial.dialect != planned.dialect for trial in trials)
+    if is_contradicted and not _splits_header(planned, read):
+        detected = _as_yaml(_best_dialect(trials).separator)
+        raise DataError(
+            f"its separator is {detected}, but the plan says {_as_yaml(read.separator)}. "
+            f"Set `read.separator: {detected}`."
+        )
     return planned.dialect
 
 
-def _show(separator: str | None) -> str:
+def _best_dialect(trials: list[_Trial]) -> Dialect:
+    if len(trials) == 1:  # This spares the usual file a search of every cell.
+        return trials[0].dialect
+    return max(trials, key=lambda trial: trial.clean_count).dialect
+
+
+def _as_yaml(separator: str | None) -> str:
     return '"' + (separator or "").encode("unicode_escape").decode() + '"'
 
 
 def _splits_header(planned: _Trial, read: Read) -> bool:
-    """Whether the planned separator makes a table from the line that the plan names as the header."""
+    """Return whether the planned separator makes a table from the line that the plan names as the header."""
     header = next((record for record in planned.records if record.line >= (read.header_row or 1)), None)
-    return (
-        header is not None and len(header.cells) == planned.width > 1 and len(planned.fitting) > 1 and planned.clean > 0
-    )
+    if header is None:
+        return False
+    return len(header.cells) == planned.width > 1 and len(planned.fitting) > 1 and planned.clean_count > 0
 
 
-def _trial(head: str, dialect: Dialect, read: Read) -> _Trial:
-    def records(dialect: Dialect) -> list[Record]:
-        return [record for record, _ in islice(dialect.split(head), 300) if record.text.strip()]
-
+def _try_dialect(head: str, dialect: Dialect, read: Read) -> _Trial:
+    """Split the first records. Unless the plan says, backslashes escape quotes if that leaves fewer records broken."""
     dialect = replace(dialect, backslash=read.escape == "backslash")
-    found = records(dialect)
+    records = _first_records(head, dialect)
     if read.escape is None and f"\\{dialect.quote}" in head:
-        escaped = records(replace(dialect, backslash=True))
-        if sum(record.broken for record in escaped) < sum(record.broken for record in found):
-            dialect, found = replace(dialect, backslash=True), escaped
-    widths = Counter(len(record.cells) for record in found if len(record.cells) > 1)
-    return _Trial(dialect, found, max(widths, key=lambda width: (widths[width], width), default=1))
+        with_backslash = replace(dialect, backslash=True)
+        escaped = _first_records(head, with_backslash)
+        if sum(record.broken for record in escaped) < sum(record.broken for record in records):
+            dialect, records = with_backslash, escaped
+    widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
+    return _Trial(dialect, records, max(widths, key=lambda width: (widths[width], width), default=1))
 
 
-def _contenders(trials: list[_Trial]) -> list[_Trial]:
-    """The candidates that make a table. Where several split the data, the line above it tells them apart."""
+def _first_records(head: str, dialect: Dialect) -> list[Record]:
+    return [record for record, _ in islice(dialect.split(head), _TRIAL_RECORDS) if record.text.strip()]
+
+
+def _shortlist(trials: list[_Trial]) -> list[_Trial]:
+    """Keep the trials that make a table. Where several split the data, keep those that split the line above it too."""
     trials = [trial for trial in trials if _makes_table(trial)]
-    most = max((len(trial.fitting) for trial in trials), default=0)
-    if len(trials := [trial for trial in trials if len(trial.fitting) * 2 >= most]) < 2:
+    most_fitting = max((len(trial.fitting) for trial in trials), default=0)
+    trials = [trial for trial in trials if len(trial.fitting) * 2 >= most_fitting]
+    if len(trials) < 2:
         return trials
-    split = [trial.split_lines for trial in trials]
-    shared = min(set.intersection(*split), default=0)
-    header = max((line for lines in split for line in lines if line < shared), default=None)
-    return [trial for trial, lines in zip(trials, split, strict=True) if header is None or header in lines]
+    split_lines = [trial.split_lines for trial in trials]
+    first_shared = min(set.intersection(*split_lines), default=0)
+    header = max((line for lines in split_lines for line in lines if line < first_shared), default=None)
+    return [trial for trial, lines in zip(trials, split_lines, strict=True) if header is None or header in lines]
 
 
 def _makes_table(trial: _Trial) -> bool:
     """Tell a table, perhaps between titles and notes, from one column whose values hold the odd separator."""
-    split = [index for index, record in enumerate(trial.records) if len(record.cells) > 1 or record.broken]
     if trial.width == 1:
         return False
-    if len(trial.records[0].cells) > 1:
-        return len(split) * 5 >= min(len(trial.records), 100) or len(trial.records[0].cells) == trial.width > 2
-    if len(split) < 2 or len(split) < 0.75 * (split[-1] - split[0] + 1) or len(split) * 10 < len(trial.records):
+    records = trial.records
+    split = [index for index, record in enumerate(records) if len(record.cells) > 1 or record.broken]
+    if len(records[0].cells) > 1:
+        return len(split) * 5 >= min(len(records), 100) or len(records[0].cells) == trial.width > 2
+
+    # Under a first line that is not split, the split lines must be many and close together.
+    first, last = split[0], split[-1]
+    if len(split) < 2 or len(split) < 0.75 * (last - first + 1) or len(split) * 10 < len(records):
         return False
     if trial.dialect.separator != ",":
         return True
-    texts = [trial.records[index].text.strip() for index in split]
+
+    # Commas may instead be those of one column of numbers or of prose.
+    texts = [records[index].text.strip() for index in split]
     if all(NUMBER.fullmatch(text) for text in texts) and (trial.width == 2 or len(trial.fitting) < len(texts)):
         return False
-    prose = all(text.count(",") == text.count(", ") for text in texts)
-    return not prose or (split[0] > 1 and trial.width > 2 and len(trial.fitting) == len(texts))
+    is_prose = all(text.count(",") == text.count(", ") for text in texts)
+    return not is_prose or (first > 1 and trial.width > 2 and len(trial.fitting) == len(texts))

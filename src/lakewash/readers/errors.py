@@ -1,4 +1,4 @@
-"""Turn whatever a library raises into one of lakewash's errors."""
+"""The readers' errors, and the translation of what libraries raise into them."""
 
 import errno
 import os
@@ -11,11 +11,11 @@ from polars.exceptions import PanicException
 
 from lakewash.errors import LakewashError, StorageError, UsageError
 
-_FULL = [os.strerror(code).lower() for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_DISK_FULL = [os.strerror(code).lower() for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 class MissingError(UsageError):
-    """There is nothing at that path."""
+    """A path or glob that matches nothing."""
 
 
 class EmptyError(UsageError):
@@ -26,7 +26,10 @@ class EmptyError(UsageError):
 
 
 def system_cause(error: BaseException) -> str | None:
-    """What the operating system said, if it was what failed. Rust's libraries give its code only inside their text."""
+    """Return the operating system's description of an error, or None if the system was not what failed.
+
+    Libraries written in Rust give the system's error code only inside their own text.
+    """
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno).lower()
     code = re.search(r"\(os error (\d+)\)", str(error))
@@ -35,7 +38,7 @@ def system_cause(error: BaseException) -> str | None:
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Name the source in every failure."""
+    """Start the message of any failure inside the block with `Cannot read NAME`."""
     try:
         with expecting("a table"):
             yield
@@ -45,7 +48,11 @@ def reading(name: str) -> Iterator[None]:
 
 @contextmanager
 def expecting(kind: str) -> Iterator[None]:
-    """Blame a library's failure on the input. Its own message is left out, since it may quote values."""
+    """Report a library's failure inside the block as a damaged file, or as a failure of the disk or memory.
+
+    `kind` is what the file should be, such as "a gzip file". The library's message is left out, since it may quote
+    values.
+    """
     try:
         yield
     except LakewashError:
@@ -54,7 +61,8 @@ def expecting(kind: str) -> Iterator[None]:
         raise StorageError("there is not enough memory.") from error
     except (Exception, PanicException) as error:
         cause = system_cause(error)
-        if cause and (isinstance(error, OSError) or cause in _FULL):
-            where = f", in the temporary folder {gettempdir()}. Make room, or set TMPDIR" * (cause in _FULL)
-            raise StorageError(f"{cause}{where}.") from error
+        if cause in _DISK_FULL:
+            raise StorageError(f"{cause}, in the temporary folder {gettempdir()}. Make room, or set TMPDIR.") from error
+        if cause and isinstance(error, OSError):
+            raise StorageError(f"{cause}.") from error
         raise UsageError(f"it is damaged, cut short or not {kind}. Export or copy it again.") from error

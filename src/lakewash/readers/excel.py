@@ -1,10 +1,11 @@
-"""Excel workbooks: which sheet to read, and its values."""
+"""The reader of Excel workbooks: it chooses a sheet and hands its values to `sheet`."""
 
 import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
+from enum import IntEnum
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,52 +27,65 @@ _FRONT_MATTER = re.compile(
     r"|info\w*|[ií]nd(ex|ice)|contents|instru\w+|metada\w+",
     re.IGNORECASE,
 )
+"""The names of sheets that describe a workbook's data and do not hold it."""
+_PEEKED_ROWS = 50
+
+
+class _Content(IntEnum):
+    """What a sheet seems to hold. The highest is the best to read."""
+
+    NOTHING = 0
+    OTHER = 1
+    TABLE = 2
 
 
 def read_excel(path: Path, read: Read, scratch: Scratch, *, legacy: bool) -> FileTable:
+    """Read one sheet of a workbook, which is in the .xls format if it is `legacy`."""
     with (
         expecting("an Excel workbook without a password"),
         warnings.catch_warnings(action="ignore"),
         closing(Xls(path) if legacy else Xlsx(path)) as book,
     ):
-        sizes = {name: _size(book.rows(name)) for name in book.visible}
-        name = _choose(book.visible, sizes, read.sheet)
-        rows = _values(book.rows(name))
-    table = read_cells(rows, read.model_copy(update={"sheet": name}), scratch)
-    if others := [other for other, size in sizes.items() if size and other != name]:
+        contents = {name: _peek(book.rows(name)) for name in book.visible}
+        sheet = _choose_sheet(book.visible, contents, read.sheet)
+        rows = _read_values(book.rows(sheet))
+    table = read_cells(rows, read.model_copy(update={"sheet": sheet}), scratch)
+
+    others = [name for name, content in contents.items() if content != _Content.NOTHING and name != sheet]
+    if others:
         message = Message("other_sheets")
         level: Level = "info" if read.sheet else "warning"
-        table.findings.append(
-            Finding(None, "other_sheets", len(others), message, level, examples(others), example_kind="titles")
-        )
-    if formulas := sum(isinstance(value, Formula) for row in rows.values() for value in row.values()):
+        finding = Finding(None, "other_sheets", len(others), message, level, examples(others), example_kind="titles")
+        table.findings.append(finding)
+    formulas = sum(isinstance(value, Formula) for row in rows.values() for value in row.values())
+    if formulas:
         message = Message("formulas_without_result")
         table.findings.append(Finding(None, "formula_without_result", formulas, message, "warning"))
     return table
 
 
-def _size(rows: Iterator[Row]) -> int:
-    """0 for an empty sheet, 2 for one that starts like a table, and 1 for any other."""
-    widths = [len(cells) for _, cells in islice(rows, 50)]
-    return bool(widths) + (sum(width > 1 for width in widths) > 1 or len(widths) == 50)
+def _peek(rows: Iterator[Row]) -> _Content:
+    """Judge a sheet by its first rows. A table has two rows of several cells, or many rows."""
+    widths = [len(cells) for _, cells in islice(rows, _PEEKED_ROWS)]
+    if sum(width > 1 for width in widths) > 1 or len(widths) == _PEEKED_ROWS:
+        return _Content.TABLE
+    return _Content.OTHER if widths else _Content.NOTHING
 
 
-def _choose(visible: dict[str, bool], sizes: dict[str, int], planned: str | None) -> str:
-    """The first visible sheet that holds a table and is not named as a cover or notes."""
+def _choose_sheet(visible: dict[str, bool], contents: dict[str, _Content], planned: str | None) -> str:
+    """Return the plan's sheet, or else the first visible one that holds a table and is not named as a cover."""
     if planned is not None:
-        if planned not in sizes:
-            raise DataError(f"it has no sheet named {planned}. Set `read.sheet` to one of: {', '.join(sizes)}.")
+        if planned not in contents:
+            raise DataError(f"it has no sheet named {planned}. Set `read.sheet` to one of: {', '.join(contents)}.")
         return planned
-    if not any(sizes.values()):
+    filled = [name for name, content in contents.items() if content != _Content.NOTHING]
+    if not filled:
         raise EmptyError
-    return max(
-        (name for name, size in sizes.items() if size),
-        key=lambda name: (visible[name], not _FRONT_MATTER.fullmatch(name), sizes[name]),
-    )
+    return max(filled, key=lambda name: (visible[name], not _FRONT_MATTER.fullmatch(name), contents[name]))
 
 
-def _values(sheet: Iterator[Row]) -> Rows:
-    """The values of the cells that hold something. Too many columns are refused as soon as they are met."""
+def _read_values(sheet: Iterator[Row]) -> Rows:
+    """Return the values of the cells that hold something. Too many columns are refused as soon as they are met."""
     rows: dict[int, dict[int, Any]] = {}
     columns: dict[int, list[Cell]] = defaultdict(list)
     for line, cells in sheet:

@@ -1,6 +1,7 @@
 """Stack the tables of several files, matching columns by name."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from lakewash import reserved
 from lakewash.errors import UsageError
-from lakewash.findings import Finding
+from lakewash.findings import Finding, Level
 from lakewash.messages import Message
 from lakewash.plan.sections import Read
 from lakewash.readers import limits, typed_values
@@ -17,73 +18,87 @@ from lakewash.readers.source import FileTable, examples
 from lakewash.rules.number_forms import twofold_pattern
 
 
-def combine(tables: dict[str, FileTable], merged: Callable[[list[pl.LazyFrame]], list[pl.LazyFrame]]) -> FileTable:
+def stack_tables(
+    tables: dict[str, FileTable], compact: Callable[[list[pl.LazyFrame]], list[pl.LazyFrame]]
+) -> FileTable:
+    """Make one table from those of several files. `compact` may first merge their frames into fewer."""
     spellings: dict[str, str] = {}
-    frames = {file: _labelled(table.rows, file, spellings) for file, table in tables.items()}
+    frames = {file: _add_file_columns(table.rows, file, spellings) for file, table in tables.items()}
     schemas = {file: rows.collect_schema() for file, rows in frames.items()}
-    findings = _merged(tables)
     names = [name for name in spellings.values() if name != reserved.UNPARSED]
     limits.check_columns(len(names))
+
+    findings = _merge_findings(tables)
     for name in names:
-        if lacking := [file for file, schema in schemas.items() if name not in schema]:
-            message = Message("column_not_in_all_files")
-            findings.append(
-                Finding(
-                    name,
-                    "column_not_in_all_files",
-                    len(lacking),
-                    message,
-                    "warning",
-                    examples(lacking),
-                    example_kind="names",
-                )
-            )
+        lacking = [file for file, schema in schemas.items() if name not in schema]
+        if lacking:
+            findings.append(_report_files(name, "column_not_in_all_files", Message("column_not_in_all_files"), lacking))
         dtypes = {file: schema[name] for file, schema in schemas.items() if name in schema}
         if len(set(dtypes.values())) > 1:
             common = _common_type(name, [dtype for file, dtype in dtypes.items() if _has_values(frames[file], name)])
             frames |= {file: frames[file].with_columns(_cast(name, dtype, common)) for file, dtype in dtypes.items()}
-            message = Message("types_differ", type=str(common))
-            shown = examples(f"{file}: {dtype}" for file, dtype in dtypes.items())
-            findings.append(Finding(name, "types_differ", len(dtypes), message, "warning", shown, example_kind="names"))
-    read, differences = _shared_read(tables)
-    last = [reserved.SOURCE_FILE, *([reserved.UNPARSED] if reserved.UNPARSED in spellings else [])]
-    rows = pl.concat(merged([*frames.values()]), how="diagonal")
-    order = rows.collect_schema().names()
-    rows = rows.select(pl.nth([order.index(name) for name in names + last]))
-    written = {spellings.get(name.casefold(), name): False for table in tables.values() for name in table.native}
-    dialects = {file: table.read.separator or "" for file, table in tables.items()}
+            file_types = [f"{file}: {dtype}" for file, dtype in dtypes.items()]
+            findings.append(_report_files(name, "types_differ", Message("types_differ", type=str(common)), file_types))
+
+    names.append(reserved.SOURCE_FILE)
+    if reserved.UNPARSED in spellings:
+        names.append(reserved.UNPARSED)
+    rows = pl.concat(compact(list(frames.values())), how="diagonal")
+    stacked_names = rows.collect_schema().names()
+    rows = rows.select(pl.nth([stacked_names.index(name) for name in names]))
+
+    read, differences = _shared_settings(tables)
+    findings += differences
+    findings += _report_unproven_marks(rows, {file: table.read.separator or "" for file, table in tables.items()})
+    native = {spellings.get(name.casefold(), name): False for table in tables.values() for name in table.native}
     skipped = [replace(line, file=file) for file, table in tables.items() for line in table.skipped]
-    return FileTable(rows, read, findings + differences + _marks_in_doubt(rows, dialects), written, skipped)
+    return FileTable(rows, read, findings, native, skipped)
 
 
-def _marks_in_doubt(rows: pl.LazyFrame, dialects: dict[str, str]) -> list[Finding]:
-    """A file's 1.500 is settled only by files that were saved in the same way."""
-    if len(set(dialects.values())) < 2:
+def _report_files(
+    column: str | None, rule: str, message: Message, files: list[str], level: Level = "warning"
+) -> Finding:
+    """Make a finding that counts files, and gives a text about each as its examples."""
+    return Finding(column, rule, len(files), message, level, examples(files), example_kind="names")
+
+
+def _report_unproven_marks(rows: pl.LazyFrame, separators: dict[str, str]) -> list[Finding]:
+    """Report numbers such as 1.500 whose decimal mark only files with another separator show.
+
+    Files that were saved in different ways may well have different marks.
+    """
+    if len(set(separators.values())) < 2:
         return []
     findings = []
+    separator = pl.col(reserved.SOURCE_FILE).replace(separators)
     for position, (name, dtype) in enumerate(rows.collect_schema().items()):
-        if dtype == pl.String and name not in (reserved.SOURCE_FILE, reserved.UNPARSED):
-            either = pl.nth(position).str.contains(f"^{twofold_pattern('.,')}$")
-            proof = pl.nth(position).str.contains("[0-9][.,][0-9]") & ~either
-            seen = rows.select(
-                pl.col(reserved.SOURCE_FILE).replace(dialects).alias("dialect"), either=either, proof=proof
+        if dtype != pl.String or name in (reserved.SOURCE_FILE, reserved.UNPARSED):
+            continue
+        ambiguous = pl.nth(position).str.contains(f"^{twofold_pattern('.,')}$")
+        proof = pl.nth(position).str.contains("[0-9][.,][0-9]") & ~ambiguous
+        counts = (
+            rows.select(separator=separator, ambiguous=ambiguous, proof=proof).group_by("separator").sum().collect()
+        )
+        unproven = int(counts.filter(proof=0)["ambiguous"].sum())
+        if unproven and counts["proof"].sum():
+            message = Message("mark_only_in_other_files")
+            findings.append(
+                Finding(name, "ambiguous_text_number", unproven, message, "decide", topic="unproven_decimal_mark")
             )
-            counts = seen.group_by("dialect").sum().collect()
-            if counts["proof"].sum() and (count := int(counts.filter(proof=0)["either"].sum())):
-                message = Message("mark_only_in_other_files")
-                findings.append(
-                    Finding(name, "ambiguous_text_number", count, message, "decide", topic="unproven_decimal_mark")
-                )
     return findings
 
 
-def _labelled(rows: pl.LazyFrame, file: str, spellings: dict[str, str]) -> pl.LazyFrame:
-    """Spell each name as the first file does, and add the file's name and its `key=value` folders."""
-    names, _ = unique_names(rows.collect_schema().names(), keep_clear=reserved.SOURCE_FILE)
+def _add_file_columns(rows: pl.LazyFrame, file: str, spellings: dict[str, str]) -> pl.LazyFrame:
+    """Add the file's name and its `key=value` folders as columns, and spell each name as the first file does.
+
+    `spellings` has the names met so far by their folded case, and gains this file's new ones.
+    """
+    names, _ = unique_names(rows.collect_schema().names(), reserved_name=reserved.SOURCE_FILE)
     rows = rename(rows, [spellings.setdefault(name.casefold(), name) for name in names])
     taken = {"", reserved.SOURCE_FILE, reserved.UNPARSED, *(name.casefold() for name in names)}
     for folder in file.split("/")[:-1]:
-        key, equals, value = map(unquote, folder.partition("="))
+        key, equals, value = folder.partition("=")
+        key, value = unquote(key), unquote(value)
         if equals and key.casefold() not in taken:
             cell = pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else value, pl.String)
             rows = rows.with_columns(cell.alias(spellings.setdefault(key.casefold(), key)))
@@ -95,7 +110,7 @@ def _has_values(rows: pl.LazyFrame, name: str) -> bool:
 
 
 def _common_type(name: str, dtypes: list[pl.DataType]) -> pl.DataType:
-    """A type that holds every value exactly."""
+    """Return a type that holds every value exactly."""
     if len(set(dtypes)) == 1:
         return dtypes[0]
     if any(dtype.is_nested() or dtype == pl.Binary for dtype in dtypes):
@@ -105,38 +120,37 @@ def _common_type(name: str, dtypes: list[pl.DataType]) -> pl.DataType:
 
 def _cast(name: str, dtype: pl.DataType, common: pl.DataType) -> pl.Expr:
     if dtype != common and (common.is_nested() or dtype.is_nested()):
-        return pl.lit(None, common).alias(name)
+        return pl.lit(None, common).alias(name)  # `_common_type` allows this only for a file that has no values.
     cast = pl.col(name).cast(common)
-    return cast.str.replace(typed_values.AMBIGUOUS, "${1}0") if dtype.is_numeric() and common == pl.String else cast
+    if dtype.is_numeric() and common == pl.String:
+        return cast.str.replace(typed_values.AMBIGUOUS, "${1}0")
+    return cast
 
 
-def _shared_read(tables: dict[str, FileTable]) -> tuple[Read, list[Finding]]:
-    """The settings on which all files agree. A file of plain ASCII leaves the encoding open."""
-    shared, findings = {}, []
+def _shared_settings(tables: dict[str, FileTable]) -> tuple[Read, list[Finding]]:
+    """Return the settings on which all files agree, and a finding for each on which they clash."""
+    shared = {}
+    findings = []
     for setting in Read.model_fields:
         values = {file: getattr(table.read, setting) for file, table in tables.items()}
         stated = {file: value for file, value in values.items() if value is not None}
-        if len(set(values.values())) == 1:
-            shared[setting] = next(iter(values.values()))
-        elif len(set(stated.values())) > 1:
+        distinct = set(stated.values())
+        if len(distinct) > 1:
+            file_values = [f"{file}: {value!r}" for file, value in stated.items()]
             message = Message("files_differ", setting=setting)
-            shown = examples(f"{file}: {value!r}" for file, value in stated.items())
-            findings.append(Finding(None, "files_differ", len(stated), message, "info", shown, example_kind="names"))
-    return Read(**{setting: value for setting, value in shared.items() if value is not None}), findings
+            findings.append(_report_files(None, "files_differ", message, file_values, "info"))
+        elif len(stated) == len(values):
+            shared[setting] = distinct.pop()
+    return Read(**shared), findings
 
 
-def _merged(tables: dict[str, FileTable]) -> list[Finding]:
-    """One finding for each thing noticed, whose examples name their files."""
-    groups: dict[Finding, list[tuple[str, Finding]]] = {}
+def _merge_findings(tables: dict[str, FileTable]) -> list[Finding]:
+    """Merge the files' findings that differ only in count and examples. The examples then name their files."""
+    counts: Counter[Finding] = Counter()
+    shown: dict[Finding, list[str]] = defaultdict(list)
     for file, table in tables.items():
         for finding in table.findings:
-            groups.setdefault(replace(finding, count=0, examples=()), []).append((file, finding))
-    return [
-        replace(kind, count=sum(finding.count for _, finding in found), examples=examples(_located(found)))
-        for kind, found in groups.items()
-    ]
-
-
-def _located(found: list[tuple[str, Finding]]) -> Iterable[str]:
-    for file, finding in found:
-        yield from [f"{file}: {example}" for example in finding.examples] or [file]
+            merged = replace(finding, count=0, examples=())
+            counts[merged] += finding.count
+            shown[merged] += [f"{file}: {example}" for example in finding.examples] or [file]
+    return [replace(merged, count=count, examples=examples(shown[merged])) for merged, count in counts.items()]

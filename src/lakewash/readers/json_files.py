@@ -1,8 +1,12 @@
-"""JSON Lines, which stream, and JSON documents, which are parsed whole."""
+"""The reader of JSON. JSON Lines are streamed, and a document is parsed whole.
+
+Python's `json` gives every value its meaning. For speed, lines of flat objects are first cut into tokens by Polars, and
+only the tokens whose text is not already their value are decoded.
+"""
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
@@ -18,267 +22,345 @@ from lakewash.findings import Finding
 from lakewash.messages import Message
 from lakewash.parallel import in_order
 from lakewash.plan.sections import Read
-from lakewash.readers import limits, typed_values
-from lakewash.readers.dialect import LINE
+from lakewash.readers import limits
+from lakewash.readers.dialect import TEXT_LINE
 from lakewash.readers.encoding import Text
 from lakewash.readers.errors import EmptyError
 from lakewash.readers.names import unique_names
 from lakewash.readers.scratch import Scratch
 from lakewash.readers.sheet import read_cells
 from lakewash.readers.source import FileTable, SkippedLine, examples
+from lakewash.readers.typed_values import PLAIN, RepeatedKeys, Style, Tally, native_columns, to_json, to_text
 
-# The fast way through JSON Lines of flat objects: Polars cuts them up, and Python reads the odd values.
-
-
+_BATCH_ROWS = 20_000
 _MOST_CELLS = 4_000_000
 """Several blocks are held at once, and lines with few keys in common make many more cells than they have values."""
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _TOKEN = rf"{_STRING}|[-+.0-9A-Za-z]+"
 _PAIR = rf" *{_STRING} *: *(?:{_TOKEN}) *"
-_OBJECT = rf"\A *\{{{_PAIR}(?:,{_PAIR})*\}} *\r?\z"
-_WHOLE = r"\A(?:0|-?[1-9][0-9]{0,17})\z"
+_FLAT_OBJECT = rf"\A *\{{{_PAIR}(?:,{_PAIR})*\}} *\r?\z"
+_INTEGER = r"\A(?:0|-?[1-9][0-9]{0,17})\z"
 
 
 @dataclass(frozen=True)
-class Tokens:
-    """One key's values. `plain` has those whose text is as written, and `rows` are the others, with their `tokens`."""
+class TokenColumn:
+    """One key's values in a block of flat objects."""
 
     plain: pl.Series
-    has_text: bool
-    rows: pl.Series
-    tokens: pl.Series
-    meanings: dict[str, object]
+    """A text for each row, where the token needs no decoding: a string with no escapes, or an integer."""
+    has_strings: bool
+    other_rows: pl.Series
+    """The rows whose tokens do need decoding."""
+    other_tokens: pl.Series
+    decoded: dict[str, object]
+    """The value of each of those tokens."""
 
     @classmethod
-    def of(cls, rows: pl.Series, tokens: pl.Series, height: int, decode: Callable[[str], object]) -> Self:
-        quoted = tokens.str.starts_with('"')
-        if has_text := quoted.any():
-            easy = quoted & ~tokens.str.contains("\\", literal=True)
+    def from_tokens(cls, rows: pl.Series, tokens: pl.Series, height: int, decode: Callable[[str], object]) -> Self:
+        """Make a column of `height` rows, of which `rows` have these tokens and the rest are null."""
+        is_string = tokens.str.starts_with('"')
+        has_strings = is_string.any()
+        if has_strings:
+            is_plain = is_string & ~tokens.str.contains("\\", literal=True)
             texts = tokens.str.strip_prefix('"').str.strip_suffix('"')
         else:
-            easy, texts = tokens.str.contains(_WHOLE), tokens
-        plain = pl.repeat(None, height, dtype=pl.String, eager=True).scatter(rows.filter(easy), texts.filter(easy))
-        odd = tokens.filter(~easy)
-        return cls(plain, has_text, rows.filter(~easy), odd, {one: decode(one) for one in odd.unique().to_list()})
+            is_plain = tokens.str.contains(_INTEGER)
+            texts = tokens
+        nulls = pl.repeat(None, height, dtype=pl.String, eager=True)
+        other_tokens = tokens.filter(~is_plain)
+        return cls(
+            plain=nulls.scatter(rows.filter(is_plain), texts.filter(is_plain)),
+            has_strings=has_strings,
+            other_rows=rows.filter(~is_plain),
+            other_tokens=other_tokens,
+            decoded={token: decode(token) for token in other_tokens.unique().to_list()},
+        )
 
-    def texts(self, marks: typed_values.Marks, style: typed_values.Style) -> pl.Series:
-        """The `marks` are shown only the odd values."""
-        if not self.meanings:
+    def to_text(self, tally: Tally, style: Style) -> pl.Series:
+        """Return every row's value as text. Only the decoded values are added to the tally."""
+        if not self.decoded:
             return self.plain
-        for token, times in self.tokens.value_counts(name="times").iter_rows():
-            marks.see(self.meanings[token], times)
-        written = {token: typed_values.text(value, style) for token, value in self.meanings.items()}
-        return self.plain.clone().scatter(self.rows, self.tokens.replace_strict(written, return_dtype=pl.String))
+        for token, times in self.other_tokens.value_counts(name="times").iter_rows():
+            tally.add(self.decoded[token], times)
+        texts = {token: to_text(value, style) for token, value in self.decoded.items()}
+        other_texts = self.other_tokens.replace_strict(texts, return_dtype=pl.String)
+        return self.plain.clone().scatter(self.other_rows, other_texts)
 
 
-def read_flat(lines: list[str], decode: Callable[[str], object]) -> dict[str, Tokens] | None:
-    """The lines' values by key, or None unless each line is an object of plain values that gives no key twice."""
-    objects = pl.Series("token", lines, pl.String)
-    if not lines or not objects.head(1).str.contains(_OBJECT).all() or not objects.str.contains(_OBJECT).all():
-        return None
-    cut = objects.str.extract_all(_TOKEN).to_frame().with_row_index("row").explode("token")
-    pairs = cut.gather_every(2, 1).with_columns(key=cut["token"].gather_every(2))
-    if pairs["key"].n_unique() * len(lines) > _MOST_CELLS:
-        return None
-    columns = {}
-    try:
-        for part in pairs.partition_by("key", maintain_order=True):
-            if (key := str(decode(part["key"][0]))) in columns or (part["row"].diff() == 0).any():
-                return None
-            columns[key] = Tokens.of(part["row"], part["token"], len(lines), decode)
-    except (ValueError, ArithmeticError):
-        return None
-    return columns
-
-
-# JSON Lines, which stream, and JSON documents, which are parsed whole.
-
-
-_BATCH = 20_000
-_Batch = list[object] | dict[str, Tokens]
+_Batch = list[object] | dict[str, TokenColumn]
+"""Some rows: as decoded items, or as a column of tokens for each key."""
 
 
 @dataclass(frozen=True)
 class _Unparsed:
+    """A line that is not a JSON object."""
+
     text: str
 
 
-def _object(pairs: list[tuple[str, object]]) -> object:
-    """An object that gives one key twice keeps both values, as text."""
-    return record if len(record := dict(pairs)) == len(pairs) else typed_values.RepeatedKeys(pairs)
-
-
-_decode = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=_object, strict=False).decode
-
-
-def read_json(text: Text, read: Read, scratch: Scratch, *, lines: bool) -> FileTable:
+def read_json(text: Text, read: Read, scratch: Scratch, *, named_as_lines: bool) -> FileTable:
+    """Read the table in a JSON file. `named_as_lines` says that its extension is that of JSON Lines."""
     read = read.model_copy(update={"encoding": text.encoding})
-    first = [_parse(line) for line in islice(LINE.findall(text.head()), 50) if line.strip()]
-    is_array = text.head().lstrip().startswith("[")
-    objects = sum(isinstance(item, dict) for item in first)
-    opens_alone = text.head().lstrip().splitlines()[0].rstrip().endswith(("{", "["))
-    if objects and not is_array and not opens_alone and (lines or objects * 2 >= len(first) > 1):
-        return _table(partial(_of_lines, text), read, list(text.findings), scratch)
-    document = _document(text)
-    findings = list(text.findings)
-    skipped = []
-    if isinstance(document, dict) and (key := _records_key(document, read.records)):
-        if others := [other for other in document if other != key]:
-            message = Message("json_keys_skipped")
-            findings.append(
-                Finding(None, "keys_skipped", len(others), message, "warning", examples(others), example_kind="titles")
-            )
-        skipped = [
-            SkippedLine(other, "keys_skipped", typed_values.json_text({other: document[other]})) for other in others
-        ]
-        document, read = document[key], read.model_copy(update={"records": key})
-    items = document if isinstance(document, list) else [document]
+    if _is_json_lines(text.head(), named_as_lines):
+        table = _read_objects(partial(_line_batches, text), read, scratch)
+    else:
+        table = _read_document(_parse_document(text), read, scratch)
+    return replace(table, findings=text.findings + table.findings)
+
+
+def _is_json_lines(head: str, named_as_lines: bool) -> bool:
+    """Return whether a file starts with objects that each take one line."""
+    start = head.lstrip()
+    if start.startswith("[") or start.splitlines()[0].rstrip().endswith(("{", "[")):
+        return False
+    items = [_parse_line(line) for line in islice(TEXT_LINE.findall(head), 50) if line.strip()]
+    objects = sum(isinstance(item, dict) for item in items)
+    return objects > 0 and (named_as_lines or objects * 2 >= len(items) > 1)
+
+
+def _make_object(pairs: list[tuple[str, object]]) -> object:
+    """Make a dictionary, unless the object gives one key twice and so must keep both values."""
+    record = dict(pairs)
+    return record if len(record) == len(pairs) else RepeatedKeys(pairs)
+
+
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=_make_object, strict=False)
+
+
+# Documents
+
+
+def _parse_document(text: Text) -> object:
+    limits.check_in_memory(text.path.stat().st_size, "JSON Lines")
+    try:
+        return _DECODER.decode("".join(text.chunks()))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"it is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+
+
+def _read_document(document: object, read: Read, scratch: Scratch) -> FileTable:
+    """Read a list of rows, one object, or an object that holds the rows under one of its keys."""
+    if not isinstance(document, dict):
+        return _read_items(document if isinstance(document, list) else [document], read, scratch)
+    records_key = _find_records_key(document, read.records)
+    if not records_key:
+        return _read_items([document], read, scratch)
+
+    table = _read_items(document[records_key], read.model_copy(update={"records": records_key}), scratch)
+    others = [key for key in document if key != records_key]
+    if not others:
+        return table
+    message = Message("json_keys_skipped")
+    finding = Finding(None, "keys_skipped", len(others), message, "warning", examples(others), example_kind="titles")
+    skipped = [SkippedLine(key, "keys_skipped", to_json({key: document[key]})) for key in others]
+    return replace(table, findings=[finding, *table.findings], skipped=skipped + table.skipped)
+
+
+def _find_records_key(document: dict[str, object], planned: str | None) -> str | None:
+    """Return the key that holds the rows of a document such as `{"data": [...]}`: its longest list of objects."""
+    if planned == "none":
+        return None
+    if planned is not None and not isinstance(document.get(planned), list):
+        raise DataError(f"it has no list under the key {planned}. Change or remove `read.records`.")
+    lengths = {
+        key: len(value)
+        for key, value in document.items()
+        if isinstance(value, list) and value and isinstance(value[0], dict)
+    }
+    return planned or max(lengths, key=lambda key: lengths[key], default=None)
+
+
+def _read_items(items: list[object], read: Read, scratch: Scratch) -> FileTable:
+    """Read a list of objects. A list of lists that are all equally long is read as a worksheet would be."""
     lists = [item for item in items if isinstance(item, list)]
     if len(lists) == len(items) and len(set(map(len, lists))) == 1:
-        rows = {line: _by_position(row) for line, row in enumerate(lists, 1)}
-        table = read_cells(rows, read, scratch)
-    else:
-        limits.check_columns(len(_keys(items)))
-        table = _table(lambda _: (items[i : i + _BATCH] for i in range(0, len(items), _BATCH)), read, [], scratch)
-    return replace(table, findings=findings + table.findings, skipped=skipped + table.skipped)
+        rows = {
+            line: {position: value for position, value in enumerate(row) if value is not None}
+            for line, row in enumerate(lists, 1)
+        }
+        return read_cells(rows, read, scratch)
+    limits.check_columns(len(_keys(items)))
+    batches = [items[start : start + _BATCH_ROWS] for start in range(0, len(items), _BATCH_ROWS)]
+    return _read_objects(lambda _skim: batches, read, scratch)
 
 
-def _by_position(row: list[object]) -> dict[int, object]:
-    return {position: value for position, value in enumerate(row) if value is not None}
+# JSON Lines
 
 
-def _keys(items: Iterable[object]) -> dict[str, None]:
-    """The keys of those items that are objects, in the order of their first appearance."""
-    return dict.fromkeys(chain.from_iterable(item for item in items if isinstance(item, dict)))
+def _line_batches(text: Text, skim: bool) -> Iterator[_Batch]:
+    """Yield the file's lines in batches. Only when skimming may a batch be columns of tokens."""
+    for lines, columns in in_order(lambda lines: read_flat(lines, _decode) if skim else None, _cut_lines(text)):
+        yield columns or [_parse_line(line) for line in lines]
 
 
-def _parse(line: str) -> object:
+def _cut_lines(text: Text) -> Iterator[list[str]]:
+    head = text.head()
+    line_end = "\r" if "\r" in head and "\n" not in head else "\n"
+    rest = ""
+    for chunk in text.chunks():
+        *lines, rest = (rest + chunk).split(line_end)
+        limits.check_line(len(rest))
+        for start in range(0, len(lines), _BATCH_ROWS):
+            yield lines[start : start + _BATCH_ROWS]
+    if rest:
+        yield [rest]
+
+
+def _parse_line(line: str) -> object:
     try:
-        item = _value(line.lstrip("\ufeff\x1e"))
+        item = _decode(line.lstrip("\ufeff\x1e"))
     except (ValueError, RecursionError, ArithmeticError):
         item = None
     return item if isinstance(item, dict) else _Unparsed(line.rstrip("\r"))
 
 
-def _value(text: str) -> object:
-    item = _decode(text)
+def _decode(text: str) -> object:
+    item = _DECODER.decode(text)
     if "\\ud" in text or "\\uD" in text:
-        typed_values.json_text(item).encode()  # Half of a surrogate pair is not text.
+        to_json(item).encode()  # This raises on half of a surrogate pair, which is not text.
     return item
 
 
-def _of_lines(text: Text, skimming: bool) -> Iterator[_Batch]:
-    for lines, flat in in_order(lambda lines: read_flat(lines, _value) if skimming else None, _blocks(text)):
-        yield flat or [*map(_parse, lines)]
+def read_flat(lines: list[str], decode: Callable[[str], object]) -> dict[str, TokenColumn] | None:
+    """Cut lines into a column of tokens for each key, which is the fast way.
 
-
-def _blocks(text: Text) -> Iterator[list[str]]:
-    end = "\n" if "\n" in text.head() or "\r" not in text.head() else "\r"
-    rest = ""
-    for chunk in text.chunks():
-        *lines, rest = (rest + chunk).split(end)
-        limits.check_line(len(rest))
-        yield from (lines[start : start + _BATCH] for start in range(0, len(lines), _BATCH))
-    yield [rest] if rest else []
-
-
-def _document(text: Text) -> object:
-    limits.check_in_memory(text.path.stat().st_size, "JSON Lines")
-    try:
-        return _decode("".join(text.chunks()))
-    except json.JSONDecodeError as error:
-        raise UsageError(f"it is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
-
-
-def _records_key(document: dict[str, object], planned: str | None) -> str | None:
-    """The key that holds the rows of a document such as `{"data": [...]}`."""
-    if planned == "none":
+    Return None unless each line is an object with nothing nested, and gives no key twice.
+    """
+    objects = pl.Series("token", lines, pl.String)
+    # The first line alone usually shows that a file is not flat.
+    if not lines or not objects.head(1).str.contains(_FLAT_OBJECT).all():
         return None
-    if planned is not None and not isinstance(document.get(planned), list):
-        raise DataError(f"it has no list under the key {planned}. Change or remove `read.records`.")
-    sizes = {k: len(v) for k, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)}
-    return planned or max(sizes, key=sizes.__getitem__, default=None)
+    if not objects.str.contains(_FLAT_OBJECT).all():
+        return None
+    tokens = objects.str.extract_all(_TOKEN).to_frame().with_row_index("row").explode("token")
+    # Keys and values take turns.
+    pairs = tokens.gather_every(2, offset=1).with_columns(key=tokens["token"].gather_every(2))
+    if pairs["key"].n_unique() * len(lines) > _MOST_CELLS:
+        return None
+    columns = {}
+    try:
+        for key_pairs in pairs.partition_by("key", maintain_order=True):
+            key = str(decode(key_pairs["key"][0]))
+            is_twice_in_a_line = (key_pairs["row"].diff() == 0).any()
+            if key in columns or is_twice_in_a_line:
+                return None
+            columns[key] = TokenColumn.from_tokens(key_pairs["row"], key_pairs["token"], len(lines), decode)
+    except (ValueError, ArithmeticError):
+        return None
+    return columns
 
 
-def _table(
-    batches: Callable[[bool], Iterable[_Batch]], read: Read, findings: list[Finding], scratch: Scratch
-) -> FileTable:
-    """`batches` is told whether text will be skimmed."""
-    marks: dict[str, typed_values.Marks] = defaultdict(typed_values.Marks)
-    rows = scratch.keep(_frames(batches(True), marks, {}, skimmed := set[str]()))
-    if any(marks[key].fractions for key in skimmed):  # Only beside true fractions does it matter how text is written.
-        rows = scratch.keep(_frames(batches(False), marks := defaultdict(typed_values.Marks), {}))
-    if styles := {key: column.style for key, column in marks.items() if column.style != typed_values.PLAIN}:
-        rows = scratch.keep(_frames(batches(True), defaultdict(typed_values.Marks), styles, set()))
-    raw = pl.col(reserved.UNPARSED)
-    blank = (raw.str.strip_chars() == "").fill_null(False)
-    blanks, unparsed = rows.select(blank.sum(), (raw.is_not_null() & ~blank).sum().alias("n")).collect().row(0)
-    if not marks:
-        raise UsageError("it holds no JSON objects to make rows from.") if unparsed else EmptyError
-    names, renamed = unique_names(list(marks))
-    findings += renamed + [f for name, column in zip(names, marks.values(), strict=True) for f in column.findings(name)]
-    columns = [pl.col(str(position)).alias(name) for position, name in enumerate(names)]
-    if blanks:
-        rows = rows.filter(~blank)
-        findings.append(Finding(None, "blank_rows", blanks, Message("blank_lines_skipped"), topic="blank_lines"))
-    if unparsed:
-        shown = examples(rows.select(raw.drop_nulls().head(5)).collect().to_series())
-        message = Message("invalid_json_rows")
-        findings.append(
-            Finding(
-                None, "malformed_row", unparsed, message, "warning", shown, topic="malformed_rows", example_kind="rows"
-            )
-        )
-    return FileTable(
-        rows.select(*columns, *([raw] if unparsed else [])),
-        read,
-        findings,
-        typed_values.written(dict(zip(names, marks.values(), strict=True))),
-    )
+# From objects to a table
 
 
-def _frames(
-    batches: Iterable[_Batch],
-    marks: dict[str, typed_values.Marks],
-    styles: dict[str, typed_values.Style],
-    skimmed: set[str] | None = None,
-) -> Iterator[pl.DataFrame]:
-    """Columns are named by the order in which their keys first appear in `marks`.
+class _TextPass:
+    """One pass over the rows, which writes their values as text and tallies each key's values.
 
-    Given `skimmed`, text may be taken without a look at its marks, and its key is then put there.
+    A pass that skims does not tally strings, which saves most of the time. It notes their keys in `skimmed_keys`.
     """
 
-    def texts(key: str, values: list[object] | Tokens) -> Sequence[object] | pl.Series:
-        seen, style = marks[key], styles.get(key, typed_values.PLAIN)
-        only_text = isinstance(values, list) and {*map(type, values)} <= {str, NoneType}
-        if skimmed is not None and (values.has_text if isinstance(values, Tokens) else only_text):
-            skimmed.add(key)
-        elif isinstance(values, list):
-            for value in values:
-                if value is not None:
-                    seen.see(value)
-        if isinstance(values, Tokens):
-            return values.texts(seen, style)
-        return values if only_text else [None if value is None else typed_values.text(value, style) for value in values]
+    def __init__(self, styles: dict[str, Style], *, skim: bool) -> None:
+        self._styles = styles
+        self._skim = skim
+        self.tallies: dict[str, Tally] = defaultdict(Tally)
+        self.skimmed_keys: set[str] = set()
 
-    yield pl.DataFrame(schema={reserved.UNPARSED: pl.String})
-    for batch in filter(None, batches):
-        keys = batch if isinstance(batch, dict) else _keys(batch)
-        limits.check_columns(len(marks.keys() | keys.keys()))
+    def frames(self, read_batches: Callable[[bool], Iterable[_Batch]]) -> Iterator[pl.DataFrame]:
+        """Yield a frame for each batch. Columns are named "0", "1" and so on, in the order of `tallies`."""
+        yield pl.DataFrame(schema={reserved.UNPARSED: pl.String})
+        for batch in read_batches(self._skim):
+            yield self._frame(batch)
+
+    def _frame(self, batch: _Batch) -> pl.DataFrame:
+        keys = list(batch) if isinstance(batch, dict) else _keys(batch)
+        limits.check_columns(len(self.tallies.keys() | keys))
+        columns: Mapping[str, Sized]
+        unparsed: list[str | None]
         if isinstance(batch, dict):
-            columns = {key: texts(key, tokens) for key, tokens in batch.items()}
-            raw: list[str | None] = [None] * len(next(iter(columns.values())))
+            columns = {key: self._tokens_to_text(key, tokens) for key, tokens in batch.items()}
+            unparsed = [None] * max(map(len, columns.values()))
         else:
             records = [item if isinstance(item, dict) else {} for item in batch]
-            columns, raw = {key: texts(key, [one.get(key) for one in records]) for key in keys}, [*map(_raw, batch)]
-        cells = {str(position): columns[key] for position, key in enumerate(marks) if key in columns}
-        frame = pl.DataFrame({**cells, reserved.UNPARSED: raw}, dict.fromkeys([*cells, reserved.UNPARSED], pl.String))
+            columns = {key: self._values_to_text(key, [record.get(key) for record in records]) for key in keys}
+            unparsed = [_unparsed_text(item) for item in batch]
+        cells = {str(position): columns[key] for position, key in enumerate(self.tallies) if key in columns}
+        cells[reserved.UNPARSED] = unparsed
+        frame = pl.DataFrame(cells, dict.fromkeys(cells, pl.String))
         limits.check_field(frame.select(pl.max_horizontal(pl.all().str.len_chars().max())).item() or 0)
-        yield frame
+        return frame
+
+    def _tokens_to_text(self, key: str, tokens: TokenColumn) -> pl.Series:
+        if tokens.has_strings:
+            self.skimmed_keys.add(key)
+        return tokens.to_text(self.tallies[key], self._styles.get(key, PLAIN))
+
+    def _values_to_text(self, key: str, values: list[object]) -> Sequence[object]:
+        tally = self.tallies[key]
+        only_strings = set(map(type, values)) <= {str, NoneType}
+        if only_strings and self._skim:
+            self.skimmed_keys.add(key)
+        else:
+            for value in values:
+                if value is not None:
+                    tally.add(value)
+        if only_strings:
+            return values
+        style = self._styles.get(key, PLAIN)
+        return [None if value is None else to_text(value, style) for value in values]
 
 
-def _raw(item: object) -> str | None:
-    """The text of what is not an object."""
-    return (
-        None if isinstance(item, dict) else item.text if isinstance(item, _Unparsed) else typed_values.json_text(item)
-    )
+def _read_objects(read_batches: Callable[[bool], Iterable[_Batch]], read: Read, scratch: Scratch) -> FileTable:
+    """Make a table with a column for each key. `read_batches` gives the rows anew, and is told whether to skim."""
+    rows, tallies = _write_as_text(read_batches, scratch)
+    unparsed = pl.col(reserved.UNPARSED)
+    is_blank = (unparsed.str.strip_chars() == "").fill_null(False)
+    counts = rows.select(blank=is_blank.sum(), malformed=(unparsed.is_not_null() & ~is_blank).sum())
+    blank_count, malformed_count = counts.collect().row(0)
+    if not tallies:
+        raise UsageError("it holds no JSON objects to make rows from.") if malformed_count else EmptyError
+
+    names, findings = unique_names(list(tallies))
+    tally_by_name = dict(zip(names, tallies.values(), strict=True))
+    findings += [finding for name, tally in tally_by_name.items() for finding in tally.findings(name)]
+    columns = [pl.col(str(position)).alias(name) for position, name in enumerate(names)]
+    if blank_count:
+        rows = rows.filter(~is_blank)
+        findings.append(Finding(None, "blank_rows", blank_count, Message("blank_lines_skipped"), topic="blank_lines"))
+    if malformed_count:
+        columns.append(unparsed)
+        findings.append(_report_malformed(rows, malformed_count))
+    return FileTable(rows.select(columns), read, findings, native_columns(tally_by_name))
+
+
+def _write_as_text(
+    read_batches: Callable[[bool], Iterable[_Batch]], scratch: Scratch
+) -> tuple[pl.LazyFrame, dict[str, Tally]]:
+    """Return the rows as text, and each key's tally. One pass is enough unless a key mixes strings and fractions."""
+    text_pass = _TextPass({}, skim=True)
+    rows = scratch.stack(text_pass.frames(read_batches))
+    if any(text_pass.tallies[key].fractions for key in text_pass.skimmed_keys):
+        # The strings beside true fractions decide how those are written, so they must be tallied after all.
+        text_pass = _TextPass({}, skim=False)
+        rows = scratch.stack(text_pass.frames(read_batches))
+    styles = {key: tally.style for key, tally in text_pass.tallies.items() if tally.style != PLAIN}
+    if styles:
+        rows = scratch.stack(_TextPass(styles, skim=True).frames(read_batches))
+    return rows, text_pass.tallies
+
+
+def _report_malformed(rows: pl.LazyFrame, count: int) -> Finding:
+    shown = examples(rows.select(pl.col(reserved.UNPARSED).drop_nulls().head(5)).collect().to_series())
+    message = Message("invalid_json_rows")
+    return Finding(None, "malformed_row", count, message, "warning", shown, topic="malformed_rows", example_kind="rows")
+
+
+def _keys(items: Iterable[object]) -> list[str]:
+    """Return the keys of those items that are objects, in the order of their first appearance."""
+    return list(dict.fromkeys(chain.from_iterable(item for item in items if isinstance(item, dict))))
+
+
+def _unparsed_text(item: object) -> str | None:
+    """Return the text of an item that is not an object, or None for an object."""
+    if isinstance(item, dict):
+        return None
+    return item.text if isinstance(item, _Unparsed) else to_json(item)

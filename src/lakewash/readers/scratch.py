@@ -3,55 +3,65 @@
 from collections.abc import Iterable, Sequence
 from itertools import count, groupby
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from lakewash.readers.limits import MIB
 
-MOST_SCANS = 32
+_MOST_SCANS = 32
+"""Polars starts a thread for each scan in a query, and stalls when there are hundreds."""
+_SMALL_SOURCE = 128 * MIB
+_BYTES_PER_CELL = 16
+"""What Polars uses for a text value besides the text itself."""
 
 
 class Scratch:
-    """Holds rows in memory up to a budget, and in a folder beyond it."""
+    """Temporary storage for rows: in memory up to a budget of bytes, and in a folder beyond it."""
 
     def __init__(self, folder: Path, memory: int = 64 * MIB) -> None:
         self._folder = folder
         self._memory = memory
-        self._numbers = count()
+        self._file_numbers = count()
 
-    def expect(self, size: int) -> None:
-        """Files of so few bytes make a table that the engine will hold in memory anyway."""
-        self._memory *= 6 if size < 128 * MIB else 1
+    def expect(self, source_bytes: int) -> None:
+        """Raise the budget for a small source, whose table the engine will hold in memory anyway."""
+        if source_bytes < _SMALL_SOURCE:
+            self._memory *= 6
 
     def new_file(self) -> Path:
-        return self._folder / str(next(self._numbers))
+        """Return an unused path in the folder."""
+        return self._folder / str(next(self._file_numbers))
 
     def land(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        """Run a query once, streaming, and give its result for scanning."""
+        """Stream a query's result into a file, and return a scan of that file."""
         path = self.new_file()
         rows.sink_ipc(path)
         return pl.scan_ipc(path, glob=False)
 
-    def keep(self, batches: Iterable[pl.DataFrame]) -> pl.LazyFrame:
-        """Stack one or more batches, matching their columns by name."""
+    def stack(self, batches: Iterable[pl.DataFrame]) -> pl.LazyFrame:
+        """Store one or more batches and return them as one frame, matching their columns by name."""
         parts: list[pl.LazyFrame] = []
-        for (_, held), alike in groupby(batches, lambda batch: (batch.schema, self._has_room(batch))):
-            placed: list[Any] = [batch.lazy() if held else self._spill(batch) for batch in alike]
-            parts += placed if held else [pl.scan_parquet(placed, glob=False, hive_partitioning=False)]
+        for (_, in_memory), similar in groupby(batches, lambda batch: (batch.schema, self._has_room(batch))):
+            if in_memory:
+                parts += [batch.lazy() for batch in similar]
+            else:
+                files = [self._spill(batch) for batch in similar]
+                parts.append(pl.scan_parquet(files, glob=False, hive_partitioning=False))
         return pl.concat(parts, how="diagonal")
 
-    def merged(self, small: Sequence[pl.LazyFrame]) -> list[pl.LazyFrame]:
-        """The same rows in few frames. Polars starts a thread for each scan in a query, and stalls at hundreds."""
-        if len(small) <= MOST_SCANS:
-            return [*small]
-        groups = (small[start : start + MOST_SCANS] for start in range(0, len(small), MOST_SCANS))
-        return [self.keep(pl.concat(group, how="diagonal").collect() for group in groups)]
+    def compact(self, frames: Sequence[pl.LazyFrame]) -> list[pl.LazyFrame]:
+        """Return the rows of many small frames in few enough frames for one query."""
+        if len(frames) <= _MOST_SCANS:
+            return list(frames)
+        groups = (frames[start : start + _MOST_SCANS] for start in range(0, len(frames), _MOST_SCANS))
+        return [self.stack(pl.concat(group, how="diagonal").collect() for group in groups)]
 
     def _has_room(self, batch: pl.DataFrame) -> bool:
-        self._memory -= int(batch.estimated_size()) + 16 * batch.height * batch.width
+        """Charge a batch to the budget, and return whether it fitted."""
+        self._memory -= int(batch.estimated_size()) + _BYTES_PER_CELL * batch.height * batch.width
         return self._memory >= 0
 
     def _spill(self, batch: pl.DataFrame) -> Path:
-        batch.write_parquet(path := self.new_file(), compression="lz4", statistics=False)
+        path = self.new_file()
+        batch.write_parquet(path, compression="lz4", statistics=False)
         return path

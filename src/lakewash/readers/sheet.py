@@ -1,4 +1,4 @@
-"""Rows of typed cells held in memory, as a worksheet gives them, made into a table of text."""
+"""Make a table of text from typed cells held in memory: a worksheet, or a JSON list of lists."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -26,55 +26,76 @@ Rows = Mapping[int, Mapping[int, object]]
 """The cells that hold something: by row, in order and counted from 1, and then by column."""
 
 _BATCH_CELLS = 1_000_000
+_SEPARATOR = " | "
+"""What stands between cells where a row is shown as text."""
 _WIDEST_GAP = 20
 """More empty columns in a row than this are left out, so that one distant cell does not make hundreds of columns."""
 
 
 def read_cells(rows: Rows, read: Read, scratch: Scratch) -> FileTable:
-    """The table in a sheet. Empty rows and wide empty gaps cost nothing."""
-    marks: dict[int, typed_values.Marks] = defaultdict(typed_values.Marks)
-    for row in rows.values():
-        for position, value in row.items():
-            marks[position].see(value)
-    if not marks:
-        raise EmptyError
-    positions = _table_columns(marks)
+    """Find the table in a sheet. Empty rows and wide gaps between columns cost no time or memory."""
+    tallies = _tally_columns(rows)
+    positions = _table_columns(tallies)
     limits.check_columns(len(positions))
-    styles = {position: marks[position].style for position in positions}
+    styles = {position: tallies[position].style for position in positions}
 
-    def records(first_line: int) -> Iterator[Record]:
-        for line, row in rows.items():
-            if line >= first_line:
-                cells = [typed_values.text(row[at], styles[at]) if at in row else None for at in positions]
-                yield Record(line, cells, " | ".join(cell for cell in cells if cell))
-
-    sample = list(islice((record for record in records(1) if record.filled), SAMPLE + (read.header_row or 0)))
+    filled_records = (record for record in _records(rows, styles, first_line=1) if record.filled)
+    sample = list(islice(filled_records, SAMPLE + (read.header_row or 0)))
     if not sample:
         raise EmptyError
     top = find_top(sample, read)
-    grid = Grid(len(positions), len(positions), len(positions), pad=False)
-    gaps = _gaps(rows, top.first_line)
-    body = merge(records(top.first_line), (Record(gap.start, [], "") for gap in gaps), key=lambda record: record.line)
-    size = max(1, _BATCH_CELLS // len(positions))
-    batches = (grid.of_records(islice(body, size)) for _ in range((len(rows) + len(gaps)) // size + 1))
-    table = cut_table(scratch.keep(batches), grid, top, read, " | ")
+    width = len(positions)
+    grid = Grid(width, named_width=width, usual_width=width, pad=False)
 
-    uncounted = sum(len(gap) - 1 for gap in gaps)  # One blank record stood for each gap.
+    # One blank record stands for each run of empty rows.
+    gaps = _empty_runs(rows, top.first_line)
+    blanks = (Record(gap.start, [], "") for gap in gaps)
+    body = merge(_records(rows, styles, top.first_line), blanks, key=lambda record: record.line)
+    batch_size = max(1, _BATCH_CELLS // width)
+    batches = (grid.frame_records(islice(body, batch_size)) for _ in range((len(rows) + len(gaps)) // batch_size + 1))
+    table = cut_table(scratch.stack(batches), grid, top, read, _SEPARATOR)
+    uncounted = sum(len(gap) - 1 for gap in gaps)
     findings = [
         replace(finding, count=finding.count + uncounted) if finding.topic == "blank_lines" else finding
         for finding in table.findings
     ]
+
     names = table.rows.collect_schema().names()
-    by_name = {name: marks[position] for position, name in zip(positions, names, strict=False)}
-    findings += [finding for name, column in by_name.items() for finding in column.findings(name)]
-    for position, name in zip(positions, names, strict=False):
-        if marks[position].dates:
-            findings += _about_swapped_dates(name, [row[position] for row in rows.values() if position in row])
-    table = replace(table, findings=findings, native=typed_values.written(by_name))
-    return _without_margin(table, names[: min((min(record.filled) for record in top.header), default=0)])
+    position_by_name = dict(zip(names, positions, strict=False))
+    tally_by_name = {name: tallies[position] for name, position in position_by_name.items()}
+    findings += [finding for name, tally in tally_by_name.items() for finding in tally.findings(name)]
+    for name, position in position_by_name.items():
+        if tallies[position].dates:
+            findings += _report_swapped_dates(name, [row[position] for row in rows.values() if position in row])
+    table = replace(table, findings=findings, native=typed_values.native_columns(tally_by_name))
+    first_named = min((min(record.filled) for record in top.header), default=0)
+    return _drop_margin(table, names[:first_named])
 
 
-def _about_swapped_dates(column: str, values: list[object]) -> list[Finding]:
+def _tally_columns(rows: Rows) -> dict[int, typed_values.Tally]:
+    """Tally the values of each column. A column that holds nothing gets an empty tally when it is asked for."""
+    tallies: dict[int, typed_values.Tally] = defaultdict(typed_values.Tally)
+    for row in rows.values():
+        for position, value in row.items():
+            tallies[position].add(value)
+    if not tallies:
+        raise EmptyError
+    return tallies
+
+
+def _records(rows: Rows, styles: Mapping[int, typed_values.Style], first_line: int) -> Iterator[Record]:
+    """Yield the rows from a line on as records of text, with a cell for each position in `styles`."""
+    for line, row in rows.items():
+        if line >= first_line:
+            cells = [
+                typed_values.to_text(row[position], style) if position in row else None
+                for position, style in styles.items()
+            ]
+            yield Record(line, cells, _SEPARATOR.join(cell for cell in cells if cell))
+
+
+def _report_swapped_dates(column: str, values: list[object]) -> list[Finding]:
+    """Report a column in which Excel may have swapped day and month, leaving as text the dates it could not read."""
     true_dates = [value for value in values if isinstance(value, date)]
     if any(value.day > 12 for value in true_dates) or not may_be_swapped(Counter(map(str, values))):
         return []
@@ -83,7 +104,7 @@ def _about_swapped_dates(column: str, values: list[object]) -> list[Finding]:
 
 
 def _table_columns(filled: Iterable[int]) -> list[int]:
-    """The positions of the columns that hold something, and of the narrow gaps between them."""
+    """Return the positions of the columns that hold something, and of the narrow gaps between them."""
     ordered = sorted(filled)
     positions = ordered[:1]
     for left, right in pairwise(ordered):
@@ -91,13 +112,13 @@ def _table_columns(filled: Iterable[int]) -> list[int]:
     return positions
 
 
-def _gaps(rows: Rows, first_line: int) -> list[range]:
-    """Each run of empty rows from `first_line` to the last row."""
+def _empty_runs(rows: Rows, first_line: int) -> list[range]:
+    """Return each run of empty rows from `first_line` to the last row."""
     lines = [first_line - 1, *(line for line in rows if line >= first_line)]
     return [range(above + 1, below) for above, below in pairwise(lines) if below > above + 1]
 
 
-def _without_margin(table: FileTable, unnamed: list[str]) -> FileTable:
+def _drop_margin(table: FileTable, unnamed: list[str]) -> FileTable:
     """Drop the columns left of the header that held only titles or notes."""
     margin = list(takewhile(lambda name: not table.rows.select(pl.col(name).count()).collect().item(), unnamed))
     findings = [finding for finding in table.findings if finding.column not in margin]

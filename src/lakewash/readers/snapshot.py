@@ -1,8 +1,8 @@
-"""Open a file, a glob, a folder or a Delta table."""
+"""Open a file, a glob, a folder or a Delta table as a snapshot that later changes to it do not affect."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from operator import attrgetter
 from pathlib import Path
 
@@ -13,36 +13,42 @@ from lakewash.messages import Message
 from lakewash.plan.sections import Read
 from lakewash.readers.delta import is_delta, read_delta
 from lakewash.readers.errors import EmptyError, reading
-from lakewash.readers.folder import combine
+from lakewash.readers.folder import stack_tables
 from lakewash.readers.formats import read_file
+from lakewash.readers.limits import MIB
 from lakewash.readers.locations import Files, fingerprint_of, is_url, locate
 from lakewash.readers.scratch import Scratch
-from lakewash.readers.source import Source, examples
+from lakewash.readers.source import FileTable, Source, examples
 
-SMALL_FILE = 4 * 2**20
+_SMALL_FILE = 4 * MIB
+"""Files under this size can be read into memory a few dozen at a time."""
 
 
 @contextmanager
 def open_source(location: str | Path | Files, read: Read, shown: str | None = None) -> Iterator[Source]:
-    """A snapshot of a source, whose rows can be collected until the block ends. Errors call it `shown`."""
+    """Open a snapshot of a source, whose rows can be collected until the block ends. Errors call it `shown`."""
     name = location.identity if isinstance(location, Files) else str(location)
     if isinstance(location, str) and is_url(location):
         raise UsageError("Only Polars reads URLs. Use --engine polars, or `lakewash fabric clean`.")
     with ExitStack() as stack:
         with reading(shown or name):
             scratch = Scratch(stack.enter_context(temporary_folder()))
-            if isinstance(location, Files):
-                source = _read(location, read, scratch)
-            elif is_delta(path := Path(location).expanduser()):
-                source = read_delta(path.resolve(), scratch)
-            else:
-                source = _read(locate(path), read, scratch)
+            source = _read_location(location, read, scratch)
         yield source
 
 
+def _read_location(location: str | Path | Files, read: Read, scratch: Scratch) -> Source:
+    if isinstance(location, Files):
+        return _read_files(location, read, scratch)
+    path = Path(location).expanduser()
+    if is_delta(path):
+        return read_delta(path.resolve(), scratch)
+    return _read_files(locate(path), read, scratch)
+
+
 @contextmanager
-def _unchanged(file: Path) -> Iterator[None]:
-    """Half of one version and half of the next would pass for a table, or for a damaged file."""
+def _check_unchanged(file: Path) -> Iterator[None]:
+    """Fail if a file changes inside the block. Parts of two versions would pass for a table, or for a damaged file."""
     state = attrgetter("st_ino", "st_size", "st_mtime_ns")
     before = state(file.stat())
     try:
@@ -52,49 +58,50 @@ def _unchanged(file: Path) -> Iterator[None]:
             raise StorageError("it changed while it was being read. Run again when it is complete.")
 
 
-def _read(files: Files, read: Read, scratch: Scratch) -> Source:
-    tables, parts, empty = {}, {}, []
+def _read_files(files: Files, read: Read, scratch: Scratch) -> Source:
     sizes = [path.stat().st_size for path in files.paths.values()]
     scratch.expect(sum(sizes))
-    with ThreadPoolExecutor(1) as beside:
-        for name, path in files.paths.items():
-            try:
-                with nullcontext() if files.single else reading(name), _unchanged(path):
-                    digest = beside.submit(fingerprint_of, path)
-                    try:
-                        tables[name] = read_file(path, read, scratch)
-                    finally:
-                        parts[name] = digest.result()
-            except EmptyError:
-                empty.append(name)
+    tables, fingerprints = _read_each(files, read, scratch)
     if not tables:
         raise EmptyError("it is empty." if files.single else "all of its files are empty.")
-    small = max(sizes) < SMALL_FILE
-    table = next(iter(tables.values())) if files.single else combine(tables, scratch.merged if small else list)
-    findings = files.findings + table.findings
-    if not files.single:
-        empty += [name for name, each in tables.items() if each.rows.head(1).collect().is_empty()]
-    if empty:
-        findings.append(
-            Finding(
-                None,
-                "empty_files",
-                len(empty),
-                Message("empty_files"),
-                "warning",
-                examples(sorted(empty)),
-                example_kind="names",
-            )
-        )
+    if files.single:
+        [table] = tables.values()
+        findings = files.findings + table.findings
+    else:
+        table = stack_tables(tables, compact=scratch.compact if max(sizes) < _SMALL_FILE else list)
+        findings = files.findings + table.findings + _report_empty_files(files, tables)
     return Source(
-        table.rows,
-        table.read,
-        findings,
-        files.name,
-        files.identity,
-        parts,
-        None,
-        list(files.paths.values()),
-        table.native,
-        table.skipped,
+        rows=table.rows,
+        read=table.read,
+        findings=findings,
+        name=files.name,
+        identity=files.identity,
+        parts=fingerprints,
+        version=None,
+        paths=list(files.paths.values()),
+        native=table.native,
+        skipped=table.skipped,
     )
+
+
+def _read_each(files: Files, read: Read, scratch: Scratch) -> tuple[dict[str, FileTable], dict[str, str]]:
+    """Return the table of each file that is not empty, and the fingerprint of every file."""
+    tables = {}
+    fingerprints = {}
+    with ThreadPoolExecutor(1) as background:
+        for name, path in files.paths.items():
+            with suppress(EmptyError), nullcontext() if files.single else reading(name), _check_unchanged(path):
+                fingerprint = background.submit(fingerprint_of, path)  # The file is hashed while it is parsed.
+                try:
+                    tables[name] = read_file(path, read, scratch)
+                finally:
+                    fingerprints[name] = fingerprint.result()
+    return tables, fingerprints
+
+
+def _report_empty_files(files: Files, tables: dict[str, FileTable]) -> list[Finding]:
+    empty = sorted(name for name in files.paths if name not in tables or tables[name].rows.head(1).collect().is_empty())
+    if not empty:
+        return []
+    message = Message("empty_files")
+    return [Finding(None, "empty_files", len(empty), message, "warning", examples(empty), example_kind="names")]

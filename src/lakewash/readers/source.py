@@ -1,4 +1,4 @@
-"""What the readers give back."""
+"""What the readers return: a source, the table of one file, and the lines that were skipped."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,6 +9,8 @@ import polars as pl
 
 from lakewash.findings import Finding
 from lakewash.plan.sections import Read
+
+_LONGEST_EXAMPLE = 300
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Source:
 
     rows: pl.LazyFrame
     read: Read
-    """What was detected and should hold for the next file of the same kind."""
+    """The settings that were detected, and that should hold for the next file of the same kind."""
     findings: list[Finding]
     name: str
     identity: str
@@ -58,13 +60,21 @@ class Source:
     parts: dict[str, str]
     """A fingerprint of the content of each file."""
     version: int | None
+    """The version that was read, if the source is a Delta table."""
     paths: list[Path]
     native: dict[str, bool] = field(default_factory=dict)
-    """The text columns whose decimal marks the reader wrote, for true numbers; True if it wrote every one of them."""
+    """The text columns in which the reader wrote out true numbers or dates, as from a workbook's cells.
+
+    The value is True if every decimal mark in the column is one that the reader wrote.
+    """
     skipped: list[SkippedLine] = field(default_factory=list)
     """Everything in the files that is neither a header nor a row."""
 
 
 def examples(texts: Iterable[str], limit: int = 20) -> tuple[str, ...]:
-    """The first few texts, cut to a length that a summary can show."""
-    return tuple(text if len(text) <= 300 else text[:299] + "…" for text in islice(texts, limit))
+    """Return the first few texts, cut to a length that a summary can show."""
+    return tuple(_shorten(text) for text in islice(texts, limit))
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= _LONGEST_EXAMPLE else text[: _LONGEST_EXAMPLE - 1] + "…"

@@ -1,4 +1,7 @@
-"""The two Excel file formats, each as sheets of cells with their number formats."""
+"""The two Excel file formats, each as sheets of cells with their number formats.
+
+openpyxl and xlrd are slow to import, so they are imported only where they are used.
+"""
 
 import io
 import re
@@ -20,7 +23,9 @@ Row = tuple[int, dict[int, Cell]]
 """A row's number, counted from 1, and its cells that hold something, by position. Empty rows are left out."""
 
 _NO_RESULT = re.compile(rb"(?:</f>|<f[^<>]*/>)(?:</c>|<v ?/>|<v></v>)")
+"""The XML of a formula that has no value after it."""
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
+"""How a workbook writes a control character, such as `_x000D_`."""
 
 
 class Formula(str):
@@ -28,37 +33,48 @@ class Formula(str):
 
 
 class Xlsx:
+    """An open .xlsx workbook. `visible` has the name of each sheet, and whether it is shown."""
+
     def __init__(self, path: Path) -> None:
-        unsaved = _inspect(path)
+        _check_archive(path)
         with ExitStack() as files:
             self._results = _load(files.enter_context(path.open("rb")), results=True)
-            self._formulas = _load(files.enter_context(path.open("rb")), results=False) if unsaved else None
+            # openpyxl gives either results or formulas, so a workbook that needs both is opened twice.
+            self._formulas = None
+            if _may_lack_results(path):
+                self._formulas = _load(files.enter_context(path.open("rb")), results=False)
             self.close = files.pop_all().close
         self.visible = {sheet.title: sheet.sheet_state == "visible" for sheet in self._results.worksheets}
 
     def rows(self, sheet: str) -> Iterator[Row]:
+        """Yield the rows of a sheet that hold something."""
         from openpyxl.cell.read_only import EMPTY_CELL
 
-        formulas = self._formulas[sheet].iter_rows() if self._formulas else repeat(None)
-        for line, (row, written) in enumerate(zip(self._results[sheet].iter_rows(), formulas, strict=False), 1):
-            if row:
-                sources = written or row
-                stored = [position for position, cell in enumerate(row) if cell is not EMPTY_CELL]
-                yield from _filled(line, ((at, self._cell(row[at], sources[at])) for at in stored))
+        formula_rows = self._formulas[sheet].iter_rows() if self._formulas else repeat(None)
+        rows = zip(self._results[sheet].iter_rows(), formula_rows, strict=False)
+        for line, (results, formulas) in enumerate(rows, 1):
+            if results:
+                formulas = formulas or results
+                stored = [position for position, cell in enumerate(results) if cell is not EMPTY_CELL]
+                cells = ((position, self._cell(results[position], formulas[position])) for position in stored)
+                yield from _row_if_filled(line, cells)
 
-    def _cell(self, cell: Any, source: Any) -> Cell:
-        if isinstance(cell.value, str):
-            return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell.value), ""
-        if cell.value is not None:
-            shown = cell.number_format
-            is_date = cell.data_type == "n" and _is_date_format(shown)
-            return _date(cell.value, shown, self._results.epoch) if is_date else cell.value, shown
-        if source.data_type == "f" and cell.data_type == "n":
-            return Formula(getattr(source.value, "text", source.value)), ""
+    def _cell(self, result: Any, formula: Any) -> Cell:
+        if isinstance(result.value, str):
+            return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), result.value), ""
+        if result.value is not None:
+            number_format = result.number_format
+            if result.data_type == "n" and _is_date_format(number_format):
+                return _from_serial(result.value, number_format, self._results.epoch), number_format
+            return result.value, number_format
+        if formula.data_type == "f" and result.data_type == "n":
+            return Formula(getattr(formula.value, "text", formula.value)), ""
         return None, ""
 
 
 class Xls:
+    """An open workbook in the old .xls format, with the same interface as `Xlsx`."""
+
     def __init__(self, path: Path) -> None:
         import xlrd
         from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
@@ -70,28 +86,29 @@ class Xls:
         self.visible = {sheet.name: not sheet.visibility for sheet in self._book.sheets()}
 
     def rows(self, sheet: str) -> Iterator[Row]:
+        """Yield the rows of a sheet that hold something."""
         for line, row in enumerate(self._book.sheet_by_name(sheet).get_rows(), 1):
-            yield from _filled(line, enumerate(map(self._cell, row)))
+            yield from _row_if_filled(line, enumerate(map(self._cell, row)))
 
     def _cell(self, cell: Any) -> Cell:
         import xlrd
 
         if cell.ctype in (xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK):
             return None, ""
-        shown = self._book.format_map[self._book.xf_list[cell.xf_index].format_key].format_str or ""
+        number_format = self._book.format_map[self._book.xf_list[cell.xf_index].format_key].format_str or ""
         match cell.ctype:
             case xlrd.XL_CELL_BOOLEAN:
                 return bool(cell.value), ""
             case xlrd.XL_CELL_ERROR:
                 return xlrd.error_text_from_code[cell.value], ""
             case xlrd.XL_CELL_DATE:
-                return _date(cell.value, shown, self._epoch), shown
-        return cell.value, shown
+                return _from_serial(cell.value, number_format, self._epoch), number_format
+        return cell.value, number_format
 
 
-def _filled(line: int, cells: Iterable[tuple[int, Cell]]) -> Iterator[Row]:
-    """The row without its empty cells, if it has any others."""
-    filled = {position: (value, shown) for position, (value, shown) in cells if value is not None}
+def _row_if_filled(line: int, cells: Iterable[tuple[int, Cell]]) -> Iterator[Row]:
+    """Yield the row without its empty cells, if it has any others."""
+    filled = {position: (value, number_format) for position, (value, number_format) in cells if value is not None}
     if filled:
         yield line, filled
 
@@ -103,8 +120,8 @@ def _is_date_format(number_format: str) -> bool:
     return is_date_format(number_format)
 
 
-def _date(serial: float, number_format: str, epoch: datetime) -> object:
-    """The date, time or duration that a number stands for. One that is too large, such as 20240115, stays a number."""
+def _from_serial(serial: float, number_format: str, epoch: datetime) -> object:
+    """Return the date, time or duration that a number stands for. One that is too large, such as 20240115, is kept."""
     from openpyxl.styles.numbers import is_timedelta_format
     from openpyxl.utils.datetime import from_excel
 
@@ -114,22 +131,27 @@ def _date(serial: float, number_format: str, epoch: datetime) -> object:
         return serial
 
 
-def _inspect(path: Path) -> bool:
-    """Check the archive against the limits, and say whether a formula may have been saved with no result."""
+def _check_archive(path: Path) -> None:
+    """Refuse a zip archive that is no workbook, or that is too large when unpacked."""
     with zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-        if not any(name.endswith("workbook.xml") for name in names):
+        if not any(name.endswith("workbook.xml") for name in archive.namelist()):
             raise UsageError("it is a zip archive but no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
         unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_unpacked(unpacked, path.stat().st_size)
-        limits.check_in_memory(unpacked, "CSV")
-        for name in (name for name in names if "worksheets/" in name):
-            with archive.open(name) as member:
-                edge = b""
+    limits.check_unpacked(unpacked, path.stat().st_size)
+    limits.check_in_memory(unpacked, "CSV")
+
+
+def _may_lack_results(path: Path) -> bool:
+    """Return whether a formula may have been saved with no result. Searching the XML is quicker than parsing it."""
+    with zipfile.ZipFile(path) as archive:
+        sheets = [name for name in archive.namelist() if "worksheets/" in name]
+        for sheet in sheets:
+            with archive.open(sheet) as member:
+                overlap = b""
                 for chunk in iter(partial(member.read, limits.MIB), b""):
-                    if _NO_RESULT.search(edge + chunk):
+                    if _NO_RESULT.search(overlap + chunk):
                         return True
-                    edge = chunk[-200:]
+                    overlap = chunk[-200:]
     return False
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import polars as pl
 
 from lakewash.readers.layout.grid import LINE
-from lakewash.readers.layout.records import NUMBER, Record, columns_of, kind, typed_columns
+from lakewash.readers.layout.records import NUMBER, Record, cells_by_column, typed_columns, value_kind
 from lakewash.readers.layout.sums import SCALE, WINDOW, Label, Row
 
 _TOTAL_WORD = r"(?:grand?|sub)?[- ]?(?:total(?:es|s|e)?|totais|totaal|totaux|sum|suma|soma|summe|gesamt[a-z]*|razem)"
@@ -16,6 +16,7 @@ TOTAL_LABEL = (
     rf"(?i)^[ *#=-]*{_TOTAL_WORD}(?: (?:general|général|geral|global|nacional|acumulado|anual|y sigue|anterior))?"
     r"[ *:.=-]*$"
 )
+"""A text that says only that its row is a total."""
 _MENTIONS_TOTAL = rf"(?i)^[ *#=-]*{_TOTAL_WORD}(?:[^a-zà-ÿ]|$)|[^a-zà-ÿ]{_TOTAL_WORD}(?: ?\(.*\))?[^a-zà-ÿ]*$"
 """A text that starts or ends in such a word."""
 _TOTAL_STEMS = ["tota", "sum", "soma", "gesamt", "razem"]
@@ -24,7 +25,8 @@ _DECIMALS = r"([0-9]{1,2}|[0-9]{4,})$"
 """Digits after a mark that cannot be a group of thousands."""
 
 POSITION = "position"
-_FIRST_COLUMNS, _LAST_COLUMNS = 16, 8
+_FIRST_COLUMNS = 16
+_LAST_COLUMNS = 8
 _MOST_LABEL_COLUMNS = 3
 
 
@@ -33,44 +35,50 @@ class Columns:
     """What a sample shows of a table's columns, by position. Of a wide table, only the first and last are used."""
 
     used: list[int]
+    """The columns that are looked at."""
     amounts: dict[int, str | None]
     """The columns of numbers, with the decimal mark that each shows."""
     typed: set[int]
+    """The columns of numbers, dates and other values."""
     usually_filled: set[int]
     labels: list[int]
     """Where a total's label is looked for."""
 
     @classmethod
-    def of(cls, sample: pl.DataFrame, width: int) -> Self:
-        used = [at for at in range(width) if at < _FIRST_COLUMNS or at >= width - _LAST_COLUMNS]
-        labelled = pl.any_horizontal(pl.nth(used).str.contains(_MENTIONS_TOTAL)).fill_null(False)
-        unlabelled = sample.filter(~labelled)
+    def from_sample(cls, sample: pl.DataFrame, width: int) -> Self:
+        """Describe the columns of some rows of a grid, leaving out any rows that are labelled as totals."""
+        used = [column for column in range(width) if column < _FIRST_COLUMNS or column >= width - _LAST_COLUMNS]
+        is_labelled = pl.any_horizontal(pl.nth(used).str.contains(_MENTIONS_TOTAL)).fill_null(False)
+        unlabelled = sample.filter(~is_labelled)
         rows = (unlabelled if unlabelled.height else sample).select(pl.nth(used)).iter_rows()
         records = [Record(0, list(cells), "") for cells in rows]
-        columns = {used[at]: cells for at, cells in sorted(columns_of(records).items())}
+        columns = {used[index]: cells for index, cells in sorted(cells_by_column(records).items())}
         amounts = {
-            at: _decimal_mark(cells)
-            for at, cells in columns.items()
-            if sum(kind(cell) == "number" for cell in cells) * 2 >= len(cells)
+            column: _decimal_mark(cells)
+            for column, cells in columns.items()
+            if sum(value_kind(cell) == "number" for cell in cells) * 2 >= len(cells)
         }
-        typed = {used[at] for at in typed_columns(records)}
-        usually_filled = {at for at, cells in columns.items() if len(cells) * 2 >= len(records)}
-        texts = [at for at in used if at not in typed]
-        return cls(used, amounts, typed, usually_filled, sorted({0, *texts[:_MOST_LABEL_COLUMNS]}))
+        typed = {used[index] for index in typed_columns(records)}
+        usually_filled = {column for column, cells in columns.items() if len(cells) * 2 >= len(records)}
+        text_columns = [column for column in used if column not in typed]
+        return cls(used, amounts, typed, usually_filled, labels=sorted({0, *text_columns[:_MOST_LABEL_COLUMNS]}))
 
-    def mentions_total(self, positions: Collection[int]) -> pl.Expr:
-        cells = pl.col([str(at) for at in positions])
+    def mentions_total(self, columns: Collection[int]) -> pl.Expr:
+        """Test whether a row mentions a total in any of these columns."""
+        cells = pl.col([str(column) for column in columns])
         likely = pl.when(cells.str.contains_any(_TOTAL_STEMS, ascii_case_insensitive=True)).then(cells)
         return pl.any_horizontal(likely.str.contains(_MENTIONS_TOTAL)).fill_null(False)
 
     def label(self) -> pl.Expr:
-        """Each row's `Label`."""
-        exact = pl.any_horizontal(pl.col(str(at)).str.contains(TOTAL_LABEL) for at in self.used)
+        """Compute each row's `Label`."""
+        exact = pl.any_horizontal(pl.col(str(column)).str.contains(TOTAL_LABEL) for column in self.used)
         return pl.when(exact).then(int(Label.EXACT)).otherwise(self.mentions_total(self.used).cast(pl.Int32))
 
-    def amount(self, position: int) -> pl.Expr:
-        """A column's numbers in units of 1 / `SCALE`, or null where a cell holds none."""
-        cell, mark = pl.col(str(position)).str.strip_chars(), self.amounts[position]
+    def amount(self, column: int) -> pl.Expr:
+        """Compute a column's numbers in units of 1 / `SCALE`, or null where a cell holds none."""
+        cell = pl.col(str(column)).str.strip_chars()
+        mark = self.amounts[column]
+        # An underscore stands for the decimal mark while the marks that group thousands are removed.
         digits = cell.str.replace_all(r"[^0-9.,]", "").str.replace(f"[.,]{_DECIMALS}", "_$1")
         if mark:
             digits = digits.str.replace(rf"[{mark}](\d{{3}})$", "_$1")
@@ -80,30 +88,32 @@ class Columns:
         return pl.when(is_number).then((signed * SCALE).round())
 
     def read_rows(self, rows: pl.LazyFrame, around: Collection[int] | None = None) -> dict[int, Row]:
-        """Every row by its position, or only those that are needed to check the rows at some positions."""
-        amounts = [f"amount {at}" for at in self.amounts]
-        sums = [f"sum {at}" for at in self.amounts]
-        cells = [str(at) for at in self.used]
-        rows = rows.with_columns(self.amount(at).alias(name) for at, name in zip(self.amounts, amounts, strict=True))
-        rows = rows.with_columns(
-            (pl.col(amount).fill_null(0).cum_sum() - pl.col(amount).fill_null(0)).alias(name)
-            for amount, name in zip(amounts, sums, strict=True)
-        ).with_row_index(POSITION)
+        """Return every row by its position, or only the rows needed to check those at the positions `around`."""
+        cell_names = [str(column) for column in self.used]
+        amount_names = [f"amount {column}" for column in self.amounts]
+        sum_names = [f"sum {column}" for column in self.amounts]
+        rows = rows.with_columns(self.amount(column).alias(f"amount {column}") for column in self.amounts)
+        amounts = {column: pl.col(f"amount {column}").fill_null(0) for column in self.amounts}
+        sums_above = [(amount.cum_sum() - amount).alias(f"sum {column}") for column, amount in amounts.items()]
+        rows = rows.with_columns(sums_above).with_row_index(POSITION)
         if around is not None:
-            needed = {at for position in around for at in range(max(0, position - WINDOW), position + 2)}
+            needed = {near for position in around for near in range(max(0, position - WINDOW), position + 2)}
             rows = rows.filter(pl.col(POSITION).is_in(list(needed)))
-        found = rows.select(POSITION, LINE, *cells, *amounts, *sums).collect(engine="streaming")
-        parts = (
-            found[POSITION],
-            found[LINE],
-            found.select(self.label()).to_series(),
-            *(found.select(names).iter_rows() for names in (cells, amounts, sums)),
+        frame = rows.select(POSITION, LINE, *cell_names, *amount_names, *sum_names).collect(engine="streaming")
+        row_fields = zip(
+            frame[POSITION],
+            frame[LINE],
+            frame.select(self.label()).to_series(),
+            frame.select(cell_names).iter_rows(),
+            frame.select(amount_names).iter_rows(),
+            frame.select(sum_names).iter_rows(),
+            strict=True,
         )
-        return {row.position: row for row in map(Row._make, zip(*parts, strict=True))}
+        return {row.position: row for row in map(Row._make, row_fields)}
 
 
 def _decimal_mark(cells: list[str]) -> str | None:
-    """The mark that more of the cells show to be decimal, which then settles values such as 1.250."""
+    """Return the mark that more of the cells show to be decimal, which then settles values such as 1.250."""
 
     def count(mark: str, other: str) -> int:
         proof = re.compile(rf"[{mark}](\d{{1,2}}|\d{{4,}})\D*$|^\D*0[{mark}]|[{other}]\d+[{mark}]")

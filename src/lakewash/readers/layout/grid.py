@@ -8,10 +8,12 @@ import polars as pl
 
 from lakewash.plan.sections import Read
 from lakewash.readers import limits
-from lakewash.readers.layout.header import Top
+from lakewash.readers.layout.header import TableTop
 from lakewash.readers.layout.records import BLANK, Record, usual_width
 
+# The columns that a grid has after its cells.
 FIT = "fit"
+"""How the record fits the columns: a `Fit`."""
 TEXT = "text"
 """The record as written, where it is not simply its cells."""
 LINE = "line"
@@ -19,6 +21,8 @@ LINE = "line"
 
 
 class Fit(IntEnum):
+    """How a record fits the table's columns. Only an `EXACT` one is a row."""
+
     EXACT = 0
     BLANK = 1
     OVERHANG = 2
@@ -26,22 +30,29 @@ class Fit(IntEnum):
     SHORT = 3
     LONG = 4
     BROKEN = 5
+    """Quotes that do not pair up."""
     HEADER = 6
+    """A repeat of the header."""
 
 
 @dataclass(frozen=True)
 class Grid:
-    columns: int
-    named: int
+    """The shape that a table's records should have. It turns records into frames of that shape."""
+
+    width: int
+    """How many columns the frames have for cells."""
+    named_width: int
     """How many columns there are up to the last that has a name."""
-    usual: int
+    usual_width: int
     """How many fields most records have."""
     pad: bool
-    short: int | None = None
+    """Whether a short record is filled up with nulls, and not rejected."""
+    short_width: int | None = None
     """How many fields the records have, if they all stop short of the header's last names."""
 
     @classmethod
-    def under(cls, top: Top, sample: list[Record], read: Read) -> "Grid":
+    def from_sample(cls, top: TableTop, sample: list[Record], read: Read) -> "Grid":
+        """Work out the shape from a file's header and first records."""
         names = top.names
         rows = [record for record in sample if record.line >= top.first_line]
         usual = usual_width(rows, len(names))
@@ -49,52 +60,66 @@ class Grid:
         limits.check_columns(named)
         widths = [len(record.cells) for record in rows if len(record.cells) > 1]
         all_short = usual < named and len(widths) > 1 and set(widths) == {usual} and read.short_rows is None
-        columns = min(len(names) or usual, limits.COLUMNS)
-        return cls(columns, named, max(usual, named), read.short_rows == "pad", usual if all_short else None)
+        return cls(
+            width=min(len(names) or usual, limits.COLUMNS),
+            named_width=named,
+            usual_width=max(usual, named),
+            pad=read.short_rows == "pad",
+            short_width=usual if all_short else None,
+        )
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
-        return {str(position): pl.String() for position in range(self.columns)}
+        """The columns of cells, which are named "0", "1" and so on."""
+        return {str(position): pl.String() for position in range(self.width)}
 
-    def of_records(self, records: Iterable[Record]) -> pl.DataFrame:
-        padding: list[str | None] = [None] * self.columns
+    def frame_records(self, records: Iterable[Record]) -> pl.DataFrame:
+        """Make a frame of records, judging how each one fits."""
+        padding: list[str | None] = [None] * self.width
         rows = []
         for record in records:
-            limits.check_field(max(len(cell or "") for cell in record.cells) if len(record.text) > 10**6 else 0)
+            if len(record.text) > limits.MIB:  # Only a long record can hold a field that is too long.
+                limits.check_field(max(len(cell or "") for cell in record.cells))
             fit = self._fit(record)
-            cells = (record.cells + padding)[: self.columns]
-            rows.append([*cells, int(fit), record.text if fit else None, record.line])
+            cells = (record.cells + padding)[: self.width]
+            rows.append([*cells, int(fit), None if fit == Fit.EXACT else record.text, record.line])
         schema = {**self.schema, FIT: pl.UInt8(), TEXT: pl.String(), LINE: pl.UInt32()}
         return _mark_blank(pl.DataFrame(rows, schema, orient="row"))
 
-    def of_cells(self, cells: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
-        """For records that are known to have exactly one field for each column, and start on those lines."""
-        verdicts = (pl.lit(0, pl.UInt8).alias(FIT), pl.lit(None, pl.String).alias(TEXT))
-        return _mark_blank(cells.with_columns(*verdicts, lines.cast(pl.UInt32).alias(LINE)))
+    def frame_cells(self, cells: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
+        """Make a frame of records that are known to have one field for each column, and start on those lines."""
+        batch = cells.with_columns(
+            pl.lit(int(Fit.EXACT), pl.UInt8).alias(FIT),
+            pl.lit(None, pl.String).alias(TEXT),
+            lines.cast(pl.UInt32).alias(LINE),
+        )
+        return _mark_blank(batch)
 
     def _fit(self, record: Record) -> Fit:
-        width = len(record.cells)
+        fields = len(record.cells)
         if record.broken:
             return Fit.BROKEN
-        if width == self.usual == self.columns or width == self.short:
+        if fields == self.usual_width == self.width or fields == self.short_width:
             return Fit.EXACT
         if not record.filled:
             return Fit.BLANK
-        if width > self.usual:
-            return Fit.OVERHANG if max(record.filled) < self.named else Fit.LONG
-        if max(record.filled) >= self.columns:
+        if fields > self.usual_width:
+            return Fit.OVERHANG if max(record.filled) < self.named_width else Fit.LONG
+        if max(record.filled) >= self.width:
             return Fit.LONG
         # Where rows end in a separator, one that does so a field early has lost a value.
-        if width < self.named or (width < self.usual and width - 1 not in record.filled):
+        if fields < self.named_width or (fields < self.usual_width and fields - 1 not in record.filled):
             return Fit.EXACT if self.pad else Fit.SHORT
         return Fit.EXACT
 
 
 def is_blank(cell: pl.Expr) -> pl.Expr:
+    """Test whether a cell is null or only white space."""
     return cell.is_null() | (cell.str.strip_chars(BLANK) == "")
 
 
 def _mark_blank(batch: pl.DataFrame) -> pl.DataFrame:
+    """Mark the records whose cells are all blank. The first column usually shows that there are none."""
     blank = batch[FIT] == Fit.EXACT
     for column in batch.drop(FIT, TEXT, LINE):
         blank &= column.to_frame().select(is_blank(pl.first())).to_series()

@@ -1,4 +1,4 @@
-"""One row of a file or worksheet, before its place in the table is known."""
+"""Records, which are rows before their place in the table is known, and a rough look at what their cells hold."""
 
 import re
 from collections import Counter
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\x00\x1a"
+"""The characters that leave a cell looking empty."""
 
 _NUMBER = r"[-+−(]?\s*(?:[€$£]|R\$)?\s*[-+]?[.,]?\d[\d.,'’\s]*(?:e[-+]?\d+)?\s*(?:[€$£%]|eur|usd|gbp|brl)?\s*[-)]?"
 _CLOCK = r"\d{1,2}:\d\d[\d:.,]*\s*(?:[ap]\.?m\.?|z|utc|[-+][\d:]+)?"
@@ -22,59 +23,69 @@ _KINDS = {
     "code": r"[a-z]{0,4}[-/ ]?\d{3}[-/\d]*[a-z]?",
 }
 _KIND = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _KINDS.items()), re.IGNORECASE)
+_LONGEST_VALUE = 80
 _MISSING = re.compile(r"[-–—.?*]+|n[/.]?[ad]\.?|nan|null|none|nil|s/d|-?inf(inity)?|#[\w/]+[!?]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Record:
+    """One row of a file or worksheet. It may turn out to be a title, a header, data, a total or a note."""
+
     line: int
+    """The line on which it starts, counted from 1."""
     cells: list[str | None]
     text: str
+    """The record as it was written."""
     broken: bool = False
     """Its quotes do not pair up, so `cells` is the whole line."""
 
     @cached_property
     def filled(self) -> dict[int, str]:
         """The cells that hold something, trimmed, by position."""
-        return {position: cell for position, raw in enumerate(self.cells) if raw and (cell := raw.strip(BLANK))}
+        trimmed = {position: cell.strip(BLANK) for position, cell in enumerate(self.cells) if cell}
+        return {position: cell for position, cell in trimmed.items() if cell}
 
     @cached_property
     def known(self) -> dict[int, str]:
-        """Of those, the ones that are no marker of a missing value."""
+        """The filled cells, without markers of a missing value such as `n/a`."""
         return {position: cell for position, cell in self.filled.items() if not is_missing(cell)}
 
     def follows(self, above: "Record") -> bool:
-        """Whether it comes right after that record, with no blank line between them."""
+        """Return whether it comes right after that record, with no blank line between them."""
         return self.line <= above.line + line_breaks(above.text) + 1
 
 
 def line_breaks(text: str) -> int:
-    """How many line ends a text holds, of any of the three kinds."""
+    """Count the line ends in a text, of any of the three kinds."""
     if "\r" not in text:
         return text.count("\n")
     return text.count("\n") + text.count("\r") - text.count("\r\n")
 
 
 @lru_cache(8192)  # Each of a file's first cells is weighed several times.
-def kind(cell: str) -> str | None:
-    """Which sort of value a cell holds, if it is one that a column's name seldom is."""
-    return found.lastgroup if len(cell) < 80 and (found := _KIND.fullmatch(cell)) else None
+def value_kind(cell: str) -> str | None:
+    """Return which kind of value a cell holds, such as "date" or "number", or None for words."""
+    match = _KIND.fullmatch(cell) if len(cell) < _LONGEST_VALUE else None
+    return match.lastgroup if match else None
 
 
 def is_value(cell: str) -> bool:
-    return kind(cell) is not None
+    """Return whether a cell holds a number, a date or something else that a column's name seldom is."""
+    return value_kind(cell) is not None
 
 
 def is_missing(cell: str) -> bool:
+    """Return whether a cell holds a marker of a missing value, such as `n/a` or `-`."""
     return bool(_MISSING.fullmatch(cell))
 
 
 def is_label(cell: str) -> bool:
+    """Return whether a cell holds words: neither a value nor a marker of a missing one."""
     return not is_value(cell) and not is_missing(cell)
 
 
-def columns_of(records: list[Record]) -> dict[int, list[str]]:
-    """What each column holds, leaving out blanks and markers of a missing value."""
+def cells_by_column(records: list[Record]) -> dict[int, list[str]]:
+    """Return what each column holds, leaving out blanks and markers of a missing value."""
     columns: dict[int, list[str]] = {}
     for record in records:
         for position, cell in record.known.items():
@@ -83,10 +94,12 @@ def columns_of(records: list[Record]) -> dict[int, list[str]]:
 
 
 def typed_columns(records: list[Record]) -> set[int]:
-    """The positions at which these records hold mostly values."""
-    return {at for at, cells in columns_of(records).items() if sum(map(is_value, cells)) * 2 >= len(cells)}
+    """Return the positions of the columns that hold mostly values, and not words."""
+    columns = cells_by_column(records)
+    return {position for position, cells in columns.items() if sum(map(is_value, cells)) * 2 >= len(cells)}
 
 
 def usual_width(records: list[Record], preferred: int = 0) -> int:
+    """Return the commonest number of cells among records that have several. `preferred` wins a tie."""
     widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
     return max(widths, key=lambda width: (widths[width], width == preferred, width), default=preferred or 1)
