@@ -50,8 +50,8 @@ def test_a_public_name_has_examples_that_run(name, here):
 
 
 @pytest.mark.parametrize("name", sorted(ERRORS))
-def test_the_packages_docstring_explains_each_error(name):
-    assert PUBLIC[name].__doc__ and name in lw.__doc__
+def test_the_packages_example_shows_each_error(name):
+    assert PUBLIC[name].__doc__ and name in lw.__doc__.partition("Example:")[2]
 
 
 @pytest.mark.parametrize("name", FUNCTIONS | METHODS)

@@ -6,13 +6,21 @@ subclass `PlanError` if the request is wrong, and a `StorageError` if reading or
 
 Example:
     >>> import lakewash as lw
+    >>> def attempt(function, *arguments):
+    ...     try:
+    ...         function(*arguments)
+    ...     except lw.LakewashError as error:
+    ...         print(type(error).__name__, error.exit_code)
     >>> plan = lw.propose("examples/clientes.csv")
     >>> plan.stop_if.rejected = "1%"
-    >>> try:
-    ...     lw.clean("examples/clientes.csv", plan, out="lakehouse")
-    ... except lw.DataError as error:
-    ...     print(error.status, error.exit_code)
-    stopped 1
+    >>> attempt(lw.clean, "examples/clientes.csv", plan)
+    DataError 1
+    >>> attempt(lw.sql, "DROP TABLE clientes")
+    UsageError 2
+    >>> attempt(lw.Plan.parse, "version: 7")
+    PlanError 2
+    >>> attempt(plan.save, "examples/clientes.csv/plan.yaml")
+    StorageError 3
 """
 
 from typing import TYPE_CHECKING

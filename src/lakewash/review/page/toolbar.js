@@ -22,7 +22,9 @@ function draw() {
     ...(whole ? [] : [["all", "All rows"]]),
     ["rejected", "Rejected rows"],
     ["changed", "Changed rows"],
-    ...findings.filter((finding) => finding.has_rows).map(({ id, column, rule }) => [id, `${column ?? "rows"}: ${rule}`]),
+    ...findings
+      .filter((finding) => finding.has_rows)
+      .map(({ id, column, rule }) => [id, `${column ?? "rows"}: ${rule}`]),
   ];
   const onchange = ({ target }) =>
     look({ rows: target.value, page: 0, ...(target.value === "sample" && { sort: null }) });
