@@ -9,16 +9,15 @@ from lakewash.builds.bronze import Bronze
 from lakewash.builds.file import BuildFile
 from lakewash.builds.gold import Built, counted
 from lakewash.commands.artifacts import Reporter, save_artifacts
-from lakewash.commands.guards import TargetState
 from lakewash.commands.load import Load, plan_of
 from lakewash.commands.plans import Options, plan_to_use, proposal, with_options
 from lakewash.commands.source import Engine, OpenSource, open_on_engine
 from lakewash.commands.summary import summarise
-from lakewash.compiler.append import NEEDS_ALL_FILES
 from lakewash.errors import DataError, NeedsAllFiles, PlanError, UsageError
 from lakewash.findings import Finding
 from lakewash.plan import Plan, Read
 from lakewash.readers.errors import EmptyError
+from lakewash.runtime.load import TargetState
 from lakewash.runtime.state import Record
 from lakewash.runtime.tables import OUTPUTS
 from lakewash.storage.store import Store
@@ -102,7 +101,7 @@ class SilverTable:
             reason = "the new files are empty, or have other columns or types"
         except DataError as error:
             stops = [finding for finding in error.findings if finding.level == "stop"]
-            if not stops or any(finding.rule != NEEDS_ALL_FILES for finding in stops):
+            if not stops or any(finding.topic != "needs_all_files" for finding in stops):
                 raise
             reason = stops[0].message
         else:

@@ -8,10 +8,11 @@ from lakewash.engines.table import Selection
 from lakewash.errors import UsageError
 from lakewash.expr import Expr
 from lakewash.findings import Finding
+from lakewash.messages import Message
 from lakewash.rules import names
 from lakewash.runtime.records import run_id
 from lakewash.runtime.state import Record
-from lakewash.storage.store import Layout
+from lakewash.runtime.tables import Layout
 
 LANDED = ""
 """The output that has the table's own name."""
@@ -48,7 +49,7 @@ def land(
             entries = store.sql.from_rows(change_entries(lines), dict.fromkeys(CHANGES_COLUMNS, "string"))
             store.write(SKIPPED, entries, record, Layout())
         if lines:
-            message = f"The skipped lines are stored in {store.where(SKIPPED)}."
+            message = Message("skipped_lines_stored", table=store.where(SKIPPED))
             findings.append(Finding(None, "lines_skipped", len(lines), message))
         store.write(LANDED, rows, record, Layout(), staged=True)
         return store.where(LANDED), source.table.count(), findings

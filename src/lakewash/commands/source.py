@@ -40,12 +40,9 @@ class OpenSource:
 
     def stop_if_broken(self, outcome: Outcome[Any]) -> None:
         """Raise if a run on this source must stop. If most rows do not fit, the reader's findings say why."""
-        if any(finding.rule == "mostly_malformed" for finding in outcome.findings):
-            malformed = [finding for finding in self.source.findings if finding.rule == "malformed_row"]
-            causes = [
-                replace(finding, message=finding.message.removesuffix("."), level="stop", examples=())
-                for finding in malformed
-            ]
+        if any(finding.topic == "misread_file" for finding in outcome.findings):
+            malformed = [finding for finding in self.source.findings if finding.topic == "malformed_rows"]
+            causes = [replace(finding, level="stop", examples=()) for finding in malformed]
             outcome = replace(outcome, findings=[*outcome.findings, *causes])
         outcome.stop_if_broken()
 

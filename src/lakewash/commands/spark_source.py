@@ -24,8 +24,9 @@ from lakewash.readers.delta import is_delta
 from lakewash.readers.locations import Files
 from lakewash.readers.names import typed_names
 from lakewash.runtime import spark as kit
+from lakewash.runtime.delta import conformed
 from lakewash.storage.factory import store_for_source
-from lakewash.storage.spark_delta import SparkDelta, conformed
+from lakewash.storage.spark_delta import SparkDelta
 
 
 @contextmanager
@@ -100,7 +101,7 @@ def _table(table: SparkDelta) -> tuple[Source, DataFrame]:
     if state is None:
         raise UsageError(f"Cannot read {table.name}: its Delta log is empty.")
     if state.version < 0:
-        source, rows = _frame(table.read(), fingerprinted=True)
+        source, rows = _frame(table.read(state.version), fingerprinted=True)
         return replace(source, name=name, identity=f"table {table.name}"), rows
     location, table_id = table.identity()
     source, rows = _described(

@@ -2,20 +2,20 @@
 
 import itertools
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import ChainMap, Counter
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from lakewash.expr.node import Choice, Expr, Reference
 from lakewash.expr.patterns import Named
+from lakewash.expr.quoting import working_name
 from lakewash.expr.types import BOOLEAN
 
 Known = Mapping[Expr, Expr]
 """Aggregates and windows that have been worked out, each with the literal or column that now stands for it."""
 
 
-def walk(roots: Iterable[Expr], known: Known) -> Iterator[Expr]:
-    """Each expression once, after its arguments."""
+def walk(roots: Iterable[Expr], known: Container[Expr]) -> Iterator[Expr]:
+    """Each expression once, after its arguments. Those that are `known` are skipped, and not looked into."""
     seen: set[Expr] = set()
     stack = [(root, False) for root in reversed(list(roots))]
     while stack:
@@ -63,34 +63,51 @@ class Stages:
         for node in nodes:
             for position, arg in enumerate(node.args):
                 uses[arg] += node.uses(position)
-        topics: dict[Expr, str] = {}
+        self.topics: dict[Expr, str] = {}
+        """The source column that each expression is about, or an empty text if there is not just one."""
+        self._meanings: dict[Expr, str] = {}
+        """What each named expression holds: its name without that of its column."""
         for node in nodes:
-            topics[node] = _topic(node, topics)
+            self.topics[node] = _topic(node, self.topics)
             if node in kept or (uses[node] > 1 and not self._trivial(node)):
-                self.names[node] = self._fresh_name(node, topics[node] if prefixed else "")
+                self.names[node] = self._fresh_name(node, self.topics[node] if prefixed else "")
 
     def _trivial(self, node: Expr) -> bool:
-        """Short enough to repeat."""
+        """Whether an expression is short enough to repeat: a plain test or cast of what already has a name."""
+        if node.template.startswith("try_cast(") and not any(arg.args or arg.varies for arg in node.args):
+            return True
         simple = all(not arg.args or arg in self.names or arg in self.known for arg in node.args)
         return simple and len(node.template) <= 20 and (node.type == BOOLEAN or node.template.startswith("CAST("))
 
     def _fresh_name(self, node: Expr, column: str) -> str:
-        """After its column, and what it is or does."""
-        what = node.label or _describe(node)
-        spelled = unicodedata.normalize("NFKD", what if what.startswith(column) else f"{column}_{what}")
-        base = name = "__" + "_".join(re.findall("[a-z0-9]+", spelled.encode("ascii", "ignore").decode().lower()))
-        for number in itertools.count(2):
+        """A name from the expression's column and what it holds.
+
+        If that is taken, what it is made from tells it apart, as in `high_edge`. Only then is it numbered.
+        """
+        meaning = (node.label or _describe(node)).removeprefix(f"{column}_")
+        origins = [self._meanings[named] for named in self.inputs(node)] or ["source"]
+        qualified = [f"{origin.partition('_')[0]}_{meaning}" for origin in origins if meaning not in origin]
+        numbered = (f"{meaning}_{number}" for number in itertools.count(2))
+        for candidate in itertools.chain([meaning], qualified, numbered):
+            name = working_name(f"{column} {candidate}")
             if name not in self._taken:
                 break
-            name = f"{base}_{number}"
         self._taken.add(name)
+        self._meanings[node] = candidate
         return name
 
+    def inputs(self, node: Expr) -> list[Expr]:
+        """The named expressions that an expression's definition mentions."""
+        unnamed = [node, *walk(node.args, ChainMap(self.names, self.known))]  # type: ignore[arg-type]
+        return list(dict.fromkeys(arg for part in unnamed for arg in part.args if arg in self.names))
+
     def sql(self, node: Expr) -> str:
+        """SQL for an expression: its column's name, if it has one."""
         node = self.known.get(node, node)
         return self.names.get(node) or self.definition(node)
 
     def definition(self, node: Expr) -> str:
+        """SQL that works an expression out from its arguments."""
         return node.sql(*map(self.sql, node.args))
 
     def aggregate_sql(self, node: Expr) -> str:
@@ -98,9 +115,11 @@ class Stages:
         return node.sql(*map(self.sql if node.scope == "aggregate" else self.aggregate_sql, node.args))
 
     def definitions(self) -> dict[str, str]:
+        """The SQL of every named column, each after those that it uses."""
         return {name: self.definition(node) for node, name in self.names.items()}
 
     def all_sql(self, columns: Mapping[str, Expr]) -> dict[str, str]:
+        """SQL for each of a query's columns."""
         return {name: self.sql(node) for name, node in columns.items()}
 
 
@@ -170,5 +189,5 @@ def _topic(node: Expr, topics: Mapping[Expr, str]) -> str:
     """The column that an expression is about, if it is about just one. A row filter does not count."""
     if node.source is not None and isinstance(node.source.detail, Reference):
         return node.source.detail.name
-    about = {topics.get(arg) or _topic(arg, {}) if not arg.args else topics.get(arg, "") for arg in node.args} - {""}
+    about = {topics.get(arg, "") if arg.args else _topic(arg, {}) for arg in node.args} - {""}
     return about.pop() if len(about) == 1 and node.scope != "window" else ""

@@ -1,24 +1,91 @@
-"""The notebook that applies a whole plan to one table."""
+"""clean.ipynb, which applies a whole plan to one table.
+
+Its own cells are in `steps/clean.py`. This module prints the rest from the program that the Spark engine would run.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from nbformat import NotebookNode
 
-from lakewash.notebooks.document import Binding, Markdown, assignments, notebook
-from lakewash.notebooks.plan_parts import Step, plan_parts
-from lakewash.notebooks.printer import indented
+from lakewash import expr as ex
+from lakewash.compiler.append import AppendContext
+from lakewash.compiler.compile import compile_plan
+from lakewash.compiler.metrics import Metric
+from lakewash.compiler.outputs import cleaned_types, labelled, outputs
+from lakewash.compiler.program import Program
+from lakewash.engines.table import NUMBER, NUMBERING_SQL, expressions
+from lakewash.expr import Expr
+from lakewash.expr.aggregates import Mode, Quantile
+from lakewash.expr.lookups import EARLIER
+from lakewash.expr.quoting import for_any_column
+from lakewash.expr.windows import by_key
+from lakewash.notebooks.document import Binding, Markdown, assignments, notebook, read_cells
+from lakewash.notebooks.printer import (
+    PATTERN_MODULES,
+    WIDTH,
+    filled,
+    hanging,
+    indented,
+    listing,
+    literal,
+    long_text,
+    wrapped_text,
+)
+from lakewash.notebooks.script import Phase, Script
 from lakewash.notebooks.source_types import Expected
 from lakewash.plan import Plan
+from lakewash.reserved import ROW, UNPARSED
+from lakewash.rules.names import unused
+from lakewash.runtime.records import FILL_VALUES
 
-_MODULES = ["lakewash.notebooks.runtime.planned", "lakewash.runtime.run", "lakewash.runtime.spark"]
-_TITLE = (
-    "# Clean\n\nApplies a lakewash plan to one table, and writes its `_cleaned`, `_rejects` and `_changes` tables. "
-    "The job fails, and writes nothing, if a limit is passed. To change a step, edit the plan and generate this again."
-)
+_OTHERS = "__others"
+"""The working column that stands for the columns which the plan does not list."""
+_MODULES = ["lakewash.notebooks.steps.clean", "lakewash.runtime.clean", "lakewash.runtime.spark", *PATTERN_MODULES]
+"""Where the helpers are that the cells call."""
 
 
 def clean_notebook(plan: Plan, expected: Expected, table: str, binding: Binding, watchful: bool) -> NotebookNode:
-    appends = plan.load_mode == "append"
+    """The notebook for a plan and a table. If `watchful`, a readable value that does not fit always stops the run."""
+    new_columns = _new_column_policy(plan)
+    printer = _ProgramPrinter(_compile(plan, expected, watchful, new_columns), expected)
+    generated = {
+        "plan": [printer.plan_cell(new_columns)],
+        "patterns": [printer.sql.constants() or "# None."],
+        "columns": [printer.columns_cell()],
+        "phases": [cell for phase in printer.script.phases[1:] for cell in printer.phase_cells(phase)],
+        "checks": [printer.checks_cell()],
+        "outputs": [printer.outputs_cell()],
+    }
+    title, cells = read_cells("clean", _variants(printer.program, expected, new_columns), generated)
+    return notebook(title, _parameters(plan, table, binding), cells, _MODULES, binding)
+
+
+def _variants(program: Program, expected: Expected, new_columns: str) -> list[str]:
+    """Which optional lines of the notebook's own cells this plan can use."""
+    appends, is_text = program.plan.load_mode == "append", _is_all_text(expected, new_columns)
+    statistics = {name for state in program.column_states if not state.hidden for name in state.statistics}
+    applies = {
+        "append": appends,
+        "replace": not appends,
+        "text": is_text,
+        "typed": not is_text,
+        "unparsed": UNPARSED in expected,
+        "fills": not statistics.isdisjoint(FILL_VALUES),
+        "hides": any(level != "whole" for level in program.exposure.values()),
+    }
+    return [new_columns, *(variant for variant in applies if applies[variant])]
+
+
+def _is_all_text(expected: Expected, new_columns: str) -> bool:
+    return new_columns == "stop" and all(column.accepts == "string" for column in expected.values())
+
+
+def _parameters(plan: Plan, table: str, binding: Binding) -> str:
     output = plan.table if plan.table != table.rpartition(".")[2] else ""
-    parameters = assignments(
+    return assignments(
         ("TABLE_NAME", table, ""),
         ("LAKEHOUSE_NAME", binding.lakehouse, "For display only."),
         ("OUTPUT_NAME", output or "", "The start of the three tables' names; TABLE_NAME if empty."),
@@ -28,16 +95,279 @@ def clean_notebook(plan: Plan, expected: Expected, table: str, binding: Binding,
         ("UNMASK", False, "Put statistics that could point at a person in the summary."),
         ("RUN_ID", "", "Names the run's folder; made up if empty."),
     )
-    mode = '"overwrite" if REPLACE else "append"' if appends else '"overwrite" if REPLACE or not APPLY_FIX else None'
-    opening = Step(
-        'run = PlannedRun(spark, "clean", TABLE_NAME, RUN_ID, OUTPUT_NAME)\nprint(TABLE_NAME, LAKEHOUSE_NAME)',
-        [f"rows = run.read({mode}, PURGE)"],
-    )
-    parts = [Markdown("## Read"), opening, *plan_parts(plan, expected, watchful, "append" if appends else "overwrite")]
-    return notebook(
-        _TITLE, parameters, [_cell(one) if isinstance(one, Step) else one for one in parts], _MODULES, binding
-    )
 
 
-def _cell(step: Step) -> str:
-    return f"{step.constants}\n\nwith run.step():\n" + indented("\n".join(step.lines))
+def _new_column_policy(plan: Plan) -> str:
+    """What the notebook does about a column that it was not made for: `stop`, `warn` or `pass`.
+
+    Loads can be compared only by columns that are known now, so a notebook that appends always stops.
+    """
+    if plan.stop_if.drift or plan.load_mode == "append":
+        return "stop"
+    return "warn" if plan.warn_if.drift else "pass"
+
+
+def _compile(plan: Plan, expected: Expected, watchful: bool, new_columns: str) -> Program:
+    """Compile the plan. What the notebook learns only when it runs, its Read cell puts in working columns."""
+    columns = {name: ex.column(name, column.type) for name, column in expected.items()}
+    if new_columns != "stop":
+        columns[_OTHERS] = ex.column(_OTHERS, ex.Type("nested"))
+    earlier = None
+    if plan.load_mode == "append":
+        earlier = AppendContext(
+            statistics={},
+            loads=0,
+            keyed=ex.column("__keyed", ex.BOOLEAN),
+            same_source=ex.column("__same_source", ex.BOOLEAN),
+            appending=ex.column("__appending", ex.BOOLEAN),
+        )
+    watched = {name for name, column in expected.items() if watchful and column.accepts == "plain"}
+    return compile_plan(plan, columns, earlier, watched=watched)
+
+
+@dataclass(frozen=True)
+class _Check:
+    """A check in the form that columns can share."""
+
+    rule: str
+    level: str
+    message: str
+    counts: tuple[str, ...]
+
+
+class _ProgramPrinter:
+    """Prints a program as the cells that `steps/clean.py` marks as generated."""
+
+    def __init__(self, program: Program, expected: Expected) -> None:
+        self.program, self.expected = program, expected
+        self.appends = program.plan.load_mode == "append"
+        self.states = [state for state in program.column_states if state.source != _OTHERS]
+
+        keyed, kept = labelled(program), program.surviving
+        self.queries = outputs(program, keyed, ex.column("__load", ex.TEXT) if self.appends else 1)
+        (self.cleaned,), (self.rejects,) = self.queries["cleaned"], self.queries["rejects"]
+        sources = [state.source for state in program.visible]
+        self.output_names = dict(zip(sources, self.cleaned.columns, strict=False))
+        """The name in `_cleaned` of each source column that is not dropped."""
+        measured = [state for state in self.states if state.statistics and not state.hidden]
+        self.totals = {"keyed": keyed if keyed is ex.FALSE else ex.maximum(keyed)}
+        self.totals |= {f"values in {state.name}": ex.count(kept & ~state.missing) for state in measured}
+        self.statistics = {(state.name, name): node for state in measured for name, node in state.statistics.items()}
+        self.statistic_texts = {key: ex.maximum(ex.to_text(node)) for key, node in self.statistics.items()}
+        self.metrics = self._reported_metrics()
+
+        aggregates = [*self.totals.values(), *self.statistic_texts.values(), *(metric.count for metric in self.metrics)]
+        self.script = Script(expressions(self.queries.values()), aggregates, taken=expected)
+        self.stages, self.sql = self.script.stages, self.script.printer
+
+    def _reported_metrics(self) -> list[Metric]:
+        """The program's metrics, without those that cannot count a row, and those of mere tidying such as trimming."""
+        tidying = {check.rule for state in self.program.column_states for check in state.tidyings}
+        possible = [metric for metric in self.program.metrics if metric.count is not ex.lit(0)]
+        return [metric for metric in possible if metric.column != _OTHERS and metric.rule not in tidying]
+
+    def plan_cell(self, new_columns: str) -> str:
+        """The plan, without the suggestions that it does not accept, and what the notebook must know of its columns."""
+        plan = self.program.plan
+        accepted = [suggestion for suggestion in plan.suggestions if suggestion.accept]
+        lines = [
+            f"PLAN = {long_text(plan.model_copy(update={'suggestions': accepted}).to_yaml())}",
+            f"PLAN_HASH = {literal(plan.hash)}",
+            _dictionary("COLUMNS", {name: column.accepts for name, column in self.expected.items()}),
+            _dictionary("RENAMED", self._renamed()),
+            f"KEY = {literal([state.name for state in self.program.key])}",
+        ]
+        if not _is_all_text(self.expected, new_columns):
+            lines.append(f"ALLOW_NEW_COLUMNS = {new_columns != 'stop'}")
+        if new_columns != "stop":
+            lines.append(f"NAMING = {literal(plan.naming)}")
+        if self.appends:
+            stored = {name: ex.column(name, value.type) for name, value in self.cleaned.columns.items() if name != ROW}
+            lines += [
+                _dictionary("CLEANED_TYPES", cleaned_types(self.program)),
+                _dictionary("KEY_TEXTS", {name: repr(ex.to_text(column)) for name, column in stored.items()}),
+                f"LOADED_VIEW = {literal(EARLIER)}",
+            ]
+        return "\n".join(lines)
+
+    def _renamed(self) -> dict[str, str | None]:
+        """The output name of each source column that has another, or None for one that is dropped."""
+        names = {state.source: self.output_names.get(state.source) for state in self.states}
+        return {source: name for source, name in names.items() if name != source}
+
+    def columns_cell(self) -> str:
+        """The working columns of the first pass, and which of them are spent after it."""
+        numbering = f"work = {self.sql.mapping({NUMBER: NUMBERING_SQL})}"
+        endings = [literal(ending) for ending in self.script.spent_endings()]
+        spent = filled("SPENT = (", endings, ",)" if len(endings) == 1 else ")")
+        return "\n\n".join([numbering, *self._work(self.script.phases[0].columns), spent])
+
+    def _work(self, nodes: Sequence[Expr]) -> list[str]:
+        """Statements that add those working columns to `work`. What several columns share is printed once."""
+        statements = []
+        for block in self.script.blocks(nodes):
+            rule = self.sql.mapping(block.definitions)
+            if not block.columns:
+                statements.append(f"work |= {rule}")
+                continue
+            call, columns = "work |= for_columns(", self._column_list(block.columns)
+            if "\n" in rule:
+                statements.append(hanging(call, [columns], ",", WIDTH) + f" {rule})")
+            else:
+                statements.append(hanging(call, [columns, rule], ")", WIDTH))
+        return statements
+
+    def _column_list(self, columns: Sequence[str]) -> str:
+        """Python source for some of the source's columns. If that is most of them, it names the others."""
+        others = ", ".join(literal(name) for name in self.expected if name not in columns)
+        if not others:
+            return "COLUMNS"
+        if len(columns) > 5 and len(others) < 50:
+            return f"sorted(COLUMNS.keys() - {{{others}}})"
+        return _hanging_list(columns, WIDTH - 24)
+
+    def phase_cells(self, phase: Phase) -> list[str]:
+        """A heading, and a cell that works out a phase's windows, lookups and aggregates, and then its columns."""
+        lines = []
+        for key, windows in by_key(phase.windows).items():
+            key_sql = _hanging_list([self.stages.sql(node) for node in key], WIDTH - 36)
+            call = hanging("rows = with_windows(", ["rows", key_sql], ",", WIDTH - 7)
+            lines.append(f"{call} {self._definitions(windows)})")
+        if phase.lookups:
+            lines.append(f"rows = look_up(rows, append, {self._definitions(phase.lookups)})")
+        if phase.figures:
+            lines += self._aggregating(phase.figures)
+        statistics = {
+            self.stages.names[node]: (column, name, node.type.sql)
+            for (column, name), node in self.statistics.items()
+            if node in (*phase.figures, *phase.columns)
+        }
+        if self.appends and statistics:
+            lines.append(f"pinned = first_load_statistics(append, {literal(statistics)})")
+            lines.append("work = {**pinned, **work, **pinned}  # Each comes before its uses, and replaces this load's.")
+        lines.append("rows = add_columns(rows, work)")
+
+        work = "\n\n".join(self._work(phase.columns)).replace("work |=", "work =", 1) or "work = {}"
+        compares = phase.windows or phase.lookups
+        heading = "## Compare rows with each other" if compares else "## Take statistics, and apply them"
+        return [Markdown(heading), f"{work}\n\nwith run.step():\n" + indented("\n".join(lines))]
+
+    def _aggregating(self, aggregates: Sequence[Expr]) -> list[str]:
+        """Statements that work out figures of the whole table, and put each in a working column."""
+        ranked: dict[str, tuple[object, ...]] = {}
+        tallied: dict[str, str] = {}
+        plain = []
+        for node in aggregates:
+            if isinstance(node.detail, Quantile):
+                ranked[self.stages.names[node]] = (self.stages.sql(node.args[0]), *node.detail)
+            elif isinstance(node.detail, Mode):
+                tallied[self.stages.names[node]] = self.stages.sql(node.args[0])
+            else:
+                plain.append(node)
+        if ranked:
+            lines = [f"values = quantiles(rows, {literal(ranked)}, also={self._definitions(plain)})"]
+        else:
+            lines = [f"values = figures(rows, {self._definitions(plain)})"]
+        if tallied:
+            lines.append(f"values |= modes(rows, {self.sql.mapping(tallied)})")
+        types = _entries({self.stages.names[node]: node.type.sql for node in aggregates})
+        return [*lines, filled("rows = with_constants(rows, values, {", types, "})", WIDTH - 4)]
+
+    def _definitions(self, nodes: Iterable[Expr]) -> str:
+        definitions = {self.stages.names[node]: self.stages.definition(node) for node in nodes}
+        return self.sql.mapping(definitions, inline_room=20, depth=1)
+
+    def checks_cell(self) -> str:
+        """The figures of the last pass: the totals, the statistics and the checks."""
+        checks = self._shared_checks()
+        advice = _shared_advice(check.message for check in checks)
+        return "\n".join(
+            [
+                filled("TOTALS = {", self._aggregates(self.totals), "}"),
+                filled("STATISTICS = {", self._aggregates(self.statistic_texts), "}"),
+                *(f"{name} = {literal(text)}" for text, name in advice.items()),
+                'WHOLE_TABLE = [""]',
+                f"CHECKS = {listing([self._check(check, columns, advice) for check, columns in checks.items()])}",
+            ]
+        )
+
+    def _aggregates(self, nodes: Mapping[Any, Expr]) -> list[str]:
+        return [f"{literal(key)}: {self.sql(self.stages.aggregate_sql(node))}" for key, node in nodes.items()]
+
+    def _shared_checks(self) -> dict[_Check, list[str]]:
+        """Each check, with the columns that have it. The whole table is the column with no name."""
+        counts: dict[tuple[str, str, str, str], list[str]] = {}
+        for metric in self.metrics:
+            column, sql = metric.column or "", self.stages.aggregate_sql(metric.count)
+            finding = (column, metric.rule, metric.level, metric.message)
+            counts.setdefault(finding, []).append(for_any_column(column, sql) if column else sql)
+        checks: dict[_Check, list[str]] = {}
+        for (column, rule, level, message), queries in counts.items():
+            checks.setdefault(_Check(rule, level, message, tuple(queries)), []).append(column)
+        return checks
+
+    def _check(self, check: _Check, columns: list[str], advice: Mapping[str, str]) -> str:
+        cause, _, remedy = check.message.partition("; ")
+        message = f"{literal(f'{cause}; ')} + {advice[remedy]}" if remedy in advice else wrapped_text(check.message)
+        listed = "WHOLE_TABLE" if columns == [""] else _hanging_list(columns)
+        counts = [self.sql(sql, start=5) for sql in check.counts]
+        return hanging("(", [listed, literal(check.rule), literal(check.level), message, *counts], ")", WIDTH - 5)
+
+    def outputs_cell(self) -> str:
+        """The SQL of the three tables."""
+        exposure = {name: level for name, level in self.program.exposure.items() if name != _OTHERS}
+        is_all_whole = exposure == dict.fromkeys(self.expected, "whole")
+        return "\n".join(
+            [
+                f"IS_KEPT = {self._value(self.cleaned.where)}",
+                f"IS_REJECTED = {self._value(self.rejects.where)}",
+                f"ROW_LABEL = {self._value(self.rejects.columns[ROW])}",
+                filled("CLEANED = {", self._selected(self.cleaned.columns), "}"),
+                filled("REJECTS = {", self._selected(self.rejects.columns), "}"),
+                f"CHANGES = {listing(self._changes())}",
+                'EXPOSURE = dict.fromkeys(COLUMNS, "whole")' if is_all_whole else _dictionary("EXPOSURE", exposure),
+            ]
+        )
+
+    def _changes(self) -> list[str]:
+        """The entries of `CHANGES`. Columns whose changes are listed by the same SQL share one."""
+        sources = {ex.lit(name): source for source, name in self.output_names.items()}
+        shared: dict[tuple[str, ...], list[str]] = {}
+        for change in self.queries["changes"]:
+            source = sources.get(change.columns["column"], "")  # A plan that changes nothing has one empty entry.
+            values = [change.where, *(change.columns[name] for name in ("rule", "before", "after"))]
+            entry = tuple(for_any_column(source, self.stages.sql(value)) for value in values)
+            shared.setdefault(entry, []).append(source)
+        return [
+            hanging("(", [_hanging_list(columns), *(self.sql(sql, start=5) for sql in entry)], ")", WIDTH - 5)
+            for entry, columns in shared.items()
+        ]
+
+    def _value(self, node: Expr) -> str:
+        return self.sql(self.stages.sql(node))
+
+    def _selected(self, columns: Mapping[str, Expr]) -> list[str]:
+        others = {state.name for state in self.program.column_states if state.source == _OTHERS}
+        return [f"{literal(name)}: {self._value(node)}" for name, node in columns.items() if name not in others]
+
+
+def _shared_advice(messages: Iterable[str]) -> dict[str, str]:
+    """A constant's name for each long piece of advice that several messages end in."""
+    remedies = Counter(message.partition("; ")[2] for message in messages)
+    names: dict[str, str] = {}
+    for remedy, uses in remedies.items():
+        if uses > 1 and len(remedy) > 60:
+            names[remedy] = unused("ADVICE", names.values())
+    return names
+
+
+def _hanging_list(columns: Sequence[str], width: int = WIDTH - 8) -> str:
+    return hanging("[", [literal(name) for name in columns], "]", width)
+
+
+def _dictionary(name: str, values: Mapping[str, object]) -> str:
+    return filled(f"{name} = {{", _entries(values), "}")
+
+
+def _entries(values: Mapping[str, object]) -> list[str]:
+    return [f"{literal(key)}: {literal(value)}" for key, value in values.items()]

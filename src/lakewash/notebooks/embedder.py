@@ -1,9 +1,14 @@
-"""Copy definitions out of lakewash's own source, so that a notebook needs no library and no logic is written twice."""
+"""Copy definitions out of lakewash's own source, so that a notebook needs no library and no logic is written twice.
+
+A copy has the code and its comments. It leaves out docstrings, type annotations, and the methods that the notebook
+never mentions.
+"""
 
 import ast
 import re
 import symtable
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,12 +16,109 @@ from pathlib import Path
 _SOURCE_ROOT = Path(__file__).parents[2]
 
 
+@dataclass(frozen=True)
+class Mentions:
+    """The names by which some code could reach a member of a class."""
+
+    attributes: set[str]
+    keys: set[str]
+    """Keyword arguments and the keys of dictionaries, which can set a dataclass's fields."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A function, class or constant, with the lines of its file."""
+
+    node: ast.stmt
+    file_lines: list[str]
+
+    @property
+    def summary(self) -> str:
+        """The first sentence of a function's or class's docstring, or an empty text."""
+        docstring = ast.get_docstring(self.node) if isinstance(self.node, ast.FunctionDef | ast.ClassDef) else None
+        first_paragraph = " ".join((docstring or "").partition("\n\n")[0].split())
+        return re.split(r"(?<=\.) ", first_paragraph)[0]
+
+    def source(self, mentions: Mentions) -> str:
+        """The code to copy. A class keeps only the members that are mentioned, and those it cannot lose."""
+        lines = {number: self.file_lines[number - 1] for number in _line_numbers(self.node)}
+        for node in ast.walk(self.node):
+            if isinstance(node, ast.FunctionDef):
+                _drop_signature_types(node, lines)
+        _drop_variable_types(self.node, lines)
+        dropped = {node for node in ast.walk(self.node) if _is_docstring(node)}
+        if isinstance(self.node, ast.ClassDef):
+            dropped.update(_unused_members(self.node, mentions))
+        for node in dropped:
+            for number in _line_numbers(node):
+                lines.pop(number, None)
+        for node in ast.walk(self.node):
+            if isinstance(node, ast.FunctionDef | ast.ClassDef) and node not in dropped and set(node.body) <= dropped:
+                lines[node.body[0].lineno] = " " * node.body[0].col_offset + "pass"
+        text = "\n".join(lines[number] for number in sorted(lines))
+        return re.sub(r"(?<=[:\n])\n\n+", "\n", text).rstrip()  # Without the gaps that this has left.
+
+
+def _line_numbers(node: ast.AST) -> range:
+    """The lines of a statement, with those of its decorators."""
+    assert isinstance(node, ast.stmt)
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    return range(first, (node.end_lineno or first) + 1)
+
+
+def _is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)
+
+
+def _drop_signature_types(function: ast.FunctionDef, lines: dict[int, str]) -> None:
+    if function.returns is None:
+        return
+    arguments = deepcopy(function.args)
+    for argument in ast.walk(arguments):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    last_line = function.returns.end_lineno or function.lineno
+    inline_body = " ..." if function.body[0].lineno == last_line else ""
+    for number in range(function.lineno, last_line + 1):
+        del lines[number]
+    plain_arguments = re.sub(r"='([\w ]*)'", r'="\1"', ast.unparse(arguments))
+    lines[function.lineno] = f"{' ' * function.col_offset}def {function.name}({plain_arguments}):{inline_body}"
+
+
+def _drop_variable_types(definition: ast.stmt, lines: dict[int, str]) -> None:
+    """Turn `name: Type = value` into `name = value`, except in a class's own body, where it may declare a field."""
+    fields = definition.body if isinstance(definition, ast.ClassDef) else []
+    for node in ast.walk(definition):
+        if isinstance(node, ast.AnnAssign) and node.value and node not in fields:
+            annotation = node.annotation
+            if node.lineno == annotation.end_lineno:
+                line = lines[node.lineno].encode()  # Columns count bytes.
+                lines[node.lineno] = (line[: node.target.end_col_offset] + line[annotation.end_col_offset :]).decode()
+
+
+def _unused_members(definition: ast.ClassDef, mentions: Mentions) -> Iterator[ast.stmt]:
+    """A class's methods and attributes that nothing mentions. A field that can be given by position always stays."""
+    has_positional_fields = bool(definition.decorator_list) or "NamedTuple" in map(ast.unparse, definition.bases)
+    field_mentions = mentions.attributes
+    for member in definition.body:
+        mentioned = mentions.attributes
+        if isinstance(member, ast.AnnAssign):
+            if ast.unparse(member.annotation) == "KW_ONLY":
+                has_positional_fields, field_mentions = False, mentions.attributes | mentions.keys
+                continue
+            if has_positional_fields:
+                continue
+            mentioned = field_mentions
+        names = _names_defined(member)
+        if names and not any(name in mentioned or name.startswith("__") for name in names):
+            yield member
+
+
 @dataclass
 class Module:
     """What a Python file defines and imports, by name. It is read and never imported, so it needs no pyspark."""
 
-    definitions: dict[str, str] = field(default_factory=dict)
-    """The source of each function, class and constant."""
+    definitions: dict[str, Definition] = field(default_factory=dict)
     own_imports: dict[str, str] = field(default_factory=dict)
     """The lakewash module that each name imported from lakewash comes from."""
     other_imports: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -25,11 +127,12 @@ class Module:
 
 @cache
 def read_module(name: str) -> Module:
+    """Parse the lakewash module that has that dotted name."""
     path = _SOURCE_ROOT.joinpath(*name.split("."))
     if path.with_suffix(".pyi").exists():  # A stub declares names that the notebook gets elsewhere.
         return Module()
     text = path.with_suffix(".py").read_text(encoding="utf-8")
-    lines = text.splitlines()
+    lines = text.split("\n")
     module = Module()
     for node in ast.parse(text).body:
         if isinstance(node, ast.ImportFrom) and str(node.module).startswith("lakewash"):
@@ -38,9 +141,7 @@ def read_module(name: str) -> Module:
             start = f"from {node.module} import" if isinstance(node, ast.ImportFrom) else "import"
             module.other_imports |= {alias.asname or alias.name: (start, ast.unparse(alias)) for alias in node.names}
         else:
-            first_line = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-            source = "\n".join(lines[first_line - 1 : node.end_lineno])
-            module.definitions |= dict.fromkeys(_names_defined(node), source)
+            module.definitions |= dict.fromkeys(_names_defined(node), Definition(node, lines))
     return module
 
 
@@ -64,40 +165,67 @@ def names_used(code: str) -> list[str]:
     return list(dict.fromkeys(read_in(symtable.symtable(code, "cell", "exec"))))
 
 
-def embedded(cells: Iterable[str], modules: list[str]) -> str:
-    """The source of what the cells use and do not define, taken from the modules, each after all that it needs."""
-    imports: dict[str, set[str]] = {}
-    sources: list[str] = []
-    origins: dict[str, str] = {}
+def _mentions_in(code: str) -> Mentions:
+    attributes, keys = set(), set()
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Attribute):
+            attributes.add(node.attr)
+        elif isinstance(node, ast.keyword) and node.arg:
+            keys.add(node.arg)
+        elif isinstance(node, ast.Dict):
+            keys |= {str(key.value) for key in node.keys if isinstance(key, ast.Constant)}
+    return Mentions(attributes, keys)
 
-    def include(name: str, module_name: str) -> None:
+
+class Helpers:
+    """The definitions that some cells use and do not define, taken from `modules`, each after all that it needs."""
+
+    def __init__(self, cells: Iterable[str], modules: list[str]) -> None:
+        code = "\n".join(cells)
+        symbols = symtable.symtable(code, "cells", "exec").get_symbols()
+        defined = {symbol.get_name() for symbol in symbols if symbol.is_local()}
+        wanted = [name for name in names_used(code) if name not in defined]
+        self._mentions = _mentions_in(code)
+        while True:  # A method that is copied can mention others, so copy again until none is new.
+            self._imports: dict[str, set[str]] = {}
+            self._origins: dict[str, str] = {}
+            self._sources: list[str] = []
+            self.summaries: dict[str, str] = {}
+            """What each function and class is for."""
+            for name in wanted:
+                for module_name in modules:
+                    self._include(name, module_name)
+            mentions = _mentions_in(f"{self.code}\n{code}")
+            if mentions == self._mentions:
+                break
+            self._mentions = mentions
+
+    @property
+    def code(self) -> str:
+        """The imports and the definitions, as the text of one cell."""
+        text = "\n\n\n".join(["\n".join(self._import_lines()), *dict.fromkeys(self._sources)])
+        return re.sub(r"(?m)^(\w+ = .*)\n\n\n(?=\w+ = )", r"\1\n", text)  # One-line constants need no gap between them.
+
+    def _include(self, name: str, module_name: str) -> None:
         module = read_module(module_name)
         if name in module.other_imports:
             start, part = module.other_imports[name]
-            imports.setdefault(start, set()).add(part)
+            self._imports.setdefault(start, set()).add(part)
         elif name in module.own_imports:
-            include(name, module.own_imports[name])
-        elif name in module.definitions and origins.get(name) != module_name:
-            assert name not in origins, f"{name} is defined in both {module_name} and {origins[name]}"
-            origins[name] = module_name
-            for needed in names_used(module.definitions[name]):
-                include(needed, module_name)
-            sources.append(module.definitions[name])
+            self._include(name, module.own_imports[name])
+        elif name in module.definitions and self._origins.get(name) != module_name:
+            assert name not in self._origins, f"{name} is defined in both {module_name} and {self._origins[name]}"
+            self._origins[name] = module_name
+            definition = module.definitions[name]
+            source = definition.source(self._mentions)
+            for needed in names_used(source):
+                self._include(needed, module_name)
+            self._sources.append(source)
+            if definition.summary:
+                self.summaries[name] = definition.summary
 
-    code = "\n".join(cells)
-    defined = {
-        symbol.get_name() for symbol in symtable.symtable(code, "cells", "exec").get_symbols() if symbol.is_local()
-    }
-    for name in names_used(code):
-        if name not in defined:
-            for module_name in modules:
-                include(name, module_name)
-    text = "\n\n\n".join(["\n".join(_import_lines(imports)), *dict.fromkeys(sources)])
-    return re.sub(r"(?m)^(\w+ = .*)\n\n\n(?=\w+ = )", r"\1\n", text)  # One-line constants need no gap between them.
-
-
-def _import_lines(imports: dict[str, set[str]]) -> Iterator[str]:
-    """In the usual order: `import` before `from`, and the standard library before pyspark."""
-    yield from (f"import {name}" for name in sorted(imports.get("import", [])))
-    for start in sorted(imports.keys() - {"import"}, key=lambda start: ("pyspark" in start, start)):
-        yield f"{start} {', '.join(sorted(imports[start]))}"
+    def _import_lines(self) -> Iterator[str]:
+        """In the usual order: `import` before `from`, and the standard library before pyspark."""
+        yield from (f"import {name}" for name in sorted(self._imports.get("import", [])))
+        for start in sorted(self._imports.keys() - {"import"}, key=lambda start: ("pyspark" in start, start)):
+            yield f"{start} {', '.join(sorted(self._imports[start]))}"

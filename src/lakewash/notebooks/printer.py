@@ -4,15 +4,22 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from lakewash.expr import Expr
 from lakewash.expr.patterns import Named
 from lakewash.expr.quoting import quote_text
 from lakewash.expr.stages import walk
 from lakewash.rules.names import unused
+from lakewash.rules.number_forms import ANY_UNIT, UNITS, full_pattern, plain_pattern
 
 WIDTH = 120
+PATTERN_MODULES = ["lakewash.rules.number_forms", "lakewash.runtime.formats"]
+"""Where the functions are that the printed patterns call."""
 _SQL_WIDTH = WIDTH - 13  # SQL is indented twice, and its last line is followed by brackets and quotes.
+_DEEPEST_HANG = 20
+"""Items hang under their opening bracket only if it is no further right than this."""
+_WORDS = "<WORDS>"
 _TOKEN = re.compile(r"'(?:[^'\\]|\\.)*'|`(?:[^`]|``)*`|\w+|.", re.S)
 
 
@@ -44,19 +51,62 @@ def row(*items: str) -> str:
     return _enclosed("(", list(items), ")")
 
 
-def _enclosed(opening: str, items: list[str], closing: str) -> str:
+def filled(before: str, items: list[str], closing: str, width: int = WIDTH) -> str:
+    """A statement that ends in many short items, with as many on each line as fit. `before` ends in their bracket."""
+    if items and len(before) <= _DEEPEST_HANG:
+        return hanging(before, items, closing, width)
+    line = before + ", ".join(items) + closing
+    if len(line) <= width and "\n" not in line:
+        return line
+    return "\n".join([before, indented(hanging("", items, ",", width - 4)), closing])
+
+
+def hanging(opening: str, items: list[str], closing: str, width: int) -> str:
+    """Python source for items that follow their opening bracket, and go on under it where a line is full."""
+    margin = " " * len(opening)
+    lines = [opening]
+    for position, item in enumerate(items):
+        first, *rest = (item + (closing if position == len(items) - 1 else ",")).split("\n")
+        if position == 0:
+            lines[-1] += first
+        elif len(f"{lines[-1]} {first}") <= width and not lines[-1].endswith('""",'):
+            lines[-1] += f" {first}"
+        else:
+            lines.append(margin + first)
+        lines += [line if line.startswith("    ") else margin + line for line in rest]
+    return "\n".join(lines)
+
+
+def long_text(text: str) -> str:
+    """Python source for a text of several lines: as it is between triple quotes, where that needs no escapes."""
+    needs_escapes = re.search(r'\\|"""|\{\{|"\Z', text) or not text.replace("\n", "").isprintable()
+    if needs_escapes:
+        return "(\n" + indented("\n".join(literal(line) for line in text.splitlines(keepends=True))) + "\n)"
+    return f'"""\\\n{text}"""'
+
+
+def _enclosed(opening: str, items: list[str], closing: str, inline_room: int = WIDTH - 25) -> str:
     line = opening + ", ".join(items) + closing
-    if len(line) <= WIDTH - 25 and "\n" not in line:
+    if len(line) <= inline_room and "\n" not in line:
         return line
     return "\n".join([opening, *(indented(f"{item},") for item in items), closing])
 
 
 def indented(code: str) -> str:
+    """The code, one level further in."""
     return re.sub(r"(?m)^(?=.)", "    ", code)
 
 
-def comment(text: str) -> str:
-    return "# " + literal(text)[1:-1]
+@cache
+def _pattern_calls() -> dict[str, str]:
+    """Python source for the long patterns of numbers. Building them takes fewer lines than spelling them out."""
+    units = {None: "None", ANY_UNIT: "UNIT_SIGNS"} | {unit: f'r"{unit}"' for unit in UNITS.values()}
+    any_number = "|".join(full_pattern(mark, ANY_UNIT) for mark in ",.")
+    calls = {any_number: '"|".join(full_pattern(mark, UNIT_SIGNS) for mark in ",.")'}
+    for mark in ",.":
+        calls[plain_pattern(mark)] = f'plain_pattern("{mark}")'
+        calls |= {full_pattern(mark, unit): f'full_pattern("{mark}", {source})' for unit, source in units.items()}
+    return {rf"^(?:{pattern})\z": f"whole_text({call})" for pattern, call in calls.items()}
 
 
 class SqlPrinter:
@@ -71,6 +121,8 @@ class SqlPrinter:
             pattern = node.detail
             if not (node.args and isinstance(pattern, str)):
                 continue
+            if len(pattern) <= 30 and not re.search(r"[{}\\]", pattern):  # Short enough to read in its place.
+                continue
             if isinstance(pattern, Named):
                 name = "_".join(re.findall("[A-Z0-9]+", pattern.name.upper()))
             elif len(pattern) > 45 or "{" in pattern:  # An f-string would double a brace, like a placeholder's.
@@ -80,16 +132,19 @@ class SqlPrinter:
             name = self._constants.setdefault(quote_text(pattern), unused(f"RE_{name}", self._patterns))
             self._patterns[name] = pattern
 
-    def constants(self, built: Mapping[str, str] | None = None) -> str:
-        """The patterns' definitions. `built` has Python source for some of the patterns, to print in their place."""
-        lines = []
-        for name, pattern in self._patterns.items():
-            source = (built or {}).get(pattern) or _raw_string(_pattern_sql(pattern), name)
-            lines.append(f"{name} = {source}")
+    def constants(self) -> str:
+        """The patterns' definitions."""
+        calls = [_pattern_calls().get(pattern, "") for pattern in self._patterns.values()]
+        lines = [f'UNIT_SIGNS = r"{ANY_UNIT}"'] if any("UNIT_SIGNS" in call for call in calls) else []
+        for (name, pattern), call in zip(self._patterns.items(), calls, strict=True):
+            lines.append(f"{name} = {call}" if call else _pattern_definition(name, _pattern_sql(pattern)))
         return "\n".join(lines)
 
-    def __call__(self, sql: str, room: int = WIDTH - 30) -> str:
-        """Python source for the SQL: on one line if that fits the `room`, and otherwise between triple quotes."""
+    def __call__(self, sql: str, start: int = 20, depth: int = 0) -> str:
+        """Python source for the SQL: on one line if that fits, and otherwise between triple quotes.
+
+        It begins in column `start` of a statement that is indented by `depth` levels.
+        """
         tokens = _TOKEN.findall(sql)
         inline = "".join(token for token in tokens if token not in self._constants)
         if not inline.isprintable() or re.search('["{}]', inline):
@@ -100,24 +155,27 @@ class SqlPrinter:
             prefix += "f"
         parts = _without_spare_brackets(_parse(iter(named)))
         line = f'{prefix}"{_flat(parts)}"'
-        if len(line) <= room:
+        if 4 * depth + start + len(line) <= WIDTH - 2:
             return line
-        layout = _Layout()
-        layout.write(parts, indent="")
-        return f'{prefix}"""\n{indented(layout.text)}"""'
+        width = _SQL_WIDTH - 4 * depth
+        if start > WIDTH / 2:
+            return f'{prefix}"""\n{indented(_Layout(width, 0).lines(parts))}"""'
+        first, newline, rest = _Layout(width, start + len(prefix) - 5).lines(parts).partition("\n")
+        return f'{prefix}"""{first}{newline}{indented(rest)}"""'
 
-    def mapping(self, columns: Mapping[str, str]) -> str:
-        """Python source for a dictionary of SQL."""
+    def mapping(self, columns: Mapping[str, str], inline_room: int = WIDTH - 25, depth: int = 0) -> str:
+        """Python source for a dictionary of SQL: on one line, if that fits the `inline_room`."""
         entries = []
         for name, sql in columns.items():
-            key = _wrapped_text(name)
-            entries.append(f"{key}: {self(sql, WIDTH - 7 - len(key.splitlines()[-1]))}")
-        return _enclosed("{", entries, "}")
+            key = wrapped_text(name)
+            start = len(f"    {key.splitlines()[-1]}: ")
+            entries.append(f"{key}: {self(sql, start, depth)}")
+        return _enclosed("{", entries, "}", inline_room)
 
 
-def _wrapped_text(text: str) -> str:
+def wrapped_text(text: str) -> str:
     """Python source for a text, as strings on several lines if it is long."""
-    lines = textwrap.wrap(text, WIDTH - 20, replace_whitespace=False, expand_tabs=False, drop_whitespace=False)
+    lines = textwrap.wrap(text, WIDTH - 10, replace_whitespace=False, expand_tabs=False, drop_whitespace=False)
     return "\n".join(literal(line) for line in lines or [""])
 
 
@@ -128,18 +186,33 @@ def _pattern_sql(pattern: str) -> str:
     return f"r'{pattern}'" if needs_only_backslashes and "\\" in pattern and not pattern.endswith("\\") else quoted
 
 
+def _pattern_definition(name: str, sql: str) -> str:
+    """The statement that defines a pattern. A long list of words that it repeats, such as the months, is given once."""
+    word_lists = re.findall(r"\(\?:[\w|]{100,}\)", sql)
+    repeated = next((words for words in word_lists if word_lists.count(words) > 1), None)
+    if repeated is None or _WORDS in sql:
+        return f"{name} = {_raw_string(sql, name)}"
+    statements = [
+        f"WORDS = {_raw_string(repeated, 'WORDS')}",
+        f"{name} = {_raw_string(sql.replace(repeated, _WORDS), name)}",
+        f'{name} = {name}.replace("{_WORDS}", WORDS)',
+    ]
+    return "\n".join(statements)
+
+
 def _raw_string(text: str, name: str) -> str:
     """Python source for a constant's text: a raw string where that is safe, in pieces if it is long."""
     if not text.isprintable() or '"' in text or "{{" in text:
         return literal(text)
     if len(f'{name} = r"{text}"') <= WIDTH:
         return f'r"{text}"'
+    opening = f"{name} = ("
     pieces = [""]
     for character in re.findall(r"\\.|.", text):
-        if len(pieces[-1]) >= WIDTH - 8:
+        if len(pieces[-1]) >= WIDTH - len(opening) - 5:
             pieces.append("")
         pieces[-1] += character
-    return "(\n" + indented("\n".join(f'r"{piece}"' for piece in pieces)) + "\n)"
+    return "(" + f"\n{' ' * len(opening)}".join(f'r"{piece}"' for piece in pieces) + ")"
 
 
 @dataclass
@@ -160,10 +233,8 @@ def _parse(tokens: Iterator[str]) -> list[_Part]:
     for token in tokens:
         if token in (")", "END"):
             break
-        if token == "(" and parts[-1:] == ["count_if"]:
-            parts.append(_Group("(", _without_coalesce(_parse(tokens)), ")"))
-        elif token == "(":
-            parts.append(_Group("(", _parse(tokens), ")"))
+        if token == "(":
+            parts += _simplest_call(parts.pop() if parts[-1:] in (["count_if"], ["CAST"]) else "", _parse(tokens))
         elif token == "CASE":
             parts.append(_Group("CASE", _with_else_merged(_parse(tokens)), "END"))
         else:
@@ -171,11 +242,32 @@ def _parse(tokens: Iterator[str]) -> list[_Part]:
     return parts
 
 
+def _simplest_call(function: _Part, arguments: list[_Part]) -> list[_Part]:
+    """A function and its bracketed arguments, in a shorter form that means the same if there is one."""
+    if function == "count_if":
+        if arguments == ["true"]:
+            return ["count", _Group("(", ["*"], ")")]
+        arguments = _without_coalesce(arguments)
+    if function == "CAST":
+        number = re.fullmatch(r"'(([1-9][0-9]*)(?:\.([0-9]+))?)' AS DECIMAL\(([0-9]+),([0-9]+)\)", _flat(arguments))
+        if number:
+            text, whole, fraction, precision, scale = number.groups("")
+            if (len(whole + fraction), len(fraction)) == (int(precision), int(scale)):
+                return [f"{text}BD"]
+    group = _Group("(", arguments, ")")
+    return [function, group] if function else [group]
+
+
 def _without_coalesce(condition: list[_Part]) -> list[_Part]:
     """The condition of a `count_if`, which takes null for false anyway."""
     match condition:
-        case ["coalesce", _Group("(", [*inner, ",", " ", "false"])] if "," not in inner:
-            return inner
+        case ["coalesce", _Group("(", [*inner, ",", " ", "false"]), *rest] if "," not in inner:
+            if not rest:
+                return inner
+            if rest[:2] == [" ", "AND"] and "OR" not in rest:
+                return [_Group("(", inner, ")"), *rest]
+        case [_Group("(", inner)]:
+            return [_Group("(", _without_coalesce(inner), ")")]
     return condition
 
 
@@ -192,7 +284,7 @@ def _flat(parts: Iterable[_Part]) -> str:
 
 
 def _without_spare_brackets(parts: list[_Part]) -> list[_Part]:
-    """Drop the brackets around a whole argument or branch, and around a comparison that AND or OR joins."""
+    """Drop the brackets around a whole argument or branch, around a comparison, and inside a run of AND or of OR."""
     result: list[_Part] = []
     for position, part in enumerate(parts):
         if isinstance(part, str):
@@ -202,8 +294,10 @@ def _without_spare_brackets(parts: list[_Part]) -> list[_Part]:
         before = next((other for other in reversed(parts[:position]) if other != " "), ",")
         after = next((other for other in parts[position + 1 :] if other != " "), ",")
         boundaries = [",", "WHEN", "THEN", "ELSE"]
-        if "AND" not in inner and "OR" not in inner:
-            boundaries += ["AND", "OR"]
+        if "OR" not in inner:
+            boundaries.append("AND")
+        if "AND" not in inner:
+            boundaries.append("OR")
         is_expression = part.opening == "(" and "," not in inner and "SELECT" not in inner
         if is_expression and before in boundaries and after in boundaries:
             result += inner
@@ -224,28 +318,35 @@ def _split_before(parts: list[_Part], keywords: tuple[str, ...], after_commas: b
 
 
 class _Layout:
-    """SQL broken into lines. Only white space changes."""
+    """SQL broken into lines of a `width`, of which the first has `used` characters taken. Only white space changes."""
 
-    def __init__(self) -> None:
-        self.text = ""
+    def __init__(self, width: int, used: int) -> None:
+        self.width, self.used = width, max(used, 0)
+        self.text = "#" * self.used
+        self.branch_indent: str | None = None
+        """That of the branches of the CASE being written."""
+
+    def lines(self, parts: list[_Part]) -> str:
+        self.write(parts, indent="")
+        return self.text[self.used :]
 
     def _column(self) -> int:
         return len(self.text.rpartition("\n")[2])
 
     def _fits(self, parts: list[_Part]) -> bool:
-        return self._column() + len(_flat(parts)) <= _SQL_WIDTH
+        return self._column() + len(_flat(parts)) <= self.width
 
     def write(self, parts: list[_Part], indent: str) -> None:
         """Fill each line, and break between arguments or before a keyword."""
         chunks = []
         for chunk in _split_before(parts, ("AND", "OR", "THEN", "ORDER"), after_commas=True):
-            is_long = len(indent + _flat(chunk)) > _SQL_WIDTH
-            chunks += _split_before(chunk, ("=", "<", ">", "*", "+")) if is_long else [chunk]
+            is_long = len(indent + _flat(chunk)) > self.width or (not chunks and not self._fits(chunk))
+            chunks += _split_before(chunk, ("=", "<", ">", "*", "+", "AS")) if is_long else [chunk]
         for position, chunk in enumerate(chunks):
             if position:
                 # What is too long for any line may as well start on this one, if there is room.
-                too_long = len(indent + _flat(chunk)) > _SQL_WIDTH
-                stays = self._fits([" ", *chunk]) or (too_long and self._column() < _SQL_WIDTH / 3)
+                too_long = len(indent + _flat(chunk)) > self.width
+                stays = self._fits([" ", *chunk]) or (too_long and self._column() < self.width / 3)
                 self.text += " " if stays else "\n" + indent
             for part in chunk:
                 if isinstance(part, str) or self._fits([part]):
@@ -258,11 +359,24 @@ class _Layout:
         indent = " " * (len(line) - len(line.lstrip()))
         self.text += group.opening
         if group.opening == "CASE":
-            for branch in _split_before(group.parts, ("WHEN", "ELSE")):
-                self.text += f"\n{indent}  "
-                self.write(branch, indent + "    ")
-                self.text = self.text.rstrip()
-            self.text += "\n" + indent
+            self._write_branches(group, indent)
         else:
             self.write(group.parts, indent + "  ")
         self.text += group.closing
+
+    def _write_branches(self, case: _Group, line_indent: str) -> None:
+        """Start a line for each WHEN after the first, and for an ELSE that does not fit after the only one."""
+        outer = self.branch_indent
+        indent = line_indent if outer is None else max(line_indent, outer) + "  "
+        self.branch_indent = indent
+        branches = _split_before(case.parts, ("WHEN", "ELSE"))
+        for position, branch in enumerate(branches):
+            if position == 0:
+                stays = self._column() < self.width / 2
+            else:
+                stays = len(branches) == 2 and "ELSE" in branch and self._fits([" ", *branch, "END"])
+            self.text += " " if stays else "\n" + indent
+            self.write(branch, indent + "  ")
+            self.text = self.text.rstrip()
+        self.text += " " if self._fits([" END"]) else "\n" + indent
+        self.branch_indent = outer

@@ -1,6 +1,7 @@
 """The types of a source's columns, for a notebook that must be written before it meets them."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from lakewash import expr as ex
 from lakewash.compiler.columns import pieces_of
@@ -10,18 +11,24 @@ from lakewash.reserved import SOURCE_FILE, UNPARSED
 from lakewash.rules.kinds.date import USUAL_FORMATS
 from lakewash.rules.locales import LOCALES
 
-Expected = dict[str, tuple[ex.Type, str]]
-"""For each column, the type to compile for, and what the notebook accepts: a Spark type, `plain` or `any`.
 
-A `plain` column may have any type whose text can be read as the plan's type.
-"""
+class ExpectedColumn(NamedTuple):
+    """What a notebook expects of one source column."""
+
+    type: ex.Type
+    """The type to compile for."""
+    accepts: str
+    """A Spark type, `any`, or `plain`: any type whose text can be read as the plan's type."""
+
+
+Expected = dict[str, ExpectedColumn]
 _UNTOUCHED = ex.Type("nested")
 _PLAIN_FAMILIES = ("integer", "decimal", "double", "date", "timestamp", "boolean", "text")
 
 
 def expected_of(types: Mapping[str, ex.Type]) -> Expected:
     """What a notebook expects of a source whose columns have these types."""
-    return {name: (dtype, "any" if dtype.opaque else _spark_name(dtype)) for name, dtype in types.items()}
+    return {name: ExpectedColumn(dtype, "any" if dtype.opaque else _spark_name(dtype)) for name, dtype in types.items()}
 
 
 def _spark_name(dtype: ex.Type) -> str:
@@ -41,16 +48,15 @@ def inferred(plan: Plan) -> tuple[Plan, Expected]:
     for name, spec in plan.columns.items():
         if name in pieces_of(plan) or name in (SOURCE_FILE, UNPARSED):
             continue
-        dtype, accepted = _infer(plan, name, spec)
-        expected[name] = (dtype, accepted)
-        if accepted == "plain" and spec.type in ("date", "timestamp"):
+        expected[name] = ExpectedColumn(*_infer(plan, name, spec))
+        if expected[name].accepts == "plain" and spec.type in ("date", "timestamp"):
             spec.formats = [*USUAL_FORMATS, *(f"{day_and_month}/yyyy{time}" for time in ("", " HH:mm:ss", " HH:mm"))]
             spec.assumed = True
     return plan, expected
 
 
 def _infer(plan: Plan, name: str, spec: Column) -> tuple[ex.Type, str]:
-    """One column's entry in `Expected`.
+    """The fields of one column's `ExpectedColumn`.
 
     A proposed plan gives text its decimal mark or its formats, so there a column without them is already typed.
     """

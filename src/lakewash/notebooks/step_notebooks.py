@@ -1,20 +1,17 @@
 """The nine step notebooks, made from the Python files in `steps` and a table's configuration."""
 
-import ast
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import cast
 
 from nbformat import NotebookNode
 
 from lakewash.expr import TEXT, Type
-from lakewash.notebooks.document import Binding, Markdown, assignments, notebook
+from lakewash.notebooks.document import Binding, Markdown, assignments, notebook, read_cells
 from lakewash.notebooks.embedder import names_used
-from lakewash.notebooks.printer import literal
+from lakewash.notebooks.printer import PATTERN_MODULES, literal
 from lakewash.notebooks.step_formats import compile_formats
-from lakewash.notebooks.step_rules import PATTERN_MODULES, rules_source
+from lakewash.notebooks.step_rules import rules_source
 from lakewash.plan import Column, Duplicates, Plan
 from lakewash.rules.date_forms import swapped
 from lakewash.rules.date_verdict import latest_year
@@ -46,10 +43,6 @@ _SWITCHES = [
     ("UNMASK", False, "Show values that could point at a person, and not only their shapes."),
     ("RUN_ID", "", "Names the run's folder; made up if empty."),
 ]
-_FIX_HEADING = (
-    "## Fix\n\n> **Warning: with `APPLY_FIX = True`, the next cell overwrites the `_cleaned` table.** "
-    "It builds on earlier fixes, and never changes the original.\n\n"
-)
 
 
 @dataclass(frozen=True)
@@ -153,13 +146,13 @@ def step_templates() -> dict[str, NotebookNode]:
 
 def _step_notebook(step: str, parameters: Mapping[str, str], config: Configuration, binding: Binding) -> NotebookNode:
     """One step's notebook. `parameters` holds the Python source of each parameter's value."""
-    text = (Path(__file__).parent / "steps" / f"{step}.py").read_text(encoding="utf-8")
     start = f'run = NotebookRun(spark, "{step}", TABLE_NAME, RUN_ID)\nprint(TABLE_NAME, LAKEHOUSE_NAME)'
     assumed = _assumed_formats(config.plan)
-    variants = ["[detecting]"]
+    variants = ["detecting"]
     if config.types is not None:
-        variants = ["[planned]", "[assumed]"] if assumed else ["[planned]"]
-    cells = [Markdown("## Analysis"), start, *_cells(text, variants)]
+        variants = ["planned", "assumed"] if assumed else ["planned"]
+    title, own_cells = read_cells(step, variants)
+    cells = [Markdown("## Analysis"), start, *own_cells]
     used = names_used("\n".join(cell for cell in cells if not isinstance(cell, Markdown)))
 
     formats = None
@@ -174,7 +167,6 @@ def _step_notebook(step: str, parameters: Mapping[str, str], config: Configurati
 
     lines = [f"{_COMMENTS.get(name, '')}{name} = {source}" for name, source in parameters.items() if name in used]
     lines.append(assignments(*(switch for switch in _SWITCHES if switch[0] in used)))
-    title = str(ast.get_docstring(ast.parse(text)))
     modules = [f"lakewash.notebooks.steps.{step}", "lakewash.runtime.run", *PATTERN_MODULES]
     return notebook(title, "\n".join(lines), cells, modules, binding)
 
@@ -185,13 +177,3 @@ def _typed_text_columns(step: str, config: Configuration) -> list[str]:
     listed = cast(list[str], config.parameters[parameter])
     in_text = [name for name in listed if config.types and config.types.get(name) == TEXT]
     return [name for name in in_text if config.plan.columns[name].type not in (None, "text")]
-
-
-def _cells(text: str, variants: list[str]) -> Iterator[str]:
-    """The cells of a step's file, without those of other variants. `steps/scope.pyi` explains the markers."""
-    for marker, body in re.findall(r"(?ms)^# %% ?(\S*)\n(.*?)(?=^# %%|\Z)", text):
-        if not marker or marker in variants:
-            yield body
-        elif marker in ("[markdown]", "[fix]"):
-            prose = re.sub(r"(?m)^# ?", "", body)
-            yield Markdown(_FIX_HEADING + prose if marker == "[fix]" else prose)

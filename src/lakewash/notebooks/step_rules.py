@@ -18,7 +18,7 @@ from lakewash.rules import blanks, statistics
 from lakewash.rules.duplicates import repeats
 from lakewash.rules.kind import Kind
 from lakewash.rules.kinds import date, email, number, phone, spanish_id
-from lakewash.rules.number_forms import ANY_UNIT, UNITS, full_pattern, plain_pattern
+from lakewash.rules.number_forms import ANY_UNIT
 
 Results = dict[str, Expr]
 
@@ -38,8 +38,8 @@ def _markers() -> Results:
 
 def _repeats() -> Results:
     key, label = _input("key"), ex.column("_row", ex.TEXT)
-    found = repeats(key=[key], identity=[_input("whole_row")], originals=[], eligible=ex.present(key), number=label)
-    return {"exact_repeat": found.exact, "same_key": found.same_key}
+    repeated = repeats(key=[key], identity=[_input("whole_row")], originals=[], eligible=ex.present(key), number=label)
+    return {"exact_repeat": repeated.exact, "same_key": repeated.same_key}
 
 
 def _plain_numbers() -> Results:
@@ -65,7 +65,7 @@ def _read_fields() -> Results:
 
 
 def _unlikely_dates() -> Results:
-    return {remark.rule: remark.rows for remark in date.checks(_input("day", ex.DATE))}
+    return {check.rule: check.rows for check in date.checks(_input("day", ex.DATE))}
 
 
 def _checked(kind: Kind, name: str) -> Results:
@@ -102,19 +102,6 @@ _SET_BY_CELLS = ("value", "changed", "finite", "day", "unreadable", "q1", "q3", 
 _FORMATS_HEADING = """\
 # For each format, the rule that reads it, and the counts of the values that stop this notebook.
 READINGS, MISFITS = {}, {}"""
-PATTERN_MODULES = ["lakewash.rules.number_forms", "lakewash.runtime.formats"]
-"""Where the functions are that `_built_patterns` calls."""
-
-
-def _built_patterns() -> dict[str, str]:
-    """Python source for the long patterns of numbers. Building them takes fewer lines than spelling them out."""
-    units = {None: "None", ANY_UNIT: "ANY_UNIT"} | {unit: f"UNITS[{literal(name)}]" for name, unit in UNITS.items()}
-    any_number = "|".join(full_pattern(mark, ANY_UNIT) for mark in ",.")
-    calls = {any_number: '"|".join(full_pattern(mark, ANY_UNIT) for mark in ",.")'}
-    for mark in ",.":
-        calls[plain_pattern(mark)] = f'plain_pattern("{mark}")'
-        calls |= {full_pattern(mark, unit): f'full_pattern("{mark}", {source})' for unit, source in units.items()}
-    return {rf"^(?:{pattern})\z": f"whole_text({call})" for pattern, call in calls.items()}
 
 
 def rules_source(names: Collection[str], formats: Mapping[str, Format] | None) -> str:
@@ -124,7 +111,7 @@ def rules_source(names: Collection[str], formats: Mapping[str, Format] | None) -
     for compiled in (formats or {}).values():
         roots += [compiled.value, compiled.changed, *compiled.counts]
     printer = SqlPrinter(roots)
-    sources = [printer.constants(_built_patterns())]
+    sources = [printer.constants()]
     taken = {f"__{name}" for group in (_SET_BY_CELLS, *rules.values()) for name in group}
     for name, results in rules.items():
         columns = _lay_out(results, taken).definitions()

@@ -1,16 +1,17 @@
-"""The Delta writer for Spark's catalog. In clean.ipynb it is the whole store."""
+"""The tables that clean.ipynb loads: three in Spark's catalog, and their runs' files in a local folder."""
 
+import shutil
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Self
 
-from pyspark.sql import DataFrame, DataFrameWriter, SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from lakewash.runtime.delta import commit_settings, read_table, table_history, table_sql
 from lakewash.runtime.spark import settings
-from lakewash.runtime.spark_relations import SparkRelations
 from lakewash.runtime.state import Record, State, last_record
-from lakewash.runtime.tables import Layout, output_states
+from lakewash.runtime.tables import output_states
 
 
 def table_state(spark: SparkSession, table: str) -> State:
@@ -19,19 +20,17 @@ def table_state(spark: SparkSession, table: str) -> State:
     return State(history[0]["version"] if history else -1, last_record(history))
 
 
-def frame_writer(rows: DataFrame, layout: Layout) -> DataFrameWriter:
-    writer = rows.write.format("delta").mode("append" if layout.append else "overwrite")
-    return writer.option("overwriteSchema", "true") if layout.replaces_all else writer
-
-
 class CatalogTables:
-    """The unpartitioned tables of one name in Spark's catalog. `name` may begin with a schema."""
+    """The tables of one name in Spark's catalog, and the folder of their runs.
 
-    def __init__(self, spark: SparkSession, name: str) -> None:
-        self.spark, self.name, self.sql = spark, name, SparkRelations(spark)
+    `name` may begin with a schema. `LoadTables` describes the methods.
+    """
+
+    def __init__(self, spark: SparkSession, name: str, runs: Path) -> None:
+        self.spark, self.name, self.runs = spark, name, runs
 
     def where(self, output: str) -> str:
-        return f"{self.name}_{output}" if output else self.name
+        return f"{self.name}_{output}"
 
     def state(self, output: str) -> State | None:
         table = table_sql(self.where(output))
@@ -40,19 +39,35 @@ class CatalogTables:
     def states(self) -> dict[str, State]:
         return output_states(self)
 
-    def rows(self, output: str, version: int | None = None) -> DataFrame:
-        table = table_sql(self.where(output))
-        return read_table(self.spark, table, table_state(self.spark, table).version if version is None else version)
+    def rows(self, output: str, version: int) -> DataFrame:
+        return read_table(self.spark, table_sql(self.where(output)), version)
 
-    def write(self, output: str, rows: DataFrame, record: Record, layout: Layout, staged: bool = False) -> DataFrame:
+    def count_rows(self, output: str) -> int:
+        return self.spark.table(table_sql(self.where(output))).count()
+
+    def overwrite_rows(self, output: str, rows: DataFrame, record: Record, staged: bool = True) -> DataFrame:
         with settings(self.spark, commit_settings(record.to_json())):
-            frame_writer(rows, layout).saveAsTable(table_sql(self.where(output)))
+            rows.write.saveAsTable(table_sql(self.where(output)), "delta", "overwrite", overwriteSchema="true")
         return rows
+
+    def append_rows(self, output: str, rows: DataFrame, record: Record) -> DataFrame:
+        with settings(self.spark, commit_settings(record.to_json())):
+            rows.write.saveAsTable(table_sql(self.where(output)), "delta", "append")
+        return rows
+
+    def read_text(self, run: str, name: str) -> str | None:
+        path = self.runs / run / name
+        return path.read_text(encoding="utf-8") if path.exists() else None
+
+    def write_text(self, run: str, name: str, text: str) -> None:
+        (self.runs / run).mkdir(parents=True, exist_ok=True)
+        (self.runs / run / name).write_text(text, encoding="utf-8")
 
     def locked(self) -> AbstractContextManager[None]:
         return nullcontext()  # A catalog has no lock.
 
     def recreate(self, outputs: Sequence[str]) -> AbstractContextManager[Self]:
+        shutil.rmtree(self.runs, ignore_errors=True)
         for output in outputs:  # A catalog cannot swap tables, so they are dropped first.
             self.spark.sql(f"DROP TABLE IF EXISTS {table_sql(self.where(output))} PURGE")
         return nullcontext(self)

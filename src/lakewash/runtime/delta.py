@@ -17,6 +17,7 @@ from lakewash.rules.names import safe_name, unused
 
 
 def table_sql(name: str) -> str:
+    """A catalog table's name, with its schema if it has one, quoted for SQL."""
     return ".".join(quoted(part) for part in name.split("."))
 
 
@@ -30,14 +31,20 @@ def table_history(spark: SparkSession, table: str) -> list[dict[str, Any]]:
 
 
 def table_identity(spark: SparkSession, table: str) -> tuple[str, str]:
+    """A Delta table's location and its id."""
     location, table_id = spark.sql(f"DESCRIBE DETAIL {table}").select("location", "id").collect()[0]
     return unquote(location).removeprefix("file:"), table_id
 
 
-def read_table(spark: SparkSession, table: str, version: int) -> DataFrame:
+def read_version(spark: SparkSession, table: str, version: int) -> DataFrame:
     """One version of a catalog table. Version -1 stands for a table that is not Delta."""
     reader = spark.read.option("versionAsOf", version) if version >= 0 else spark.read
-    return conformed(reader.table(table))
+    return reader.table(table)
+
+
+def read_table(spark: SparkSession, table: str, version: int) -> DataFrame:
+    """One version of a catalog table, with only types that all of Fabric can read."""
+    return conformed(read_version(spark, table, version))
 
 
 def commit_settings(record: str) -> dict[str, str]:
@@ -59,6 +66,7 @@ def conformed(rows: DataFrame) -> DataFrame:
 
 
 def portable_type(dtype: T.DataType) -> T.DataType:
+    """The nearest type that all of Fabric can read."""
     if isinstance(dtype, T.StructType):
         struct = T.StructType()
         for part in dtype.fields:

@@ -14,14 +14,17 @@ from lakewash.runtime.spark import settings
 
 
 class NotebookRun:
-    """One run of a notebook on a table. Its summary is saved under Files/lakewash."""
+    """One run of a notebook on a table. Its summary is saved under Files/lakewash.
 
-    def __init__(self, spark: SparkSession, notebook: str, table: str, given_id: str = "") -> None:
+    The names of the tables that it writes start with `output`, or else with the table's name.
+    """
+
+    def __init__(self, spark: SparkSession, notebook: str, table: str, given_id: str = "", output: str = "") -> None:
         schema, dot, name = table.rpartition(".")
-        self.spark, self.table, self.id = spark, table, given_id or run_id()
-        self.stem = schema + dot + name.lower()
+        name = (output or name).lower()
+        self.spark, self.table, self.id, self.stem = spark, table, given_id or run_id(), schema + dot + name
         self.folder = files_root() / "lakewash" / self.stem.removeprefix("dbo.") / self.id
-        self.summary: dict[str, Any] = {"status": "checked", "notebook": notebook, "table": name.lower()}
+        self.summary: dict[str, Any] = {"status": "checked", "notebook": notebook, "table": name}
         self.summary |= {"run": self.id, "rows_in": 0, "rows_out": 0, "rows_rejected": 0, "findings": []}
 
     @contextmanager
@@ -37,12 +40,14 @@ class NotebookRun:
             raise
 
     def find(self, column: str | None, rule: str, count: int, message: str, level: str = "warning") -> None:
+        """Print a finding and add it to the summary, unless its count is zero."""
         if count:
             print(f"{column or self.table}: {message} ({count:,})")
             finding = {"column": column, "rule": rule, "count": count, "message": message, "level": level}
             self.summary["findings"].append(finding)
 
     def save_summary(self) -> str:
+        """Save the summary in the run's folder, and return it as JSON."""
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "summary.json").write_text(json.dumps(self.summary, indent=2), encoding="utf-8")
         return json.dumps(self.summary)

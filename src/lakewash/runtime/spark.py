@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -16,7 +17,9 @@ SETTINGS = {
     "spark.sql.decimalOperations.allowPrecisionLoss": "true",
     "spark.sql.codegen.hugeMethodLimit": "8000",  # The JIT compiler leaves a larger method to be interpreted.
 } | {f"spark.sql.parquet.{rebase_mode}": "CORRECTED" for rebase_mode in _REBASED}
+"""The Spark settings that lakewash's SQL is written for."""
 BROADCAST_ROWS = 3_000_000
+"""The most rows of numbers that are sent to every executor for a join. A text counts as ten numbers."""
 
 
 @contextmanager
@@ -25,12 +28,10 @@ def settings(spark: SparkSession, wanted: Mapping[str, str] = SETTINGS) -> Itera
     with ExitStack() as restore:
         for key, value in wanted.items():
             old = spark.conf.get(key, None)
-            if old is None and not key.endswith("escapedStringLiterals"):  # That one is deprecated, and off if unset.
-                restore.callback(spark.conf.unset, key)
-                spark.conf.set(key, value)
-            elif old not in (None, value):
-                restore.callback(spark.conf.set, key, old)
-                spark.conf.set(key, value)
+            if old == value or (old is None and key.endswith("escapedStringLiterals")):  # Deprecated, and off if unset.
+                continue
+            restore.callback(partial(spark.conf.unset, key) if old is None else partial(spark.conf.set, key, old))
+            spark.conf.set(key, value)
         yield
 
 
@@ -48,6 +49,7 @@ def add_columns(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
 
 
 def select(rows: DataFrame, columns: Mapping[str, str]) -> DataFrame:
+    """The columns that those SQL expressions give."""
     return rows.select([F.expr(sql).alias(name) for name, sql in columns.items()])
 
 
@@ -68,10 +70,10 @@ def with_windows(rows: DataFrame, key: Sequence[str], windows: Mapping[str, str]
     Only the rows whose key repeats are shuffled. The rows must be materialised, and have their `__lakewash_number`.
     """
 
-    def broadcast_if_small(found: DataFrame) -> DataFrame:
-        found = materialised(found)
-        texts = sum(dtype == "string" for _, dtype in found.dtypes)
-        return F.broadcast(found) if found.count() * (1 + 10 * texts) <= BROADCAST_ROWS else found
+    def broadcast_if_small(lookup: DataFrame) -> DataFrame:
+        lookup = materialised(lookup)
+        texts = sum(dtype == "string" for _, dtype in lookup.dtypes)
+        return F.broadcast(lookup) if lookup.count() * (1 + 10 * texts) <= BROADCAST_ROWS else lookup
 
     number = "__lakewash_number"
     hashed = rows.withColumn("__hash", F.expr(f"xxhash64({', '.join(key)})"))
@@ -91,33 +93,32 @@ def figures(rows: DataFrame, aggregates: Mapping[Any, str]) -> dict[Any, Any]:
 def quantiles(
     rows: DataFrame, wanted: Mapping[Any, tuple[str, float, bool]], also: Mapping[Any, str] | None = None
 ) -> dict[Any, Any]:
-    """Nearest-rank quantiles of (column, share, whether to take the upper of two), and `also` plain aggregates.
+    """Exact nearest-rank quantiles, and `also` some plain aggregates.
 
+    Each entry of `wanted` is a column, a share, and whether to take the upper of two values.
     A sketch brackets each one, and only the values inside the bracket are sorted.
     """
-    shares: dict[str, list[float]] = {}
+    shares: dict[str, list[str]] = {}
     for column, share, _ in wanted.values():
-        shares.setdefault(column, []).extend([share - 0.002, share + 0.002])
-    sketches = {c: f"percentile_approx({c}, array({', '.join(map(str, s))}), 1000)" for c, s in shares.items()}
-    brackets = {column: iter(found or []) for column, found in figures(rows, sketches).items()}
+        shares.setdefault(column, []).append(f"{share - 0.002}, {share + 0.002}")
+    sketches = {column: f"percentile_approx({column}, array({', '.join(shares[column])}), 1000)" for column in shares}
+    brackets = {column: iter(edges or []) for column, edges in figures(rows, sketches).items()}
     bounds: dict[str, Any] = {}
     exact = dict(also or {})
-    for i, (name, (x, share, upper)) in enumerate(wanted.items()):
-        low, high = f"__low_{i}", f"__high_{i}"
-        bounds |= {low: F.lit(next(brackets[x], None)), high: F.lit(next(brackets[x], None))}
-        rank = f"floor(count({x}) * {share}) + 1" if upper else f"ceil(count({x}) * {share})"
-        inside = f"sort_array(collect_list(IF({x} > {low} AND {x} < {high}, {x}, NULL)))"
-        exact[name] = (
-            f"CASE WHEN {rank} <= count_if({x} <= {low}) THEN max(IF({x} <= {low}, {x}, NULL)) "
-            f"WHEN {rank} > count_if({x} < {high}) THEN min(IF({x} >= {high}, {x}, NULL)) "
-            f"ELSE try_element_at({inside}, CAST({rank} - count_if({x} <= {low}) AS INT)) END"
-        )
+    for number, (name, (value, share, upper)) in enumerate(wanted.items()):
+        low, high = f"__low_{number}", f"__high_{number}"
+        bounds |= {low: F.lit(next(brackets[value], None)), high: F.lit(next(brackets[value], None))}
+        rank = f"floor(count({value}) * {share}) + 1" if upper else f"ceil(count({value}) * {share})"
+        inside = f"sort_array(collect_list(IF({value} > {low} AND {value} < {high}, {value}, NULL)))"
+        exact[name] = f"""CASE WHEN {rank} <= count_if({value} <= {low}) THEN max(IF({value} <= {low}, {value}, NULL))
+            WHEN {rank} > count_if({value} < {high}) THEN min(IF({value} >= {high}, {value}, NULL))
+            ELSE try_element_at({inside}, CAST({rank} - count_if({value} <= {low}) AS INT)) END"""
     return figures(rows.withColumns(bounds) if bounds else rows, exact)
 
 
 def tallies(rows: DataFrame, texts: Mapping[Any, str], top: int | None = None) -> dict[Any, dict[str, int]]:
     """How many rows have each value of each text, commonest first, in one pass."""
-    found: list[dict[str, int]] = [{} for _ in texts]
+    tallied: list[dict[str, int]] = [{} for _ in texts]
     if texts:
         pairs = rows.selectExpr(f"posexplode(array({', '.join(texts.values())})) AS (position, value)")
         counts = pairs.where("value IS NOT NULL").groupBy("position", "value").count()
@@ -125,18 +126,30 @@ def tallies(rows: DataFrame, texts: Mapping[Any, str], top: int | None = None) -
             place = "row_number() OVER (PARTITION BY position ORDER BY count DESC, value)"
             counts = counts.withColumn("place", F.expr(place)).where(f"place <= {top}")
         for row in sorted(counts.collect(), key=lambda row: (-row["count"], row["value"])):
-            found[row["position"]][row["value"]] = row["count"]
-    return dict(zip(texts, found, strict=True))
+            tallied[row["position"]][row["value"]] = row["count"]
+    return dict(zip(texts, tallied, strict=True))
 
 
 def modes(rows: DataFrame, texts: Mapping[Any, str]) -> dict[Any, str | None]:
+    """The commonest value of each text, in one pass."""
     return {name: next(iter(counts), None) for name, counts in tallies(rows, texts, top=1).items()}
 
 
 def stacked(rows: DataFrame, parts: Sequence[tuple[str, Mapping[str, str]]]) -> DataFrame:
     """For each (condition, columns), those columns of the rows that meet it; all in one pass."""
-    entries = [
-        F.when(F.expr(condition), F.struct(*(F.expr(sql).alias(name) for name, sql in columns.items())))
-        for condition, columns in parts
-    ]
+    entries = []
+    for condition, columns in parts:
+        entries.append(F.when(F.expr(condition), F.struct(*(F.expr(sql).alias(name) for name, sql in columns.items()))))
     return rows.select(F.explode(F.array(*entries)).alias("entry")).where("entry IS NOT NULL").select("entry.*")
+
+
+def with_constants(rows: DataFrame, values: Mapping[str, Any], types: Mapping[str, str]) -> DataFrame:
+    """Add a column for each value, with the same value in every row."""
+    return rows.withColumns({name: F.lit(value).cast(types[name]) for name, value in values.items()})
+
+
+def content_digest(rows: DataFrame) -> str:
+    """A text that differs if the rows do, whatever their order."""
+    numbered = rows.toDF(*(f"c{number}" for number in range(len(rows.columns))))
+    digest = "concat(count(*), '-', sum(CAST(xxhash64(to_json(struct(*))) AS DECIMAL(38,0))))"
+    return str(figures(numbered, {"digest": digest})["digest"])

@@ -1,7 +1,7 @@
 """The state of a table: the record that each commit keeps of its run, and what its versions expose."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from lakewash.runtime.records import last_record_fields, record_json
@@ -15,6 +15,7 @@ class Record:
     """What a commit says about the run that made it. Delta's history of these is the run log."""
 
     run: str
+    _: KW_ONLY
     action: str = "written"
     """Or `appended`, `updated` if only some partitions were replaced, or `checked` if no row changed."""
     plan_hash: str = ""
@@ -45,10 +46,8 @@ class Record:
     restored: dict[str, int] = field(default_factory=dict)
     """If this commit brought back an earlier `version`, that and the `latest` version that a run wrote."""
 
-    def after(self, previous: Self | None) -> Self:
-        """This record with the loads of the run that it appends to, if there is one."""
-        if previous is None:
-            return replace(self, loads=[self.run])
+    def after(self, previous: Self) -> Self:
+        """This record with the loads of the run that it appends to."""
         return replace(
             self,
             action="appended",

@@ -58,19 +58,56 @@ class DeltaWriter(Protocol[Frame]):
 
 
 class Tables(DeltaWriter[Frame], Protocol[Frame]):
-    """The tables of one name, as the load cycle uses them: a `Store`, or in a notebook `CatalogTables`."""
-
-    def states(self) -> dict[str, State]:
-        """The state of each of the three outputs that exists."""
+    """The tables of one name, as a build's dimensions and facts use them. `Store` is the implementation."""
 
     def locked(self) -> AbstractContextManager[None]:
-        """Keep other runs out while commits are made, where the storage allows it."""
+        """Keep other runs out while commits are made."""
 
     def recreate(self, outputs: Sequence[str]) -> AbstractContextManager[Self]:
         """Give empty tables that, once written, take the place of these and of all their history."""
 
 
-def output_states(writer: DeltaWriter[Any]) -> dict[str, State]:
+class LoadTables(Protocol):
+    """The three tables of one name and the files of their runs, as the load cycle uses them.
+
+    The command has a `Store`, and clean.ipynb has `CatalogTables`.
+    """
+
+    def where(self, output: str) -> str:
+        """The table's path, URL or name, for people to read."""
+
+    def state(self, output: str) -> State | None:
+        """The table's last version and record, or None if there is no such table."""
+
+    def states(self) -> dict[str, State]:
+        """The state of each of the three outputs that exists."""
+
+    def rows(self, output: str, version: int) -> Any:
+        """The rows of that version."""
+
+    def count_rows(self, output: str) -> int:
+        """How many rows the table has."""
+
+    def overwrite_rows(self, output: str, rows: Any, record: Record, staged: bool = True) -> Any:
+        """Commit the rows in place of the table's, and return them. For `staged`, see `DeltaWriter.write`."""
+
+    def append_rows(self, output: str, rows: Any, record: Record) -> Any:
+        """Commit the rows as an addition to the table, and return them."""
+
+    def read_text(self, run: str, name: str) -> str | None:
+        """The text of a file in a run's folder, or None if there is no such file."""
+
+    def write_text(self, run: str, name: str, text: str) -> object:
+        """Write a file in a run's folder."""
+
+    def locked(self) -> AbstractContextManager[None]:
+        """Keep other runs out while commits are made, where the storage allows it."""
+
+    def recreate(self, outputs: Sequence[str]) -> AbstractContextManager[Self]:
+        """Give empty tables that, once written, take the place of these, of their history and of their runs' files."""
+
+
+def output_states(writer: DeltaWriter[Any] | LoadTables) -> dict[str, State]:
     """The state of each of the three outputs that exists, `cleaned` first."""
     states = {output: writer.state(output) for output in reversed(OUTPUTS)}
     return {output: state for output, state in states.items() if state}

@@ -5,18 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lakewash.readers.delta import is_delta
-from lakewash.runtime.tables import OUTPUTS
-
-__all__ = [
-    "CATALOG",
-    "DEFAULT_SCHEMA",
-    "OUTPUTS",
-    "RANDOM_FOLDERS",
-    "Target",
-    "has_default_schema",
-    "home_of",
-    "needs_random_folders",
-]
 
 DEFAULT_SCHEMA = "dbo"
 CATALOG = "catalog"

@@ -1,5 +1,7 @@
 """Delta tables through the Spark engine: one table, and the writers for a folder and for the catalog."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -7,15 +9,13 @@ from typing import Self
 from pyspark.sql import DataFrame, SparkSession
 
 from lakewash.expr.quoting import quoted
-from lakewash.runtime.catalog import CatalogTables, frame_writer, table_state
+from lakewash.runtime.catalog import table_state
 from lakewash.runtime.delta import commit_settings, conformed, read_table, table_identity, table_sql
 from lakewash.runtime.spark import settings
 from lakewash.runtime.spark_relations import SparkRelations, having
 from lakewash.runtime.state import Record, State
 from lakewash.runtime.tables import Layout
 from lakewash.storage.lakehouse import RANDOM_FOLDERS, Target, needs_random_folders
-
-__all__ = ["SparkCatalogWriter", "SparkDelta", "SparkPathWriter", "conformed"]
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,10 @@ class SparkDelta:
         return table_identity(self.spark, self.sql)
 
     def read(self, version: int | None = None) -> DataFrame:
-        """The rows of that version, or else of whichever is the latest when they are used."""
-        version = -1 if version is None else version
+        """The rows of that version, by default the latest. A later commit does not change them."""
+        if version is None:
+            state = self.state()
+            version = state.version if state else -1
         if not self.by_path:
             return read_table(self.spark, self.sql, version)
         reader = self.spark.read.option("versionAsOf", version) if version >= 0 else self.spark.read
@@ -55,11 +57,12 @@ class SparkDelta:
     def write(self, rows: DataFrame, record: Record, layout: Layout) -> None:
         """Commit the rows, with one file for each partition."""
         types, quoted_columns = dict(rows.dtypes), [quoted(name) for name in layout.partition_by]
+        partitioned = rows.repartition(*quoted_columns) if layout.partition_by else rows
+        writer = partitioned.write.format("delta").mode("append" if layout.append else "overwrite")
         if layout.partition_by:
-            writer = frame_writer(rows.repartition(*quoted_columns), layout)
             writer = writer.partitionBy(*(layout.partition_by if self.by_path else quoted_columns))
-        else:
-            writer = frame_writer(rows, layout)
+        if layout.replaces_all:
+            writer = writer.option("overwriteSchema", "true")
         if layout.replaced is not None:
             writer = writer.option("replaceWhere", having(types, layout.partition_by, layout.replaced))
         wanted = commit_settings(record.to_json())
@@ -93,8 +96,7 @@ class SparkPathWriter:
         return self._table(output).state()
 
     def rows(self, output: str, version: int | None = None) -> DataFrame:
-        state = self.state(output) if version is None else None
-        return self._table(output).read(state.version if state else version)
+        return self._table(output).read(version)
 
     def write(self, output: str, rows: DataFrame, record: Record, layout: Layout, staged: bool = False) -> DataFrame:
         self._table(output).write(rows, record, layout)
@@ -104,12 +106,34 @@ class SparkPathWriter:
         return SparkDelta(self.spark, str(self.target.table(output).resolve()), by_path=True)
 
 
-class SparkCatalogWriter(CatalogTables):
-    """The Delta writer for Spark's catalog, with the partitions that a build needs and a notebook does not."""
+@dataclass(frozen=True)
+class SparkCatalogWriter:
+    """The Delta writer for the tables of one name in Spark's catalog. `name` may begin with a schema."""
+
+    spark: SparkSession
+    name: str
+
+    @property
+    def sql(self) -> SparkRelations:
+        return SparkRelations(self.spark)
 
     def table(self, output: str) -> SparkDelta:
         return SparkDelta(self.spark, self.where(output))
 
+    def where(self, output: str) -> str:
+        return f"{self.name}_{output}" if output else self.name
+
+    def state(self, output: str) -> State | None:
+        return self.table(output).state()
+
+    def rows(self, output: str, version: int | None = None) -> DataFrame:
+        return self.table(output).read(version)
+
     def write(self, output: str, rows: DataFrame, record: Record, layout: Layout, staged: bool = False) -> DataFrame:
         self.table(output).write(rows, record, layout)
         return rows
+
+    def recreate(self, outputs: Sequence[str]) -> AbstractContextManager[Self]:
+        for output in outputs:  # A catalog cannot swap tables, so they are dropped first.
+            self.spark.sql(f"DROP TABLE IF EXISTS {self.table(output).sql} PURGE")
+        return nullcontext(self)

@@ -11,8 +11,6 @@ from lakewash.runtime.tables import OUTPUTS, DeltaWriter, Layout, output_states
 from lakewash.storage.file_system import FileSystem
 from lakewash.storage.lakehouse import Target
 
-__all__ = ["Layout", "Store"]
-
 _PURGE_FOLDER = "purge"
 """The folder, among those of the runs, where a purge builds its new tables."""
 _READY_FILE = "ready"
@@ -42,7 +40,7 @@ class Store(Generic[Writer]):
     """A file system and a Delta writer, both pointed at one target.
 
     The writer reads and commits tables. The store adds what takes plain files: each run's folder, the lock, and a
-    purge that survives a crash. `runtime.tables.Tables` describes the methods that it shares with a notebook's tables.
+    purge that survives a crash. `DeltaWriter` and `LoadTables` describe the methods that have no docstring here.
     """
 
     target: Target
@@ -70,6 +68,15 @@ class Store(Generic[Writer]):
 
     def write(self, output: str, rows: Any, record: Record, layout: Layout, staged: bool = False) -> Any:
         return self.writer.write(output, rows, record, layout, staged)
+
+    def count_rows(self, output: str) -> int:
+        return self.sql.count(self.rows(output))
+
+    def overwrite_rows(self, output: str, rows: Any, record: Record, staged: bool = True) -> Any:
+        return self.write(output, rows, record, Layout(), staged)
+
+    def append_rows(self, output: str, rows: Any, record: Record) -> Any:
+        return self.write(output, rows, record, Layout(append=True), staged=True)
 
     def read_text(self, run: str, name: str) -> str | None:
         """The text of a file in a run's folder, or None if there is no such file."""

@@ -5,7 +5,13 @@ imports from lakewash is copied into the notebook, and the files themselves are 
 
 `# %% [markdown]` and `# %% [fix]` start prose. A `[planned]` cell is only for notebooks that carry the plan's formats,
 and a `[detecting]` cell is only for the others. An `[assumed]` cell is only for a plan that assumes a date order.
+
+clean.py has `# %% [generated:NAME]` where clean_notebook.py prints cells. Inside a cell, a line such as `# [append]`
+starts lines that are only for that variant, up to the next such line or `# [end]`.
+`_variants` in clean_notebook.py says which variants a plan has.
 """
+
+from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -20,6 +26,12 @@ def display(rows: DataFrame) -> None: ...
 run: NotebookRun
 
 # From the parameters cell.
+TABLE_NAME: str
+LAKEHOUSE_NAME: str
+OUTPUT_NAME: str
+RUN_ID: str
+REPLACE: bool
+PURGE: bool
 KEY_COLUMNS: list[str]
 NUMERIC_COLUMNS: list[str]
 DATE_COLUMNS: list[str]
@@ -51,3 +63,27 @@ UNLIKELY_DATES: dict[str, str]
 SPANISH_ID: dict[str, str]
 EMAIL: dict[str, str]
 PHONE: dict[str, str]
+
+# A plan and its SQL, from notebooks/clean_notebook.py.
+PLAN: str
+PLAN_HASH: str
+COLUMNS: dict[str, str]
+RENAMED: dict[str, str | None]
+KEY: list[str]
+NAMING: str
+ALLOW_NEW_COLUMNS: bool
+CLEANED_TYPES: dict[str, str]
+KEY_TEXTS: dict[str, str]
+LOADED_VIEW: str
+work: dict[str, str]
+SPENT: tuple[str, ...]
+TOTALS: dict[str, str]
+STATISTICS: dict[tuple[str, str], str]
+CHECKS: list[tuple[Any, ...]]
+IS_KEPT: str
+IS_REJECTED: str
+CLEANED: dict[str, str]
+REJECTS: dict[str, str]
+ROW_LABEL: str
+CHANGES: list[tuple[list[str], str, str, str, str]]
+EXPOSURE: dict[str, str]

@@ -1,0 +1,219 @@
+"""# Clean
+
+Applies a lakewash plan to one table, and writes its `_cleaned`, `_rejects` and `_changes` tables. The job fails, and
+writes nothing, if a limit is passed. To change a step, edit the plan and generate this again.
+"""
+
+from pyspark.sql import functions as F
+
+from lakewash.errors import DataError
+from lakewash.expr.quoting import for_column, quote_text
+from lakewash.notebooks.steps.scope import (
+    ALLOW_NEW_COLUMNS,
+    APPLY_FIX,
+    CHANGES,
+    CHECKS,
+    CLEANED,
+    CLEANED_TYPES,
+    COLUMNS,
+    EXPOSURE,
+    IS_KEPT,
+    IS_REJECTED,
+    KEY,
+    KEY_TEXTS,
+    LAKEHOUSE_NAME,
+    LOADED_VIEW,
+    NAMING,
+    OUTPUT_NAME,
+    PLAN,
+    PLAN_HASH,
+    PURGE,
+    REJECTS,
+    RENAMED,
+    REPLACE,
+    ROW_LABEL,
+    RUN_ID,
+    SPENT,
+    STATISTICS,
+    TABLE_NAME,
+    TOTALS,
+    UNMASK,
+    display,
+    spark,
+    work,
+)
+from lakewash.rules.names import column_name
+from lakewash.rules.shapes import CROWD
+from lakewash.runtime.append import Append
+from lakewash.runtime.catalog import CatalogTables
+from lakewash.runtime.clean import (
+    CleanRun,
+    as_one_value,
+    key_label_sql,
+    match_columns,
+    run_checks,
+    to_expected_type,
+    to_text,
+    with_unplanned,
+)
+from lakewash.runtime.delta import conformed, read_version, table_sql
+from lakewash.runtime.load import Mode, TargetState, commit_load
+from lakewash.runtime.records import fill_value_files, without_fill_values
+from lakewash.runtime.run import provenance, small_table, source_version
+from lakewash.runtime.spark import add_columns, checkpoint, content_digest, select, stacked
+from lakewash.runtime.spark_relations import SparkRelations
+from lakewash.runtime.state import Record
+from lakewash.runtime.tables import OUTPUTS
+
+# %% [markdown]
+# ## The plan
+#
+# All the SQL below was compiled from it. It is saved with each run. `COLUMNS` has the source's columns and their types.
+# %% [generated:plan]
+# %% [markdown]
+# ## Read
+# %%
+run = CleanRun(spark, "clean", TABLE_NAME, RUN_ID, OUTPUT_NAME)
+print(TABLE_NAME, LAKEHOUSE_NAME)
+
+with run.step():
+    version = source_version(spark, TABLE_NAME)
+    origin = provenance(spark, TABLE_NAME, version)
+    rows = read_version(spark, table_sql(TABLE_NAME), version)
+    # [typed]
+    rows = conformed(rows)
+    # [end]
+    tables = CatalogTables(spark, run.stem, run.folder.parent)
+    target, append = TargetState(tables, tables.states()), None
+    # [replace]
+    if APPLY_FIX and not REPLACE:
+        target.check_replaceable(origin["source"], origin["files"])
+    # [append]
+    if version < 0:  # A table that is not Delta has no version to know it by.
+        origin["files"] = {content_digest(rows): origin["source"]}
+    mode: Mode = "overwrite" if REPLACE else "append"
+    previous_run = target.to_append_to(mode, origin["source"], origin["files"], PURGE)
+    # [end]
+
+    # [unparsed]
+    if "_unparsed" not in [name.lower() for name in rows.columns]:
+        rows = rows.withColumn("_unparsed", F.lit(None).cast("string"))
+    # [text]
+    rows = match_columns(rows, COLUMNS, allow_new=False, convert=to_text)
+    # [typed]
+    rows = match_columns(rows, COLUMNS, ALLOW_NEW_COLUMNS, to_expected_type)
+    # [end]
+    unplanned = [name for name in rows.columns if name not in COLUMNS]
+    output_names = {name: RENAMED.get(name, name) for name in rows.columns}
+    # [warn] [pass]
+    output_names |= {name: column_name(name, NAMING) for name in unplanned if name != "_source_file"}
+    new_columns = [name for name in unplanned if name not in ("_source_file", "_row")]
+    rows = rows.withColumn("__others", F.expr(as_one_value(new_columns)))  # They count when rows are compared.
+    # [warn]
+    for name in new_columns:
+        run.find(name, "drift", 1, "a new column, passed through")
+    # [append]
+
+    earlier = {"__appending": False, "__load": "", "__keyed": True, "__same_source": False}
+    if previous_run:
+        sql = SparkRelations(spark)
+        append = Append(target, previous_run, sql, lambda _, key: key_label_sql([KEY_TEXTS[name] for name in key]))
+        append.check_same_columns(CLEANED_TYPES)
+        append.loaded_rows().createOrReplaceTempView(LOADED_VIEW)
+        earlier = {
+            "__appending": True,
+            "__load": f"{len(previous_run.sources) + 1}:",
+            "__keyed": append.is_keyed_by(KEY),
+            "__same_source": append.source_has_changed(Record(run.id, **origin)),
+        }
+        if origin["files"].keys() <= previous_run.files.keys():
+            run.summary["status"], rows = "unchanged", rows.limit(0)
+    rows = rows.withColumns({name: F.lit(value) for name, value in earlier.items()})
+    # [end]
+
+# %% [markdown]
+# ## Patterns
+#
+# The regular expressions that the SQL below uses, as SQL literals.
+# %% [generated:patterns]
+# %% [markdown]
+# ## Clean each column
+#
+# Each entry of `work` is a working column, in SQL. It may use those above it. `for_columns` makes a copy of its entries
+# for each column that it lists: for a column `city`, `@source` is that column, and `@text` is `__city_text`.
+# %% [generated:columns]
+# %% [markdown]
+# This is the one pass over the source. The working columns whose names end as in `SPENT` are not needed after it.
+# %%
+with run.step():
+    rows = checkpoint(add_columns(rows, work).drop(*(name for name in work if name.endswith(SPENT))))
+
+# %% [generated:phases]
+# %% [markdown]
+# ## The three tables
+#
+# `CLEANED` and `REJECTS` have the SQL of those tables' columns. An entry of `CHANGES` lists some columns, and then SQL
+# for whether a value has changed, for the rule that changed it, and for the value before and after.
+# %% [generated:outputs]
+# %%
+changes = []
+for columns, changed, rule, before, after in CHANGES:
+    for name in columns:
+        column = quote_text(RENAMED.get(name) or name)
+        row = {"_row": ROW_LABEL, "column": column, "rule": rule, "before": before, "after": after}
+        changes.append((for_column(name, changed), {key: for_column(name, sql) for key, sql in row.items()}))
+
+# %% [markdown]
+# ## Count, and stop if a limit is passed
+#
+# A check lists its columns, its rule, its level and its message, and then the SQL that counts its rows. A check of
+# level `stop` that counts any row fails the job. One more pass takes all these counts.
+# %% [generated:checks]
+# %%
+with run.step():
+    counted = {"rows_in": "count(*)", "rows_out": f"count_if({IS_KEPT})", "rows_rejected": f"count_if({IS_REJECTED})"}
+    counted["values_changed"] = " + ".join(f"count_if({changed})" for changed, _ in changes)
+    results = run_checks(run, rows, CHECKS, also={**counted, **TOTALS, **STATISTICS})
+    counts = {name: results[name] for name in counted}
+    statistics: dict[str, dict[str, str]] = {}
+    for column, name in STATISTICS:
+        if results[column, name] is not None:
+            statistics.setdefault(column, {})[name] = results[column, name]
+    shown = {column: statistics[column] for column in statistics if UNMASK or results[f"values in {column}"] >= CROWD}
+    # [fills]
+    shown = shown if UNMASK else without_fill_values(shown)
+    # [end]
+    run.summary |= {**counts, "statistics": shown}
+    stops = [finding for finding in run.summary["findings"] if finding["level"] == "stop"]
+    if stops:
+        raise DataError(" ".join(f"{stop['column'] or 'rows'}: {stop['message']} ({stop['count']})." for stop in stops))
+    display(small_table(spark, run.summary["findings"]))
+
+# %% [markdown]
+# ## Write
+#
+# The side tables are committed first, and `_cleaned` last, with the record of this run.
+# %%
+with run.step():
+    cleaned = select(rows.where(IS_KEPT), with_unplanned(CLEANED, output_names, unplanned))
+    frames = {
+        "cleaned": cleaned.drop("_row") if results["keyed"] else cleaned,  # A unique key is its own label.
+        "rejects": select(rows.where(IS_REJECTED), with_unplanned(REJECTS, output_names, unplanned)),
+        "changes": stacked(rows, changes),
+    }
+    exposure, files = EXPOSURE | dict.fromkeys(unplanned, "whole"), {"plan.yaml": PLAN}
+    # [fills]
+    files |= fill_value_files(statistics)
+    statistics = without_fill_values(statistics)
+    # [end]
+    if APPLY_FIX and not append:
+        target.check_not_emptied(counts["rows_out"])
+    # [hides]
+    if APPLY_FIX and not PURGE:
+        target.check_nothing_lingers(exposure)
+    # [end]
+    if APPLY_FIX and run.summary["status"] != "unchanged":
+        facts = origin | {"plan_hash": PLAN_HASH, "key": KEY if results["keyed"] else []}
+        record = Record(run.id, counts=counts, statistics=statistics, exposed=exposure, **facts)
+        commit_load(target, frames, record, files, PURGE, append)
+        run.summary |= {"status": "done", "tables": {output: tables.where(output) for output in OUTPUTS}}
