@@ -7,10 +7,12 @@ import symtable
 import sys
 from pathlib import Path
 
+import grimp
 import polars as pl
 import pytest
 from tools import EXAMPLES, STEPS, lakewash, read_table, write
 
+from lakewash.expr.quoting import for_any_column, for_column
 from lakewash.notebooks.printer import SqlPrinter
 from lakewash.notebooks.validation import PLACEHOLDER
 
@@ -125,27 +127,62 @@ def test_landing_keeps_every_value_as_written(here):
     assert lakewash("land", "lakehouse/Tables/v", "--replace").code == 2
 
 
-def test_the_step_notebooks_are_short_enough_to_review(here):
+def test_the_notebooks_are_short_enough_to_review(here):
     notebooks = made(EXAMPLES / "clientes.csv")
-    lines = {name: [line for source in sources(notebooks[name]) for line in source.splitlines()] for name in STEPS}
+    lines = {name: [line for source in sources(notebooks[name]) for line in source.splitlines()] for name in notebooks}
     sizes = {name: sum(bool(line.strip()) for line in code) for name, code in lines.items()}
+    assert sizes.pop("clean") <= 900
     assert statistics.median(sizes.values()) <= 350
     assert max(sizes.values()) <= 600
     assert [line for code in lines.values() for line in code if len(line) > 120] == []
 
 
-def test_a_step_carries_only_what_it_uses(here):
+def test_a_notebook_carries_only_what_it_uses(here):
     for name, notebook in made(EXAMPLES / "clientes.csv").items():
         tree = ast.parse("\n".join(sources(notebook)))
         read = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
         defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
         defined |= {target.id for node in tree.body if isinstance(node, ast.Assign) for target in node.targets if isinstance(target, ast.Name)}  # fmt: skip
-        assert name == "clean" or defined <= read, name
+        assert defined <= read, name
+
+
+@pytest.mark.parametrize(
+    ("plan", "helper"),
+    [
+        ("load: append", "class Append"),
+        ("columns: {n: {type: integer, fill: median}}", "def without_fill_values"),
+        ("columns: {n: {mask: redact}}", "def lingering"),
+    ],
+)
+def test_clean_carries_a_helper_only_for_a_plan_that_can_use_it(here, plan, helper):
+    source = write(here / "t.csv", "n\n1\n2\n")
+    for body, is_carried in ((plan, True), ("", False)):
+        notebook = made(source, "--plan", write(here / "plan.yaml", f"version: 1\n{body}"))["clean"]
+        assert (helper in "\n".join(sources(notebook))) == is_carried
+
+
+@pytest.mark.parametrize(
+    ("column", "sql", "shared"),
+    [
+        ("Teléfono 1", "f(`Teléfono 1`, __telefono_1_text, __other_text)", "f(@source, @text, __other_text)"),
+        ("a", "f('`a` __a_text @text \\'', `a``b`, `@x`, __a_source)", "f('`a` __a_text @text \\'', `a``b`, `@x`, __a_source)"),
+        ("a`b", "f(`a``b`, x__a_b_text)", "f(@source, x__a_b_text)"),
+    ],
+)  # fmt: skip
+def test_sql_that_columns_share_leaves_text_and_other_names_alone(column, sql, shared):
+    assert (for_any_column(column, sql), for_column(column, shared)) == (shared, sql)
+
+
+def test_runtime_imports_only_pyspark_and_the_standard_library():
+    graph = grimp.build_graph("lakewash", include_external_packages=True, cache_dir=None)
+    needed = graph.find_upstream_modules("lakewash.runtime", as_package=True)
+    assert {module.partition(".")[0] for module in needed} <= {"lakewash", "pyspark", *sys.stdlib_module_names}
 
 
 def test_working_columns_are_named_for_what_they_hold(here):
     text = json.dumps(made(EXAMPLES / "clientes.csv"))
-    assert "__dni_is_dni_or_nie" in text
+    assert "@is_dni_or_nie" in text
+    assert "__dni_value" in text
     assert re.findall(r"__\w*step\w*", text) == []
 
 
@@ -164,6 +201,14 @@ def test_a_column_that_the_command_leaves_as_text_is_not_typed_by_a_step(here):
         ("((a - b) * (c + d))", "(a - b) * (c + d)"),
         ("f((a + b), (c IN (1)))", "f(a + b, c IN (1))"),
         ("CASE WHEN (a) THEN 1 ELSE CASE WHEN b THEN '(x)' END END", "CASE WHEN a THEN 1 WHEN b THEN '(x)' END"),
+        ("(((a OR b) OR c) AND ((d AND e) AND f))", "(a OR b OR c) AND d AND e AND f"),
+        ("((a AND b) OR c)", "(a AND b) OR c"),
+        ("count_if((coalesce((a OR b), false) AND c))", "count_if((a OR b) AND c)"),
+        ("count_if((NOT coalesce(a, false)))", "count_if(NOT coalesce(a, false))"),
+        (
+            "f(count_if(true), CAST('1.5' AS DECIMAL(2,1)), CAST('1.5' AS DECIMAL(9,1)))",
+            "f(count(*), 1.5BD, CAST('1.5' AS DECIMAL(9,1)))",
+        ),
         ("(a IN (SELECT b FROM t))", "a IN (SELECT b FROM t)"),
     ],
 )

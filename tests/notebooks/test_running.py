@@ -6,21 +6,13 @@ from datetime import date
 from decimal import Decimal as D
 
 import polars as pl
-import pytest
 from deltalake import DeltaTable
-from notebook_host import Host
 from tools import EXAMPLES, ROOT, found, lakewash, read_table, same_rows, texts, write
 
 import lakewash as lw
 from lakewash.readers import open_source
 
 OUTPUTS = ("cleaned", "rejects", "changes")
-
-
-@pytest.fixture(scope="module")
-def host(java, tmp_path_factory):
-    with Host(tmp_path_factory.mktemp("lakehouse")) as started:
-        yield started
 
 
 def landed(host, name, source):

@@ -65,7 +65,7 @@ def test_a_catalog_table_is_cleaned_beside_itself_and_appended_to(spark, here):
     spark.sql(
         "CREATE TABLE sur.v USING delta AS SELECT * FROM VALUES ('1', '1,5'), ('1', '1,5'), ('2', '2') AS t(id, x)"
     )
-    assert lakewash("clean", "sur.v", "--json").json["tables"]["cleaned"] == "sur.v_cleaned"
+    assert lakewash("clean", "sur.v", "--key", "id", "--json").json["tables"]["cleaned"] == "sur.v_cleaned"
     more = spark.sql("SELECT * FROM VALUES ('2', '2'), ('2', '3'), ('3', '4') AS t(id, x)")
     with pytest.raises(lw.UsageError, match="--append"):
         lw.clean(more, out="catalog:sur", table="v")

@@ -1,4 +1,4 @@
-"""Bring a silver table up to date with its files."""
+"""Bring a silver table up to date with its files: decide whether it needs none, the new ones or all, and load them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,21 +22,19 @@ from lakewash.runtime.state import Record
 from lakewash.runtime.tables import OUTPUTS
 from lakewash.storage.store import Store
 
-# The plans of a build's silver tables.
-
 
 def saved_plan(file: BuildFile, name: str) -> Plan | None:
-    return Plan.load(path) if (path := file.plan_file(name)).exists() else None
+    """The plan of a build's silver table, or None if it has none yet."""
+    path = file.plan_file(name)
+    return Plan.load(path) if path.exists() else None
 
 
 def propose_plan(file: BuildFile, name: str, source: OpenSource) -> Plan:
-    """It is saved before anything is written, so that a table never lacks its plan."""
+    """Propose a table's plan, and save it before anything is written, so that the table never lacks its plan."""
     start = with_options(None, Options(name, file.silver[name].key, file.locale))
-    proposal(source, start).plan.save(path := file.plan_file(name))
+    path = file.plan_file(name)
+    proposal(source, start).plan.save(path)
     return Plan.load(path)
-
-
-# Bring a silver table up to date: decide whether it needs nothing, its new files or all of them, and load those.
 
 
 @dataclass(frozen=True)

@@ -67,8 +67,8 @@ def restore(store: Store[DeltaRsWriter], output: str, version: int) -> dict[str,
         if record is None:
             raise UsageError(f"Version {version} of {store.where(output)} is not one that lakewash wrote.")
         wanted = record.versions | {output: version}
-        found = {table: store.state(table) for table in wanted}
-        states = {table: state for table, state in found.items() if state}
+        current = {table: store.state(table) for table in wanted}
+        states = {table: state for table, state in current.items() if state}
         for table, number in wanted.items():
             store.writer.check_restorable(table, number)
 

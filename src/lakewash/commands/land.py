@@ -23,14 +23,15 @@ SKIPPED = "skipped"
 def land(
     location: str, out: str | None, table: str | None, replace: bool, encoding: str | None = None
 ) -> tuple[str, int, list[Finding]]:
-    """Returns where the table is, its number of rows, and what the reader noticed."""
-    start = with_options(None, Options(table, encoding=encoding))
-    with open_on_engine(location, start.read, Engine("polars"), staged=True) as source:
+    """Land a file. Returns where the table is, its number of rows, and what the reader noticed."""
+    requested = with_options(None, Options(table, encoding=encoding))
+    with open_on_engine(location, requested.read, Engine("polars"), staged=True) as source:
         if source.source.version is not None:
             raise UsageError(f"{location} is already a Delta table.")
-        store = source.store(out, start.table or names.table_name(source.source.name))
+        store = source.store(out, requested.table or names.table_name(source.source.name))
         lines, parts = source.source.skipped, source.source.parts.values()
         landed, skipped = store.state(LANDED), store.state(SKIPPED)
+        # An earlier landing's skipped lines are cleared even if this one has none.
         has_stale_lines = bool(landed and skipped and skipped.record and skipped.record.files)
         written = {LANDED: landed, SKIPPED: skipped} if lines or has_stale_lines else {LANDED: landed}
         for output, state in written.items():
@@ -40,8 +41,8 @@ def land(
                     f"{store.where(output)} came from another source. Use --replace, or --table for another name."
                 )
         columns: dict[str, Expr] = {}
-        for spelled, column in source.table.columns.items():
-            columns[names.unused(names.column_name(spelled), columns)] = column
+        for header, column in source.table.columns.items():
+            columns[names.unused(names.column_name(header), columns)] = column
         rows = source.table.run({LANDED: [Selection(columns)]})[LANDED]
         record = Record(run_id(), sources=[source.source.identity], files=dict.fromkeys(parts, source.source.identity))
         findings = list(source.source.findings)

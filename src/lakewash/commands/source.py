@@ -26,11 +26,11 @@ from lakewash.reserved import SOURCE_FILE
 from lakewash.storage.factory import store_for_source
 from lakewash.storage.store import Store
 
-# A source on an engine.
-
 
 @dataclass(frozen=True)
 class OpenSource:
+    """A source whose rows are on an engine."""
+
     table: Table[Any]
     source: Source
     to_native: Callable[[Any], Any]
@@ -53,12 +53,54 @@ class OpenSource:
         return replace(self, table=table, source=replace(self.source, skipped=skipped))
 
 
-# Put a source on the embedded engine.
+@dataclass(frozen=True)
+class Engine:
+    """The engine that a user asked for. With no `name`, Spark for what is already Spark's, and otherwise Polars."""
+
+    name: str | None = None
+    master: str | None = None
+
+
+def open_on_engine(
+    location: object, read: Read, engine: Engine, *, staged: bool | Path = False
+) -> AbstractContextManager[OpenSource]:
+    """Open a path, a frame or a table on the engine for it. For `staged`, see `on_polars`."""
+    progress.stage("Reading")
+    if not uses_spark(engine, location):
+        return on_polars(location, read, staged)
+    from lakewash.commands.spark_source import on_spark
+
+    return on_spark(location, read, engine.master, bool(staged))
+
+
+def uses_spark(engine: Engine, location: object = None) -> bool:
+    """Whether a source is to be run on Spark. Raises if Spark is wanted and is not installed."""
+    if engine.name not in (None, "polars", "spark"):
+        raise UsageError(f"The engine cannot be {engine.name}. Choose polars or spark.")
+    if engine.name == "polars" or not (engine.name or engine.master or _belongs_to_spark(location)):
+        return False
+    if not find_spec("pyspark"):
+        raise UsageError("The Spark engine needs its extra: in a clone of lakewash, run pip install '.[spark]'.")
+    return True
+
+
+def _belongs_to_spark(location: object) -> bool:
+    """Whether it is a Spark DataFrame, or a name that is no path but is in the active session's catalog."""
+    if not isinstance(location, str | os.PathLike):
+        return type(location).__module__.startswith("pyspark")
+    if "pyspark.sql" not in sys.modules or Path(location).exists():
+        return False
+    from lakewash.engines.spark_session import in_active_catalog
+
+    return in_active_catalog(str(location))
 
 
 @contextmanager
 def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[OpenSource]:
-    """With `staged`, results wait on disk and not in memory: in that folder, or one that lasts as long as the block."""
+    """Open a source on Polars.
+
+    With `staged`, results wait on disk and not in memory: in that folder, or in one that lasts as long as the block.
+    """
     with ExitStack() as stack:
         if isinstance(location, Files):
             source = stack.enter_context(open_source(location, read))
@@ -76,7 +118,8 @@ def on_polars(location: object, read: Read, staged: bool | Path) -> Iterator[Ope
                 lambda out, name: store_for_source(source, out, name, scratch),
             )
         except (OSError, pl.exceptions.ComputeError) as error:
-            if cause := system_cause(error) or (isinstance(error, OSError) and str(error)):
+            cause = system_cause(error) or (str(error) if isinstance(error, OSError) else None)
+            if cause:
                 raise StorageError(
                     f"Reading {source.identity} or writing in {scratch.parent} failed: {cause}."
                 ) from error
@@ -94,6 +137,7 @@ def _open(location: str, read: Read) -> AbstractContextManager[Source]:
 
 
 def _native_converter(location: object) -> Callable[[pl.LazyFrame], Any]:
+    """The function that turns a result into the kind of frame that the caller gave."""
     if isinstance(location, pl.LazyFrame):
         return lambda frame: frame
     if type(location).__module__.startswith("pandas"):
@@ -102,55 +146,15 @@ def _native_converter(location: object) -> Callable[[pl.LazyFrame], Any]:
 
 
 def _to_pandas(frame: pl.LazyFrame) -> Any:
-    """Through Python values, with nullable types, so that no integer or decimal becomes a float."""
+    """Convert to pandas through Python values, with nullable types, so that no integer or decimal becomes a float."""
     import pandas as pd
 
-    def dtype(of: pl.DataType) -> object:
-        if of.is_numeric() and not of.is_decimal():
-            return str(of)
-        return {pl.String: "string", pl.Boolean: "boolean", pl.Datetime: "datetime64[us, UTC]"}.get(type(of), object)
+    nullable = {pl.String: "string", pl.Boolean: "boolean", pl.Datetime: "datetime64[us, UTC]"}
 
-    return pd.DataFrame({one.name: pd.Series(one.to_list(), dtype=dtype(one.dtype)) for one in frame.collect()})
+    def pandas_type(dtype: pl.DataType) -> object:
+        if dtype.is_numeric() and not dtype.is_decimal():
+            return str(dtype)
+        return nullable.get(type(dtype), object)
 
-
-# Choose the engine for a source.
-
-
-@dataclass(frozen=True)
-class Engine:
-    """With no `name`, Spark for what is already Spark's, and otherwise Polars."""
-
-    name: str | None = None
-    master: str | None = None
-
-
-def open_on_engine(
-    location: object, read: Read, engine: Engine, *, staged: bool | Path = False
-) -> AbstractContextManager[OpenSource]:
-    progress.stage("Reading")
-    if not uses_spark(engine, location):
-        return on_polars(location, read, staged)
-    from lakewash.commands.spark_source import on_spark
-
-    return on_spark(location, read, engine.master, bool(staged))
-
-
-def uses_spark(engine: Engine, location: object = None) -> bool:
-    if engine.name not in (None, "polars", "spark"):
-        raise UsageError(f"The engine cannot be {engine.name}. Choose polars or spark.")
-    if engine.name == "polars" or not (engine.name or engine.master or _belongs_to_spark(location)):
-        return False
-    if not find_spec("pyspark"):
-        raise UsageError("The Spark engine needs its extra: in a clone of lakewash, run pip install '.[spark]'.")
-    return True
-
-
-def _belongs_to_spark(location: object) -> bool:
-    """A Spark DataFrame, or a name that is no path but that the active session's catalog knows."""
-    if not isinstance(location, str | os.PathLike):
-        return type(location).__module__.startswith("pyspark")
-    if "pyspark.sql" not in sys.modules or Path(location).exists():
-        return False
-    from lakewash.engines.spark_session import in_active_catalog
-
-    return in_active_catalog(str(location))
+    series = {column.name: pd.Series(column.to_list(), dtype=pandas_type(column.dtype)) for column in frame.collect()}
+    return pd.DataFrame(series)

@@ -1,10 +1,11 @@
-"""Put a source on Spark."""
+"""Open a source on Spark."""
 
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 from urllib.parse import unquote, urlparse
 
 import polars as pl
@@ -23,51 +24,60 @@ from lakewash.readers import Source, from_frame, open_source
 from lakewash.readers.delta import is_delta
 from lakewash.readers.locations import Files
 from lakewash.readers.names import typed_names
-from lakewash.runtime import spark as kit
 from lakewash.runtime.delta import conformed
+from lakewash.runtime.spark import content_digest, settings
 from lakewash.storage.factory import store_for_source
 from lakewash.storage.spark_delta import SparkDelta
 
 
 @contextmanager
 def on_spark(location: object, read: Read, master: str | None, staged: bool) -> Iterator[OpenSource]:
-    """Delta tables, catalog tables and DataFrames are Spark's to read. Files are landed by the embedded reader."""
+    """Open a source on Spark.
+
+    Spark reads Delta tables, catalog tables and DataFrames. Files and other frames go through lakewash's own readers.
+    """
     with ExitStack() as stack:
-        stack.enter_context(_reporting())
+        stack.enter_context(_reporting_errors())
         name = os.fspath(location) if isinstance(location, str | os.PathLike) else None
-        table = None
+        catalog_table = None
         if name is None and type(location).__module__.startswith("pyspark"):
-            frame: DataFrame = location  # type: ignore[assignment]
-            stack.enter_context(kit.settings(spark := frame.sparkSession))
-            source, rows = _frame(frame, staged)
+            frame = cast(DataFrame, location)
+            spark = frame.sparkSession
+            stack.enter_context(settings(spark))
+            source, rows = _open_frame(frame, fingerprinted=staged)
         elif name is not None and (is_delta(Path(name)) or _in_catalog(name, master)):
-            stack.enter_context(kit.settings(spark := session(master)))
-            by_path = Path(name).exists()
-            source, rows = _table(table := SparkDelta(spark, str(Path(name).resolve()) if by_path else name, by_path))
+            spark = session(master)
+            stack.enter_context(settings(spark))
+            if Path(name).exists():
+                source, rows = _open_table(SparkDelta(spark, str(Path(name).resolve()), by_path=True))
+            else:
+                catalog_table = name
+                source, rows = _open_table(SparkDelta(spark, name))
         else:
             files = location if isinstance(location, Files) else name
             source = from_frame(location) if files is None else stack.enter_context(open_source(files, read))
             landed = stack.enter_context(temporary_folder()) / "source.parquet"
             sink(source.rows, landed)
-            stack.enter_context(kit.settings(spark := session(master)))
+            spark = session(master)
+            stack.enter_context(settings(spark))
             rows = spark.read.parquet(landed.as_uri())
-        catalog_table = table.name if table and not table.by_path else None
         yield OpenSource(
             SparkTable(rows),
             source,
-            lambda frame: frame,
-            lambda out, name: store_for_source(source, out, name, spark, catalog_table),
+            to_native=lambda frame: frame,
+            store=lambda out, name: store_for_source(source, out, name, spark, catalog_table),
         )
 
 
 @contextmanager
 def using_spark(master: str | None) -> Iterator[None]:
-    with _reporting(), kit.settings(session(master)):
+    """Run a block under lakewash's Spark settings, with Spark's errors reported as lakewash's."""
+    with _reporting_errors(), settings(session(master)):
         yield
 
 
 @contextmanager
-def _reporting() -> Iterator[None]:
+def _reporting_errors() -> Iterator[None]:
     try:
         yield
     except (PySparkException, Py4JError, ConnectionError) as error:
@@ -79,32 +89,30 @@ def _in_catalog(name: str, master: str | None) -> bool:
     return not Path(name).exists() and is_table_name(name) and session(master).catalog.tableExists(name)
 
 
-def _described(rows: DataFrame, name: str, identity: str, content: str, paths: list[Path]) -> tuple[Source, DataFrame]:
-    names, findings = typed_names(rows.columns, {name for name, of in rows.dtypes if of == "string"})
-    return Source(pl.LazyFrame(), Read(), findings, name, identity, {name: content}, None, paths), conformed(
-        rows.toDF(*names)
-    )
+def _as_source(rows: DataFrame, name: str, identity: str, content: str, paths: list[Path]) -> tuple[Source, DataFrame]:
+    """A source that Spark reads, and its rows under names and types that Delta takes. `content` is its fingerprint."""
+    names, findings = typed_names(rows.columns, {column for column, dtype in rows.dtypes if dtype == "string"})
+    source = Source(pl.LazyFrame(), Read(), findings, name, identity, {name: content}, None, paths)
+    return source, conformed(rows.toDF(*names))
 
 
-def _frame(rows: DataFrame, fingerprinted: bool) -> tuple[Source, DataFrame]:
-    """Only a run that writes needs to know whether it has seen this content before."""
-    numbered = rows.toDF(*(f"c{i}" for i in range(len(rows.columns))))
-    digest = "concat(count(*), '-', sum(CAST(xxhash64(to_json(struct(*))) AS DECIMAL(38,0))))"
-    content = str(kit.figures(numbered, {"digest": digest})["digest"]) if fingerprinted else ""
+def _open_frame(rows: DataFrame, fingerprinted: bool) -> tuple[Source, DataFrame]:
+    """Open a DataFrame. A fingerprint takes a pass over it, which only a run that writes needs."""
+    content = content_digest(rows) if fingerprinted else ""
     paths = [Path(unquote(urlparse(file).path)) for file in rows.inputFiles()] if fingerprinted else []
-    return _described(rows, "frame", f"frame {content[-12:]}", content, paths)
+    return _as_source(rows, "frame", f"frame {content[-12:]}", content, paths)
 
 
-def _table(table: SparkDelta) -> tuple[Source, DataFrame]:
-    """Pinned to its latest version, and known by the same identity as on the embedded engine."""
-    state, name = table.state(), Path(table.name).name if table.by_path else table.name.rpartition(".")[2]
+def _open_table(table: SparkDelta) -> tuple[Source, DataFrame]:
+    """Open a table at its latest version, with the identity that it has on Polars."""
+    name = Path(table.name).name if table.by_path else table.name.rpartition(".")[2]
+    state = table.state()
     if state is None:
         raise UsageError(f"Cannot read {table.name}: its Delta log is empty.")
-    if state.version < 0:
-        source, rows = _frame(table.read(state.version), fingerprinted=True)
+    rows = table.read(state.version)
+    if state.version < 0:  # It is not Delta, so it is known by its content.
+        source, rows = _open_frame(rows, fingerprinted=True)
         return replace(source, name=name, identity=f"table {table.name}"), rows
     location, table_id = table.identity()
-    source, rows = _described(
-        table.read(state.version), name, location, f"{table_id}@{state.version}", [Path(location)]
-    )
+    source, rows = _as_source(rows, name, location, f"{table_id}@{state.version}", [Path(location)])
     return replace(source, version=state.version), rows

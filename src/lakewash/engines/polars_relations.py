@@ -1,4 +1,4 @@
-"""Relations on the embedded engine."""
+"""Relations on Polars."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -26,6 +26,8 @@ _TYPES: dict[str, pl.DataType] = {
 
 
 class PolarsRelations(Relations[pl.LazyFrame]):
+    """`Relations` on Polars LazyFrames."""
+
     def query(self, sql: str, /, **frames: pl.LazyFrame) -> pl.LazyFrame:
         return pl.SQLContext(frames).execute(sql, eager=False)
 
@@ -36,7 +38,7 @@ class PolarsRelations(Relations[pl.LazyFrame]):
         return {name: _type_name(dtype) for name, dtype in rows.collect_schema().items()}
 
     def from_rows(self, rows: Sequence[Values], types: Mapping[str, str]) -> pl.LazyFrame:
-        schema = {name: _TYPES.get(of) or named_type(of).polars for name, of in types.items()}
+        schema = {name: _TYPES.get(dtype) or named_type(dtype).polars for name, dtype in types.items()}
         return pl.LazyFrame(rows, schema, orient="row")
 
     def materialize(self, rows: pl.LazyFrame) -> pl.LazyFrame:
@@ -50,21 +52,21 @@ class PolarsRelations(Relations[pl.LazyFrame]):
 
     def filter_in(self, rows: pl.LazyFrame, columns: Sequence[str], values: Collection[Values]) -> pl.LazyFrame:
         schema = rows.collect_schema()
-        wanted = pl.DataFrame([*values], {name: schema[name] for name in columns}, orient="row")
+        wanted = pl.DataFrame(list(values), {name: schema[name] for name in columns}, orient="row")
         # The filters let the scan skip files. The join then settles which combinations count.
         likely = rows.filter(has_value_of(column) for column in wanted)
-        on = [*map(polars_column, columns)]
+        on = [polars_column(name) for name in columns]
         return likely if len(on) == 1 else likely.join(wanted.lazy(), on, "semi", nulls_equal=True)
 
     def numbered(self, rows: pl.LazyFrame, order: Sequence[str], name: str, after: int) -> pl.LazyFrame:
         return rows.sort(order).with_columns((pl.int_range(1, pl.len() + 1) + after).alias(name))
 
     def digests(self, rows: pl.LazyFrame, by: Sequence[str]) -> dict[Values, Any]:
-        groups = [polars_column(name).alias(str(i)) for i, name in enumerate(by)]
+        groups = [polars_column(name).alias(str(place)) for place, name in enumerate(by)]
         hashed = rows.select(*groups, hash=pl.struct(pl.all()).hash().cast(pl.Int128))
         figures = (pl.len(), pl.sum("hash"))
-        found = hashed.group_by(pl.exclude("hash")).agg(figures) if by else hashed.select(figures)
-        return {row[:-2]: row[-2:] for row in self.collect(found)}
+        totals = hashed.group_by(pl.exclude("hash")).agg(figures) if by else hashed.select(figures)
+        return {tuple(group): (count, hash_sum) for *group, count, hash_sum in self.collect(totals)}
 
 
 def _type_name(dtype: pl.DataType) -> str:
@@ -74,4 +76,5 @@ def _type_name(dtype: pl.DataType) -> str:
 
 
 def _inline(value: Expr) -> pl.Expr:
+    """An expression's Polars form, with its arguments written into it."""
     return value.polars(*map(_inline, value.args))

@@ -21,16 +21,17 @@ __all__ = ["generate", "generate_build", "problems", "save", "step_templates", "
 def generate(
     plan: Plan, *, table: str, types: Mapping[str, Type] | None = None, lakehouse: str = "", bind: bool = False
 ) -> dict[str, NotebookNode]:
-    """`clean`, and then the steps that apply, in their order. `types` are those of the source's columns, if known.
+    """The notebooks for one table: `clean`, and then the steps that apply, in their order.
 
+    `types` are those of the source's columns, if known.
     The steps write every column whole, so a plan that hides one gets none of them.
     """
     binding = Binding(lakehouse, bind)
     used, expected = inferred(plan) if types is None else (plan, expected_of(types))
-    made = {"clean": clean_notebook(used, expected, table, binding, watchful=types is None)}
+    notebooks = {"clean": clean_notebook(used, expected, table, binding, watchful=types is None)}
     if any(spec.hidden for spec in plan.columns.values()):
-        return made
-    return made | step_notebooks(configuration(plan, table, lakehouse, types), binding)
+        return notebooks
+    return notebooks | step_notebooks(configuration(plan, table, lakehouse, types), binding)
 
 
 def generate_build(path: str, *, lakehouse: str = "", bind: bool = False) -> dict[str, NotebookNode]:
@@ -40,7 +41,7 @@ def generate_build(path: str, *, lakehouse: str = "", bind: bool = False) -> dic
 
 def save(notebooks: Mapping[str, NotebookNode], folder: Path, templates: bool = False) -> list[Path]:
     """Validate the notebooks, write them to the folder, and return their paths."""
-    texts = {folder / f"{name}.ipynb": to_json(made) for name, made in notebooks.items()}
+    texts = {folder / f"{name}.ipynb": to_json(notebook) for name, notebook in notebooks.items()}
     for path, text in texts.items():
         wrong = problems(text, templates)
         if wrong:
@@ -51,4 +52,4 @@ def save(notebooks: Mapping[str, NotebookNode], folder: Path, templates: bool = 
             path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise StorageError(f"Cannot write to {folder}: {error.strerror}.") from None
-    return [*texts]
+    return list(texts)

@@ -265,7 +265,8 @@ class _ProgramPrinter:
             else:
                 plain.append(node)
         if ranked:
-            lines = [f"values = quantiles(rows, {literal(ranked)}, also={self._definitions(plain)})"]
+            ranks = filled("ranks = {", _entries(ranked), "}", WIDTH - 4)
+            lines = [ranks, f"values = quantiles(rows, ranks, also={self._definitions(plain)})"]
         else:
             lines = [f"values = figures(rows, {self._definitions(plain)})"]
         if tallied:

@@ -16,7 +16,7 @@ from lakewash.rules.number_forms import ANY_UNIT, UNITS, full_pattern, plain_pat
 WIDTH = 120
 PATTERN_MODULES = ["lakewash.rules.number_forms", "lakewash.runtime.formats"]
 """Where the functions are that the printed patterns call."""
-_SQL_WIDTH = WIDTH - 13  # SQL is indented twice, and its last line is followed by brackets and quotes.
+_SQL_WIDTH = WIDTH - 8  # SQL is indented twice.
 _DEEPEST_HANG = 20
 """Items hang under their opening bracket only if it is no further right than this."""
 _WORDS = "<WORDS>"
@@ -158,9 +158,9 @@ class SqlPrinter:
         if 4 * depth + start + len(line) <= WIDTH - 2:
             return line
         width = _SQL_WIDTH - 4 * depth
-        if start > WIDTH / 2:
-            return f'{prefix}"""\n{indented(_Layout(width, 0).lines(parts))}"""'
-        first, newline, rest = _Layout(width, start + len(prefix) - 5).lines(parts).partition("\n")
+        if start > WIDTH / 2:  # There is too little room to start on this line.
+            return f'{prefix}"""\n{indented(_laid_out(parts, width, used=0))}"""'
+        first, newline, rest = _laid_out(parts, width, used=start + len(prefix) - 5).partition("\n")
         return f'{prefix}"""{first}{newline}{indented(rest)}"""'
 
     def mapping(self, columns: Mapping[str, str], inline_room: int = WIDTH - 25, depth: int = 0) -> str:
@@ -317,28 +317,34 @@ def _split_before(parts: list[_Part], keywords: tuple[str, ...], after_commas: b
     return [chunk for chunk in chunks if chunk]
 
 
+def _laid_out(parts: list[_Part], width: int, used: int) -> str:
+    """The SQL in lines, of which the first has `used` characters taken. The last leaves room to close the string."""
+    for line_width in range(width, width - 10, -1):  # Closing brackets can take a line past the width that it aims at.
+        layout = _Layout(line_width, used)
+        layout.write(parts, indent="")
+        if all(len(line) <= width for line in f'{layout.text}"""),'.split("\n")):
+            break
+    return layout.text[max(used, 0) :]
+
+
 class _Layout:
     """SQL broken into lines of a `width`, of which the first has `used` characters taken. Only white space changes."""
 
     def __init__(self, width: int, used: int) -> None:
-        self.width, self.used = width, max(used, 0)
-        self.text = "#" * self.used
+        self.width = width
+        self.text = "#" * used  # It stands for what is before the SQL.
         self.branch_indent: str | None = None
         """That of the branches of the CASE being written."""
 
-    def lines(self, parts: list[_Part]) -> str:
-        self.write(parts, indent="")
-        return self.text[self.used :]
-
-    def _column(self) -> int:
+    def column(self) -> int:
         return len(self.text.rpartition("\n")[2])
 
     def _fits(self, parts: list[_Part]) -> bool:
-        return self._column() + len(_flat(parts)) <= self.width
+        return self.column() + len(_flat(parts)) <= self.width
 
     def write(self, parts: list[_Part], indent: str) -> None:
         """Fill each line, and break between arguments or before a keyword."""
-        chunks = []
+        chunks: list[list[_Part]] = []
         for chunk in _split_before(parts, ("AND", "OR", "THEN", "ORDER"), after_commas=True):
             is_long = len(indent + _flat(chunk)) > self.width or (not chunks and not self._fits(chunk))
             chunks += _split_before(chunk, ("=", "<", ">", "*", "+", "AS")) if is_long else [chunk]
@@ -346,7 +352,7 @@ class _Layout:
             if position:
                 # What is too long for any line may as well start on this one, if there is room.
                 too_long = len(indent + _flat(chunk)) > self.width
-                stays = self._fits([" ", *chunk]) or (too_long and self._column() < self.width / 3)
+                stays = self._fits([" ", *chunk]) or (too_long and self.column() < self.width / 3)
                 self.text += " " if stays else "\n" + indent
             for part in chunk:
                 if isinstance(part, str) or self._fits([part]):
@@ -372,7 +378,7 @@ class _Layout:
         branches = _split_before(case.parts, ("WHEN", "ELSE"))
         for position, branch in enumerate(branches):
             if position == 0:
-                stays = self._column() < self.width / 2
+                stays = self.column() < self.width / 2
             else:
                 stays = len(branches) == 2 and "ELSE" in branch and self._fits([" ", *branch, "END"])
             self.text += " " if stays else "\n" + indent

@@ -56,9 +56,9 @@ def _compile(plan: Plan, column: str) -> Format:
     program = compile_plan(alone, {"raw": ex.column("__raw", ex.TEXT)})
     (state,) = program.column_states
     drift_checks: dict[str, tuple[Expr, ...]] = {}
-    for note in program.metrics:
-        if note.column and note.level == "stop" and note.count is not ex.lit(0):
-            drift_checks[note.message] = (*drift_checks.get(note.message, ()), note.count)
+    for metric in program.metrics:
+        if metric.column and metric.level == "stop" and metric.count is not ex.lit(0):
+            drift_checks[metric.message] = (*drift_checks.get(metric.message, ()), metric.count)
     return Format(state.value, ex.holds(ex.any_of(*(rewrite.rows for rewrite in state.rewrites))), drift_checks)
 
 

@@ -27,10 +27,10 @@ def problems(text: str, template: bool = False) -> list[str]:
         return [f"not a valid notebook: {error.message[:200]}" for error in errors]
     if not notebook["cells"]:
         return ["has no cells"]
-    found = []
+    problems_found = []
     for number, cell in enumerate(notebook["cells"], 1):
-        found += [f"cell {number}: {problem}" for problem in _cell_problems(cell, template)]
-    return found
+        problems_found += [f"cell {number}: {problem}" for problem in _cell_problems(cell, template)]
+    return problems_found
 
 
 def _cell_problems(cell: dict[str, str], template: bool) -> Iterator[str]:

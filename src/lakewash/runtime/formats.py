@@ -20,6 +20,7 @@ NUMERIC_TYPES = ("tinyint", "smallint", "int", "bigint", "float", "double", "dec
 
 
 def stop(run: NotebookRun, message: str) -> NoReturn:
+    """Stop the run, because the data is not what the notebook was made for."""
     run.summary["status"] = "stopped"
     raise RuntimeError(message)
 

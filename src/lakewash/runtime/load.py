@@ -46,10 +46,8 @@ class TargetState:
 
     def check_not_foreign(self) -> None:
         if self.foreign:
-            raise UsageError(
-                f"{self.foreign[0]} was written or changed by another program, so its rows are not accounted for. "
-                "Use --replace to overwrite it, or --table for another name."
-            )
+            why = "was written or changed by another program, so its rows are not accounted for"
+            raise UsageError(f"{self.foreign[0]} {why}. Use --replace to overwrite it, or --table for another name.")
 
     def check_replaceable(self, source: str, fingerprints: Iterable[str]) -> None:
         """Refuse to replace a table unasked, unless it came from this source alone."""
@@ -57,10 +55,8 @@ class TargetState:
         if self.record and not self.record.is_made_from(source, fingerprints):
             latest = ", ".join(dict.fromkeys(self.record.sources[-3:]))
             why = "in several loads" if set(self.record.sources) == {source} else "not just this source"
-            raise UsageError(
-                f"{self.tables.where('cleaned')} was made from {latest}, {why}. "
-                "Use --append to add to it, --replace to overwrite it, or --table for another name."
-            )
+            advice = "Use --append to add to it, --replace to overwrite it, or --table for another name."
+            raise UsageError(f"{self.tables.where('cleaned')} was made from {latest}, {why}. {advice}")
 
     def check_nothing_is_unmasked(self) -> None:
         """Refuse a run that was given no plan, and so hides nothing, on a table whose plan hid some columns."""

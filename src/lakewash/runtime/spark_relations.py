@@ -1,4 +1,4 @@
-"""Relations on Spark, for the engine and the notebooks. Needs only pyspark and the standard library."""
+"""Relations on Spark, for the engine and the notebooks."""
 
 import json
 import uuid
@@ -18,16 +18,20 @@ from lakewash.runtime.spark import materialised
 
 @dataclass(frozen=True)
 class SparkRelations(Relations[DataFrame]):
+    """`Relations` on Spark DataFrames."""
+
     spark: SparkSession
 
     def query(self, sql: str, /, **frames: DataFrame) -> DataFrame:
         views = {name: f"lakewash_{uuid.uuid4().hex}" for name in frames}
         for name, view in views.items():
             frames[name].createTempView(view)
-        found = self.spark.sql(f"WITH {', '.join(f'{name} AS (TABLE {view})' for name, view in views.items())} {sql}")
-        for view in views.values() if "connect" not in type(found).__module__ else ():  # Connect reads them later.
-            self.spark.catalog.dropTempView(view)
-        return found
+        aliases = ", ".join(f"{name} AS (TABLE {view})" for name, view in views.items())
+        result = self.spark.sql(f"WITH {aliases} {sql}")
+        if "connect" not in type(result).__module__:  # Spark Connect reads the views later.
+            for view in views.values():
+                self.spark.catalog.dropTempView(view)
+        return result
 
     def collect(self, rows: DataFrame) -> list[Values]:
         return [tuple(row) for row in rows.collect()]
@@ -36,9 +40,9 @@ class SparkRelations(Relations[DataFrame]):
         return dict(rows.dtypes)
 
     def from_rows(self, rows: Sequence[Values], types: Mapping[str, str]) -> DataFrame:
-        """They travel as one text, so that no Python worker is started for them."""
+        """A frame of a few rows. They travel as one text, so that no Python worker is started for them."""
         texts = F.from_json(F.lit(json.dumps(rows, default=str)), "array<array<string>>")
-        columns = (F.col("row")[i].cast(of).alias(name) for i, (name, of) in enumerate(types.items()))
+        columns = (F.col("row")[place].cast(types[name]).alias(name) for place, name in enumerate(types))
         return self.spark.range(1, numPartitions=1).select(F.explode(texts).alias("row")).select(*columns)
 
     def materialize(self, rows: DataFrame) -> DataFrame:
@@ -54,7 +58,7 @@ class SparkRelations(Relations[DataFrame]):
         return rows.where(having(dict(rows.dtypes), columns, values))
 
     def numbered(self, rows: DataFrame, order: Sequence[str], name: str, after: int) -> DataFrame:
-        """Each partition of the sorted rows counts on from those before it, so that no one task gets them all."""
+        """Number the sorted rows. Each partition counts on from those before it, so no task gets them all."""
         placed = materialised(rows.orderBy(*map(quoted, order)).withColumn(name, F.monotonically_increasing_id()))
         part = F.shiftright(quoted(name), 33)  # The id is the partition's number, and then 33 bits for the row's.
         sizes: dict[int, int] = dict(self.collect(placed.groupBy(part.alias("part")).count()))
@@ -63,10 +67,11 @@ class SparkRelations(Relations[DataFrame]):
 
     def digests(self, rows: DataFrame, by: Sequence[str]) -> dict[Values, Any]:
         text = "to_json(struct(*), map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
-        groups = [f"{quoted(name)} AS g{i}" for i, name in enumerate(by)]
-        hashed = rows.selectExpr(*groups, f"CAST(xxhash64({text}) AS DECIMAL(38,0)) AS hash")
-        found = hashed.groupBy(*hashed.columns[:-1]).agg(F.count("*"), F.sum("hash"))
-        return {row[:-2]: row[-2:] for row in self.collect(found)}
+        groups = [f"g{place}" for place in range(len(by))]
+        aliased = [f"{quoted(name)} AS {group}" for name, group in zip(by, groups, strict=True)]
+        hashed = rows.selectExpr(*aliased, f"CAST(xxhash64({text}) AS DECIMAL(38,0)) AS hash")
+        totals = self.collect(hashed.groupBy(*groups).agg(F.count("*"), F.sum("hash")))
+        return {tuple(group): (count, hash_sum) for *group, count, hash_sum in totals}
 
 
 def having(types: Mapping[str, str], columns: Sequence[str], values: Collection[Values]) -> str:
@@ -75,10 +80,10 @@ def having(types: Mapping[str, str], columns: Sequence[str], values: Collection[
     def equal(column: str, value: object) -> str:
         return f"{quoted(column)} <=> {as_sql(value, types[column])}"
 
-    return " OR ".join(f"({' AND '.join(map(equal, columns, one))})" for one in values) or "false"
+    return " OR ".join(f"({' AND '.join(map(equal, columns, row))})" for row in values) or "false"
 
 
-def as_sql(value: object, of: str) -> str:
-    """Written in hex, so that any text stays text."""
+def as_sql(value: object, dtype: str) -> str:
+    """A value as SQL of that type. It is written in hex, so that any text stays text."""
     text = "NULL" if value is None else f"CAST(X'{str(value).encode().hex()}' AS STRING)"
-    return f"CAST({text} AS {of})"
+    return f"CAST({text} AS {dtype})"

@@ -47,6 +47,7 @@ class WorkTable:
 
 
 def read_original(run: NotebookRun) -> WorkTable:
+    """The latest version of the run's source table."""
     version = source_version(run.spark, run.table)
     return WorkTable(run, read_table(run.spark, table_sql(run.table), version))
 
@@ -58,6 +59,7 @@ def count_rows(table: WorkTable, columns: Iterable[str], conditions: list[str]) 
 
 
 def as_text(column: str) -> str:
+    """SQL for a column as text."""
     return f"CAST({quoted(column)} AS STRING)"
 
 

@@ -95,6 +95,7 @@ def store_for_source(
 
 
 def is_catalog(lakehouse: str) -> bool:
+    """Whether a user's lakehouse means Spark's catalog."""
     return lakehouse.partition(":")[0] == CATALOG
 
 

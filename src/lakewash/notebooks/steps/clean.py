@@ -4,6 +4,8 @@ Applies a lakewash plan to one table, and writes its `_cleaned`, `_rejects` and 
 writes nothing, if a limit is passed. To change a step, edit the plan and generate this again.
 """
 
+from dataclasses import replace
+
 from pyspark.sql import functions as F
 
 from lakewash.errors import DataError
@@ -213,7 +215,7 @@ with run.step():
         target.check_nothing_lingers(exposure)
     # [end]
     if APPLY_FIX and run.summary["status"] != "unchanged":
-        facts = origin | {"plan_hash": PLAN_HASH, "key": KEY if results["keyed"] else []}
-        record = Record(run.id, counts=counts, statistics=statistics, exposed=exposure, **facts)
+        record = Record(run.id, plan_hash=PLAN_HASH, counts=counts, statistics=statistics, exposed=exposure, **origin)
+        record = replace(record, key=KEY if results["keyed"] else [])
         commit_load(target, frames, record, files, PURGE, append)
         run.summary |= {"status": "done", "tables": {output: tables.where(output) for output in OUTPUTS}}

@@ -16,6 +16,7 @@ _HTTPS = re.compile(r"(?is)https://(?P<host>[^/]+)/(?P<workspace>[^/]+)/(?P<rest
 
 
 def is_guid(text: str) -> bool:
+    """Whether a workspace or an item is given by its id, and not by its name."""
     return bool(re.fullmatch(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text))
 
 

@@ -7,10 +7,12 @@ LONGEST_WAIT = 300
 
 
 def now() -> float:
+    """Seconds on a clock that never goes back."""
     return time.monotonic()
 
 
 def sleep(seconds: float) -> None:
+    """Wait. Tests replace this, so that retries take no time."""
     time.sleep(seconds)
 
 

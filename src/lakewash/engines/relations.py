@@ -1,3 +1,0 @@
-"""Moved to `lakewash.runtime.relations`."""
-
-from lakewash.runtime.relations import *  # noqa: F403

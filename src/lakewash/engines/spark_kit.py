@@ -1,3 +1,0 @@
-"""Moved to `lakewash.runtime.spark`."""
-
-from lakewash.runtime.spark import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved to `lakewash.runtime.build`."""
-
-from lakewash.runtime.build import *  # noqa: F403
