@@ -139,3 +139,17 @@ def test_a_large_file_with_no_sign_of_a_total_is_not_added_up(file, monkeypatch)
     monkeypatch.setattr(Columns, "read_rows", counting)
     file(table("id;eur", *(f"{n};{n * 37 % 1000}" for n in range(5000))))
     assert max(heights) <= 500
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["who;eur", "Ana;7,25", ";7,25"],
+        ["n;price", "1;$40", "2;€40", "3;¥40"],
+        ["n;who;town", "1;Paz;Tui", "2;Luz;Foz", "3;Sol;"],
+        ["n;who;town", "1;Paz;Tui", "2;Luz;Foz", "3;;"],
+    ],
+)
+def test_a_repeated_number_or_a_row_number_is_no_reason_to_ask(file, lines):
+    loaded = file(table(*lines))
+    assert (loaded.skipped, list(loaded.found)) == ([], [])

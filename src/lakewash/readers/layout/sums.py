@@ -200,9 +200,12 @@ class _Matcher:
         return (row.amounts[column] or 0.0) if row else 0.0
 
     def _is_series(self, position: int, column: int, size: int) -> bool:
-        """Return whether the row above or below is a sum in the same way, as in 1, 2, 3, 5, 8 or 1, 1, 2, 4, 8."""
+        """Return whether a column counts or doubles, or its next rows add up in the same way, as in 1, 2, 3, 5, 8."""
         amount = self._amount(position, column)
-        if amount == 2 * self._amount(position - 1, column) == 4 * self._amount(position - 2, column):
+        above = self._amount(position - 1, column)
+        two_above = self._amount(position - 2, column)
+        counts_on = amount - above == above - two_above == SCALE
+        if counts_on or amount == 2 * above == 4 * two_above:
             return True
         return any(
             self._is_sum_of_last(count, position, column) and self._is_sum_of_last(count, neighbour, column)

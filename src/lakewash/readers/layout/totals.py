@@ -197,7 +197,10 @@ class _Search:
         log_odds = math.log(signs.odds * self._odds(best, signs) / tries)
         log_odds += sum(math.log(self._further_odds(match, signs)) for match in others)
         if log_odds >= math.log(_WORTH_ASKING):
-            self._possible.update(match.row.line for match in group if match.row is self.last_row)
+            # A row that only repeats the number above it, or goes on with a series, is not worth a question.
+            self._possible.update(
+                match.row.line for match in group if match.row is self.last_row and match.independent_columns
+            )
         # A payment can equal the invoices above it, however many digits they have.
         could_be_data = signs == _NO_SIGNS and any(
             self._own_values(match) and match.independent_columns < 2 for match in group
