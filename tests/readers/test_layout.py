@@ -40,7 +40,9 @@ def test_titles_are_skipped_and_shown(file, top):
         ("name;kg;;cm\nPaz;away;late;excused\nAna;1;2;3\nEva;3;4;5\n", ("name", "kg", "column_3", "cm"), 3),
         (";2023;2024\nzona;kg;kg\nN;1;2\nS;4;5\n", ("zona", "2023 kg", "2024 kg"), 2),
         ("zona;EU;NA\nN;1;2\nS;4;5\n", ("zona", "EU", "NA"), 2),
-        ("Street:;Calle:\nCity:;Ciudad:\nyes;sí\nno;no\n", ("Street:", "Calle:"), 3),
+        ("Street:;Town:\nMayor;Lugo\nReal;Vigo\n", ("Street:", "Town:"), 2),
+        ("Task:;Remark:\nbuy;as follows:\nsell;none yet\n", ("Task:", "Remark:"), 2),
+        ("Who:;Boxes:\nAna:;4\nEva:;6\n", ("Who:", "Boxes:"), 2),
         ("Stock; taken on Friday; by hand\nbay;boxes\n1;20\n2;31\n", ("bay", "boxes"), 2),
         ("Staff, by town, in May\nname,town\nAna,Lugo\nEva,Vigo\n", ("name", "town"), 2),
         ("id;name\n1;Ana\n2;Eva\n\nid;kg;n\n1;2;3\n", ("id", "name", "_unparsed"), 4),
@@ -85,6 +87,10 @@ def test_headers(file, text, names, height):
         "Paz;to come;n/a\nEva;2024-03-01;5\nAna;2024-03-02;7\n",
         "Paz;to come;to come\nEva;to come;5\nAna;2024-03-02;to come\nLuz;2024-03-03;7\n",
         "Monday:;4\nTuesday;6\nFriday;9\n",
+        "Street:;Calle:\nCity:;Ciudad:\nyes;sí\nno;no\n",
+        "Street:;Calle:\nyes;sí\nCity:;Ciudad:\n",
+        "Hello!;¡Hola!\nyes;sí\nBye!;¡Adiós!\n",
+        "The door is open.;La puerta está abierta.\nIt is late.;Ya es tarde.\n",
     ],
 )
 def test_a_first_row_of_data_is_kept(file, text):

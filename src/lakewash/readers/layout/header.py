@@ -31,6 +31,8 @@ _COMPARED_ROWS = 50
 _YEAR = re.compile(r"(19|20)\d\d")
 _MARKERS_OR_NAMES = {"NA", "ND", "NONE", "INF", "-", "?", "*"}
 """Markers of a missing value that could as well name a column."""
+_RARE_ENDING = re.compile(r".*[:!…]|\S+ \S+ .*\.")
+"""A text that ends in a mark that a column's name seldom has, or a sentence."""
 _UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|[€$£%°º‰].{0,3}|[kmcµ]?(g|m|l|s|w|wh|v|pa)[23²³]?(/\w{1,3})?"
     r"|eur(os?)?|usd|gbp|brl|h|t|min|hpa|units?|uds?\.?|unidades|pcs|years|años|days|días|[ymda]{2,4}[-/][-/ymda]+",
@@ -168,7 +170,7 @@ def _start_without_evidence(sample: list[Record], index: int, width: int, most_f
         if sample[index - 1].text.startswith("# "):
             break
         index -= 1
-    return _Start(index, header_rows=1)
+    return _Start(index, header_rows=0 if header_evidence(sample, index) < 0 else 1)
 
 
 def _typed_from(sample: list[Record], index: int) -> set[int]:
@@ -206,7 +208,7 @@ def header_evidence(sample: list[Record], index: int) -> int:
         return labels - len(values)
     if values:
         return 1 if all(map(_YEAR.fullmatch, values.values())) else -1
-    if any(map(is_missing, over_typed.values())):
+    if any(map(is_missing, over_typed.values())) or _is_punctuated_like_a_row(record, below):
         return -1
     repeated = sum(cell in columns.get(position, ()) for position, cell in record.filled.items())
     return -1 if repeated * 2 >= len(record.filled) else 0
@@ -224,6 +226,16 @@ def _stand_for_missing_values(over_typed: dict[int, str], below: list[Record]) -
     with_same_word = [other for other in below if other.filled.items() & words.items()]
     rows = [other for other in with_same_word if any(map(is_value, other.filled.values()))]
     return all(any(row.filled.get(position) == word for row in rows) for position, word in words.items())
+
+
+def _is_punctuated_like_a_row(record: Record, below: list[Record]) -> bool:
+    """Return whether all of a record's cells end in a mark such as a colon, and so do those of a row under it."""
+    endings = _rare_endings(record)
+    return len(endings) == len(record.filled) > 1 and any(_rare_endings(other) == endings for other in below)
+
+
+def _rare_endings(record: Record) -> dict[int, str]:
+    return {position: cell[-1] for position, cell in record.filled.items() if _RARE_ENDING.fullmatch(cell)}
 
 
 def _names_period(cell: str, column: list[str]) -> bool:
