@@ -45,7 +45,7 @@ def cut_table(cells: pl.LazyFrame, grid: Grid, top: TableTop, read: Read, separa
         cells = rejudged
         index = cells.select(FIT, LINE).collect()
 
-    skipped, skipped_findings = _find_skipped(cells, index, grid, read, separator)
+    skipped, skipped_findings = _find_skipped(cells, index, grid, top, read, separator)
     findings += skipped_findings
     is_row = (pl.col(FIT) != Fit.BLANK) & ~pl.col(LINE).is_in([line.position for line in skipped])
     cells = _filter(cells, index, is_row)
@@ -103,7 +103,7 @@ def _records_on_lines(cells: pl.LazyFrame, lines: Collection[int], separator: st
 
 
 def _find_skipped(
-    cells: pl.LazyFrame, index: pl.DataFrame, grid: Grid, read: Read, separator: str
+    cells: pl.LazyFrame, index: pl.DataFrame, grid: Grid, top: TableTop, read: Read, separator: str
 ) -> tuple[list[SkippedLine], list[Finding]]:
     """Return the totals and notes in the order of their lines, and the findings about them."""
     last_filled = (index[FIT] != Fit.BLANK).arg_true().tail(read.footer_rows or TAIL)
@@ -117,7 +117,7 @@ def _find_skipped(
     else:
         totals = _find_totals(cells, index, grid)
         malformed = set(tail.filter(pl.col(FIT).is_in([Fit.SHORT, Fit.LONG, Fit.BROKEN]))[LINE])
-        notes = find_notes(_to_records(tail, separator), malformed, totals.proven) if grid.width > 1 else []
+        notes = find_notes(_to_records(tail, separator), top.names, malformed, totals.proven) if grid.width > 1 else []
 
     skipped = []
     findings = []

@@ -1,7 +1,7 @@
 """Find the notes under a table. A line that could be a row stays a row."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from statistics import median
 
 from lakewash.readers.layout.amounts import TOTAL_LABEL
@@ -10,30 +10,42 @@ from lakewash.readers.layout.records import Record, cells_by_column, is_label, i
 TAIL = 200
 """How many of the last records are looked at."""
 
-_NOTE_WORD = r"fuentes?|fontes?|sources?|notas?|notes?|obs|observaci\w+|observaç\w+|elaboraci\w+|total[\w ]*"
+_NOTE_WORD = r"fuentes?|fontes?|sources?|notas?|notes?|obs|observaci\w+|observaç\w+|elaboraci\w+"
 _MADE_WORD = r"generated|exported|printed|generado|exportado|impreso|gerado"
-_PLAIN_NOTE = re.compile(
-    rf"({_NOTE_WORD})\s*\d*\s*:|({_MADE_WORD})(\s*:| (on|at|by|from|el|por|em)\b| \d)|©|copyright (\(c\)|©|\d)"
-    r"|\(?\d+ (rows?|records?|filas|registros|linhas)\b|(page|p[aá]gina) \d+( ?(of|de|/) ?\d+)?$"
+_SURE_NOTE = re.compile(
+    rf"({_NOTE_WORD})\s*\d*\s*:|total[^\d:]*:\s*(\W?\d|$)|({_MADE_WORD})(\s*:| .*\d+[-/.:]\d\d)"
+    r"|©|copyright (\(c\)|©|\d)|\(\d+ (rows?|records?|filas|registros|linhas)\b|(page|p[aá]gina) \d+ ?(of|de|/) ?\d+$"
     r"|(end of|fin del?|fim d[eo]) (file|report|data|list\w*|informe|fichero|archivo|relat[oó]rio|arquivo)$"
-    r"|(\*+|\(\w\)) ?\w+( \S+){2}|```|[-=_]{3,}$",
+    r"|(?-i:\([a-z\d]\)) ?\w+( \S+){2}|```|[-=_]{3,}$",
     re.IGNORECASE,
 )
-"""How a note starts, and a name or a code does not."""
-_POSSIBLE_NOTE = re.compile(
-    rf"({_MADE_WORD}|end of|fin del?|fim d[eo]|copyright)\b|\*+ ?\w|\(\d\) \w|# ", re.IGNORECASE
+"""How a note starts, and a name does not: `Source:`, `Printed on 2024-05-31`, `(a) Leaves out the islands`."""
+_LIKELY_NOTE = re.compile(
+    rf"total[\w ]*:|({_MADE_WORD})( (on|at|by|from|el|por|em)\b| \d)|\d+ (rows?|records?|filas|registros|linhas)\b"
+    r"|(page|p[aá]gina) \d+$|(\*+|\(\w\)) ?\w+( \S+){2}",
+    re.IGNORECASE,
 )
-"""How a note may start, though so may a name."""
+"""How a note starts, and the odd name does too: `Printed on Demand Ltd`."""
+_POSSIBLE_NOTE = re.compile(rf"({_MADE_WORD}|end of|fin del?|fim d[eo]|copyright)\b|\*+ ?\w|\(\d\) \w", re.IGNORECASE)
+"""How notes and names alike may start: `Printed Circuits Ltd`."""
+_COMMENT_COLUMN = re.compile(
+    r"(?<![a-z])(comm?ent|not[ae]s?\b|obs\b|observa|remark|review|rese[ñn]a|feedback|opini|messag|mensa[jg]|text)",
+    re.IGNORECASE,
+)
+"""The name of a column in which any note could be a value."""
 _SENTENCE_WORDS = 6
 """The fewest words that make a sentence."""
 _NAME_WORDS = 4
 """The most words in a typical cell of a column of names, as against one of comments."""
 
 
-def find_notes(records: list[Record], malformed: Collection[int], totals: Collection[int]) -> list[Record]:
-    """Find the notes among a table's last records that are not blank. `malformed` and `totals` hold line numbers.
+def find_notes(
+    records: list[Record], names: Sequence[str | None], malformed: Collection[int], totals: Collection[int]
+) -> list[Record]:
+    """Find the notes among a table's last records that are not blank.
 
     The notes run from the first line that plainly is one to the end, as long as none of them has a row's values.
+    `names` are those of the columns, and `malformed` and `totals` hold line numbers.
     """
     last = records[-1]
     if last.line not in malformed and last.line not in totals and len(last.filled) > 2 and not _starts_as_note(last):
@@ -43,7 +55,7 @@ def find_notes(records: list[Record], malformed: Collection[int], totals: Collec
         rows.pop()
     if not rows:
         return []
-    table = _LastRows([record for record in rows if record.line not in totals])
+    table = _LastRows([record for record in rows if record.line not in totals], names)
     after_blank = [index for index in range(1, len(records)) if not records[index].follows(records[index - 1])]
     is_double_spaced = len(after_blank) * 2 > len(records) + 1
 
@@ -56,9 +68,12 @@ def find_notes(records: list[Record], malformed: Collection[int], totals: Collec
         if not table.could_be_note(record, is_malformed):
             break
         stands_apart = index in after_blank and not is_double_spaced
-        is_above_note = first_note < len(records) and not is_malformed and not table.has_word_for_value(record)
         is_under_total = records[index - 1].line in totals
-        if is_under_total or table.is_note(record, is_malformed, is_set_off=stands_apart or is_above_note):
+        if is_malformed or table.has_word_for_value(record):
+            is_note = table.is_unfitting_note(record, is_malformed, stands_apart)
+        else:
+            is_note = table.is_fitting_note(record, stands_apart, is_above_note=first_note < len(records))
+        if is_note or is_under_total:
             first_note = index
     return [record for record in records[first_note:] if record.line not in totals]
 
@@ -66,7 +81,8 @@ def find_notes(records: list[Record], malformed: Collection[int], totals: Collec
 class _LastRows:
     """The last rows of a table, with which a possible note is compared."""
 
-    def __init__(self, records: list[Record]) -> None:
+    def __init__(self, records: list[Record], names: Sequence[str | None]) -> None:
+        self.comments = {column for column, name in enumerate(names) if _COMMENT_COLUMN.search(name or "")}
         self.columns = cells_by_column(records)
         self.typed = {column for column, cells in self.columns.items() if sum(map(is_value, cells)) >= 0.8 * len(cells)}
 
@@ -83,25 +99,42 @@ class _LastRows:
                 return True
         return is_incomplete and not values
 
-    def is_note(self, record: Record, is_malformed: bool, *, is_set_off: bool) -> bool:
-        """Return whether a line that could be a note does not fit the columns.
+    def is_unfitting_note(self, record: Record, is_malformed: bool, stands_apart: bool) -> bool:
+        """Return whether a line with the wrong number of fields, or a word for a value, is a note and no bad row."""
+        column, text = _first_cell(record)
+        is_phrase = column in self.typed and len(text.split()) > 2 and self.has_word_for_value(record)
+        is_lone_text = stands_apart and len(record.filled) == 1 and is_label(text)
+        is_total_label = is_malformed and bool(re.match(TOTAL_LABEL, text))
+        return (
+            self._is_marked_as_note(record) or self._is_sentence(record) or is_phrase or is_lone_text or is_total_label
+        )
 
-        One that is set off, by a blank line above it or by notes below it, needs less to show it.
+    def is_fitting_note(self, record: Record, stands_apart: bool, *, is_above_note: bool) -> bool:
+        """Return whether a line that fits the columns is a note all the same.
+
+        It takes least to show this under a blank line, more above another note, and most right under the rows.
         """
         column, text = _first_cell(record)
-        words_above = [len(cell.split()) for cell in self.columns.get(column, [])] or [0]
-        words = len(text.split())
-        has_word_for_value = self.has_word_for_value(record)
-        is_sentence = words >= max(_SENTENCE_WORDS, 2 * max(words_above))
         is_marked = self._is_marked_as_note(record)
-        if is_malformed or has_word_for_value:
-            is_phrase = column in self.typed and words > 2 and has_word_for_value
-            is_lone_text = is_set_off and len(record.filled) == 1 and is_label(text)
-            is_total_label = is_malformed and bool(re.match(TOTAL_LABEL, text))
-            return is_marked or is_sentence or is_phrase or is_lone_text or is_total_label
-        if is_set_off:
-            return is_marked or is_sentence or text.endswith(":")
-        return is_marked and bool(_PLAIN_NOTE.match(text)) and median(words_above) <= _NAME_WORDS
+        is_prose = self._is_sentence(record) or text.endswith(":")
+        if stands_apart:
+            return is_marked or is_prose
+        if column in self.comments:
+            return False
+        is_marked = is_marked and not _may_be_name(text)
+        if is_above_note:
+            return is_marked or is_prose
+        holds_names = median(self._word_counts(column)) <= _NAME_WORDS
+        is_leftmost = column <= min(self.columns, default=column)
+        return is_marked and _is_likely_note(text) and holds_names and is_leftmost
+
+    def _is_sentence(self, record: Record) -> bool:
+        """Return whether a line starts with a text of many words, twice as many as any cell above it has."""
+        column, text = _first_cell(record)
+        return len(text.split()) >= max(_SENTENCE_WORDS, 2 * max(self._word_counts(column)))
+
+    def _word_counts(self, column: int) -> list[int]:
+        return [len(cell.split()) for cell in self.columns.get(column, [])] or [0]
 
     def has_word_for_value(self, record: Record) -> bool:
         """Return whether a line has a word in a column of values."""
@@ -112,7 +145,7 @@ class _LastRows:
         if not _starts_as_note(record):
             return False
         column, _ = _first_cell(record)
-        return not any(_PLAIN_NOTE.match(cell) or cell.endswith(":") for cell in self.columns.get(column, []))
+        return not any(_is_likely_note(cell) or cell.endswith(":") for cell in self.columns.get(column, []))
 
 
 def _first_cell(record: Record) -> tuple[int, str]:
@@ -122,4 +155,17 @@ def _first_cell(record: Record) -> tuple[int, str]:
 
 def _starts_as_note(record: Record) -> bool:
     _, text = _first_cell(record)
-    return bool(_PLAIN_NOTE.match(text) or _POSSIBLE_NOTE.match(text))
+    if _is_likely_note(text) or text.startswith("# "):
+        return True
+    return bool(_POSSIBLE_NOTE.match(text)) and not _may_be_name(text)
+
+
+def _is_likely_note(text: str) -> bool:
+    return bool(_SURE_NOTE.match(text) or _LIKELY_NOTE.match(text))
+
+
+def _may_be_name(text: str) -> bool:
+    """Return whether a text is written as names are, with a capital on every word of four letters or more."""
+    if _SURE_NOTE.match(text) or text.startswith("# "):
+        return False
+    return not any(word[0].islower() for word in re.findall(r"[^\W\d]{4,}", text))
