@@ -43,6 +43,9 @@ def totals(loaded):
         "zona;kg A;11 B;23 >Subtotal;34 alone;70 C;5 D;8 >Subtotal;13 >Total;117",
         "zona;kg A;11 B;23 Subtotal;35 C;5 D;8 >Subtotal;13 >Total;47",
         "day;kg 2024-05-01;11 2024-05-02;six 2024-05-03;8 >Total;25",
+        "shop;eur >All_shops;6412 A;2051 B;733 C;3140 D;488",
+        "shop;eur >Total;60 A;10 B;20 C;30",
+        "land;people >World;15808 >Europe;6528 A;4121 B;877 C;1530 >Asia;9280 D;9014 E;266",
     ],
 )
 def test_rows_that_add_up_the_others_are_set_aside(file, text):
@@ -153,3 +156,16 @@ def test_a_large_file_with_no_sign_of_a_total_is_not_added_up(file, monkeypatch)
 def test_a_repeated_number_or_a_row_number_is_no_reason_to_ask(file, lines):
     loaded = file(table(*lines))
     assert (loaded.skipped, list(loaded.found)) == ([], [])
+
+
+def test_a_total_above_the_rows_of_a_large_file_is_set_aside(file):
+    amounts = [random.Random(seed).randint(100, 99_999) for seed in range(2000)]
+    total = f"All shops;{sum(amounts)}"
+    loaded = file(table("shop;eur", total, *(f"Shop;{amount}" for amount in amounts)))
+    assert (loaded.skipped, loaded.frame.height) == ([("line 2", "total_skipped", total)], 2000)
+
+
+def test_a_first_row_that_adds_up_the_rest_but_could_be_data_is_kept_and_reported(file):
+    first = "2024-05-01;bill;1493,83"
+    loaded = file(table("day;what;eur", first, "2024-05-02;paid;1234,56", "2024-05-03;paid;259,27"))
+    assert (loaded.frame.height, loaded.found["ambiguous_total"].examples) == (3, (first,))

@@ -87,6 +87,11 @@ class Columns:
         is_number = cell.str.contains(f"(?i)^(?:{NUMBER.pattern})$") & (size < 1e30)
         return pl.when(is_number).then((signed * SCALE).round())
 
+    def sum_amounts(self, rows: pl.LazyFrame) -> list[float]:
+        """Add up each column of numbers."""
+        sums = rows.select(self.amount(column).sum().alias(str(column)) for column in self.amounts)
+        return list(sums.collect(engine="streaming").row(0))
+
     def read_rows(self, rows: pl.LazyFrame, around: Collection[int] | None = None) -> dict[int, Row]:
         """Return every row by its position, or only the rows needed to check those at the positions `around`."""
         cell_names = [str(column) for column in self.used]

@@ -85,6 +85,16 @@ def find_matches(rows: Mapping[int, Row], candidates: Iterable[int]) -> list[Mat
     return list(matcher.matches.values())
 
 
+def turn_upside_down(first_rows: Sequence[Row], height: int, column_sums: Sequence[float]) -> dict[int, Row]:
+    """Return a table's first rows with the positions and sums above that they would have if it were reversed."""
+    rows = {}
+    for index, row in enumerate(first_rows):
+        position = height - 1 - index
+        column_sums = _minus(column_sums, [amount or 0 for amount in row.amounts])
+        rows[position] = row._replace(position=position, sums_above=column_sums)
+    return rows
+
+
 class _Matcher:
     """A walk down a table that remembers where each open group of rows began.
 
@@ -204,7 +214,7 @@ class _Matcher:
         amount = self._amount(position, column)
         above = self._amount(position - 1, column)
         two_above = self._amount(position - 2, column)
-        counts_on = amount - above == above - two_above == SCALE
+        counts_on = amount - above == above - two_above and abs(amount - above) == SCALE
         if counts_on or amount == 2 * above == 4 * two_above:
             return True
         return any(

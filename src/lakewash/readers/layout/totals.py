@@ -1,7 +1,9 @@
-"""Decide which rows are totals or subtotals: those that add up the rows above them beyond what chance would give.
+"""Decide which rows are totals or subtotals: those that add up other rows beyond what chance would give.
 
 The evidence is kept as odds against chance. The arithmetic gives some (see `sums`), and a row's label and empty cells
 multiply them. A row is set aside when they reach `_PROOF`.
+
+A total usually stands under its rows. One that starts the table is found by the same search, upside down.
 """
 
 import math
@@ -15,7 +17,7 @@ import polars as pl
 from lakewash.readers.layout.amounts import POSITION, Columns
 from lakewash.readers.layout.grid import LINE, is_blank
 from lakewash.readers.layout.records import Record, is_label, is_value, value_kind
-from lakewash.readers.layout.sums import Label, Match, Row, find_matches
+from lakewash.readers.layout.sums import Label, Match, Row, find_matches, turn_upside_down
 
 _PROOF = 10_000
 """The odds at which a row is skipped as a total."""
@@ -84,10 +86,12 @@ def find_totals(rows: pl.LazyFrame, height: int, width: int, malformed: int) -> 
     if not columns.amounts:
         return Totals()
     if height <= _SMALL_TABLE:
-        search = _Search(columns, columns.read_rows(rows), range(height))
+        head_rows = columns.read_rows(rows)
+        search = _Search(columns, head_rows, range(height))
         totals = search.totals()
     else:
-        search, labelled = _search_large_table(rows, height, columns, tail)
+        head_rows = columns.read_rows(rows.head(_SMALL_TABLE))
+        search, labelled = _search_large_table(rows, height, columns, head_rows, tail)
         totals = search.totals()
         totals.labelled.update(labelled - totals.proven)
 
@@ -95,7 +99,43 @@ def find_totals(rows: pl.LazyFrame, height: int, width: int, malformed: int) -> 
     if last and last.line in totals.labelled and _covers_unread_rows(last, search, rows, malformed):
         totals.labelled.remove(last.line)
         totals.proven.add(last.line)
-    return totals
+
+    above = _find_totals_above(rows, height, columns, head_rows, totals.proven)
+    proven = totals.proven | above.proven
+    return Totals(proven, totals.labelled - proven, (totals.possible | above.possible) - proven - totals.labelled)
+
+
+def _find_totals_above(
+    rows: pl.LazyFrame, height: int, columns: Columns, head_rows: Mapping[int, Row], known_totals: set[int]
+) -> Totals:
+    """Find a first row that adds up the rows below it and, in a small table, the subtotals that head their groups.
+
+    `head_rows` are all the rows of a small table, or the first ones of a large table.
+    """
+    head = [row for row in head_rows.values() if row.line not in known_totals]
+    if len(head) < 3:
+        return Totals()
+    height -= len(known_totals)
+    if len(head) == height:
+        sums = [sum(row.amounts[column] or 0 for row in head) for column in range(len(columns.amounts))]
+        candidates = range(height)
+    elif _first_row_stands_out(columns, head[:_SAMPLE]):  # Only then is a large table added up.
+        sums = columns.sum_amounts(rows.filter(~pl.col(LINE).is_in(list(known_totals))))
+        candidates = range(height - 1, height)
+    else:
+        return Totals()
+    totals = _Search(columns, turn_upside_down(head, height, sums), candidates).totals()
+    first_line = next((row.line for row in head if _has_numbers(row)), None)
+    return totals if first_line in totals.proven else Totals(possible=totals.possible)
+
+
+def _first_row_stands_out(columns: Columns, sample: Sequence[Row]) -> bool:
+    """Return whether the first of some rows is far larger than the rest, or has signs that they lack."""
+    rows = turn_upside_down(sample, len(sample), [0.0] * len(columns.amounts))
+    search = _Search(columns, rows, rows.keys())
+    first = rows[len(sample) - 1]
+    other_signs = {search.signs(row) for row in rows.values() if row is not first}
+    return _is_large(first, search) or (any(first.amounts) and search.signs(first) not in other_signs)
 
 
 class _Search:
@@ -265,13 +305,13 @@ def _has_numbers(row: Row) -> bool:
 
 
 def _search_large_table(
-    rows: pl.LazyFrame, height: int, columns: Columns, tail: pl.DataFrame
+    rows: pl.LazyFrame, height: int, columns: Columns, head_rows: Mapping[int, Row], tail: pl.DataFrame
 ) -> tuple[_Search, set[int]]:
     """Return a search of the rows that give a sign, and the lines of all those that are labelled as totals.
 
     Where none does, which is usual, this costs one look at the columns of labels and adds up nothing.
     """
-    head = _Search(columns, columns.read_rows(rows.head(_SMALL_TABLE)), range(_SMALL_TABLE), complete=False)
+    head = _Search(columns, head_rows, range(_SMALL_TABLE), complete=False)
     end = _Search(columns, columns.read_rows(tail.lazy()), range(tail.height))
     suspects = _suspects_at_end(end)
     has_plain_subtotals = sum(head.signs(match.row) == _NO_SIGNS for match in head.proven) > 1
