@@ -1,8 +1,12 @@
 """The letters are right, or the file is refused with a message that names `--encoding`."""
 
+from unittest.mock import Mock
+
+import chardet
 import pytest
 
 from lakewash.errors import DataError, UsageError
+from lakewash.readers.encoding import open_text
 
 OTHERS = {
     "cp1250": ["Bielsko-Biała", "Świętokrzyskie", "Příbram"],
@@ -71,3 +75,13 @@ def test_a_bad_byte_is_refused_with_its_line(file, rows, end):
 def test_a_plan_for_windows_1252_does_not_garble_damaged_utf8(file):
     with pytest.raises(DataError, match="utf-8 text"):
         file(table(["Peñíscola"]).encode() + b"9;Ja\xe9n", encoding="cp1252")
+
+
+@pytest.mark.parametrize(("encoding", "calls"), [("utf-8", 0), ("utf-16", 0), ("cp1252", 1)])
+def test_chardet_is_asked_once_and_never_about_unicode(tmp_path, monkeypatch, encoding, calls):
+    detect_all = Mock(wraps=chardet.detect_all)
+    monkeypatch.setattr(chardet, "detect_all", detect_all)
+    text = table(["Cáceres", "Muñoz", "Gijón", "Jaén", "Almería"])
+    (tmp_path / "towns.csv").write_bytes(text.encode(encoding))
+    assert open_text(tmp_path / "towns.csv", None).head() == text
+    assert detect_all.call_count == calls
