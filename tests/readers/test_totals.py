@@ -94,6 +94,7 @@ def test_a_series_loses_no_row(file, numbers):
         "brand;litres Total;45 Total;45",
         "brand;litres BP;40 Esso;35 Shell;50 Total;85",
         "name;a;b Ana;0;0 Eva;0;0 ;0;0",
+        "id;place 3;yard 4;shed 7;",
     ],
 )
 def test_rows_that_could_be_data_are_kept(file, text):

@@ -169,7 +169,8 @@ class _Search:
             cells = self._cells(row)
             words = {column for column, cell in cells.items() if is_label(cell)}
             gaps = (self.columns.usually_filled - cells.keys()) | (words & self.columns.typed)
-            lacks_text = not words and bool(gaps - self.columns.typed)
+            may_be_lone_id = cells.keys() == {0}
+            lacks_text = not words and bool(gaps - self.columns.typed) and not may_be_lone_id
             self._signs[row.position] = _Signs(Label(row.label), frozenset(gaps), has_text=not lacks_text)
         return self._signs[row.position]
 
