@@ -1,4 +1,4 @@
-"""Each column: how good it was and is, what it holds, and what changed."""
+"""The section of a page about each column: how good it was and is, what it holds, and what changed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from decimal import Decimal
 from lakewash.compiler.column_stats import ColumnStats
 from lakewash.profiling.profile import ColumnProfile
 from lakewash.report import charts
-from lakewash.report.findings import change, tallied
-from lakewash.report.markup import Facts, Node, Own, tag
-from lakewash.report.words import figure, listed, named, percent, quoted, roughly, say
+from lakewash.report.findings import change, finding_list
+from lakewash.report.markup import Facts, Node, OwnText, tag
+from lakewash.report.words import column_name, figure, listed, percent, quoted, rough_percent, say
 
 _ROLES = {
     "identifier": say("identifier", "identificador"),
@@ -24,7 +24,8 @@ _ROLES = {
     "binary": say("binary", "binario"),
     "nested": say("nested", "anidado"),
 }
-_AN_ID = say("ID number", "documento")
+_ID_NUMBER = say("ID number", "documento")
+"""The role of any other kind of value, such as a `spanish_id` or a `cpf`."""
 _SHARES = {
     "valid": say("valid", "válidos"),
     "missing": say("missing", "vacíos"),
@@ -41,138 +42,172 @@ _STATISTICS = {
 
 @dataclass(frozen=True)
 class ColumnFacts:
-    """`profile` holds figures of every row, which only a profile takes."""
+    """All that a page knows about one column."""
 
-    counts: Facts
+    entry: Facts
+    """Its entry in the summary's `columns`: its name, its type, and its counts before and after."""
     findings: Sequence[Facts]
     statistics: Mapping[str, str]
-    stats: ColumnStats | None
+    """Those that the plan used, such as the outlier bounds `low` and `high`."""
+    sample: ColumnStats | None
     profile: ColumnProfile | None
+    """Figures of every row, which only a profile takes."""
     rows: int
     sample_rows: int
 
     @property
     def role(self) -> str:
-        return self.profile.role if self.profile else str(self.counts["role"])
+        """What the column is taken for, such as a number, a code or an identifier."""
+        return self.profile.role if self.profile else str(self.entry["role"])
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether the sample has fewer rows than the table."""
+        return self.sample_rows < self.rows
+
+    @property
+    def problems(self) -> list[Facts]:
+        """Its findings that are more than information, worst first."""
+        return [finding for finding in self.findings if finding["level"] != "info"]
 
     @property
     def trouble(self) -> tuple[bool, int]:
-        levels = {one["level"] for one in self.findings}
-        return bool(levels & {"stop", "decide"}), sum(one["count"] for one in self.findings if one["level"] != "info")
+        """A sort key: whether the column needs an answer, and then how many values have a problem."""
+        needs_answer = any(finding["level"] in ("stop", "decide") for finding in self.problems)
+        return needs_answer, sum(finding["count"] for finding in self.problems)
 
 
 def legend() -> Node:
+    """Say what the colours of the bars mean."""
     return tag("span.legend.note", [tag("span", tag(f"i.dot.{style}"), word) for style, word in _SHARES.items()])
 
 
-def titles() -> Node:
-    return tag(
-        ".line.titles",
-        [tag("span", one) for one in (say("Column", "Columna"), say("Before", "Antes"), say("After", "Después"))],
-    )
+def header_line() -> Node:
+    """Make the line of titles above the columns."""
+    titles = (say("Column", "Columna"), say("Before", "Antes"), say("After", "Después"))
+    return tag(".line.titles", [tag("span", title) for title in titles])
 
 
-def column(facts: ColumnFacts, summary: Facts, anchor: str | None, opened: bool) -> Node:
-    counts = facts.counts
-    worst = next((one["level"] for one in facts.findings if one["level"] != "info"), None)
-    kind = [_ROLES.get(facts.role, _AN_ID), [Own(" · "), counts["type"]] if counts["type"] != facts.role else None]
+def column_entry(facts: ColumnFacts, summary: Facts, anchor: str | None, is_open: bool) -> Node:
+    """Make a column's line, which opens to three panes: its values, their formats, and its findings."""
+    entry = facts.entry
     line = tag(
         "summary.line",
-        tag("span", named(counts["name"]), worst and tag(f"i.dot.{worst}"), tag("span.note", kind)),
-        _shares(summary["rows_in"], counts["nulls_before"], counts["invalid_before"]),
-        _shares(summary["rows_out"], counts["nulls_after"], counts["invalid_after"]),
+        _name_and_type(facts),
+        _shares(summary["rows_in"], entry["nulls_before"], entry["invalid_before"]),
+        _shares(summary["rows_out"], entry["nulls_after"], entry["invalid_after"]),
     )
-    sampled = facts.sample_rows < facts.rows
-    panes = [_values(facts, sampled), _formats(facts, sampled), _changes(facts)]
-    return tag("details.column", line, tag(".panes", [one or tag(".nothing") for one in panes]), id=anchor, open=opened)
+    panes = [pane or tag(".nothing") for pane in (_values_pane(facts), _formats_pane(facts), _findings_pane(facts))]
+    return tag("details.column", line, tag(".panes", panes), id=anchor, open=is_open)
+
+
+def _name_and_type(facts: ColumnFacts) -> Node:
+    worst_level = next((finding["level"] for finding in facts.problems), None)
+    dot = tag(f"i.dot.{worst_level}") if worst_level else None
+    description: list[Node] = [_ROLES.get(facts.role, _ID_NUMBER)]
+    if facts.entry["type"] != facts.role:
+        description += [OwnText(" · "), facts.entry["type"]]
+    return tag("span", column_name(facts.entry["name"]), dot, tag("span.note", description))
 
 
 def _shares(rows: int, missing: int, invalid: int) -> Node:
-    parts = {"valid": rows - missing - invalid, "missing": missing, "invalid": invalid}
-    told = [tag("span.whole", percent(count, rows), Own(" "), _SHARES[name]) for name, count in parts.items() if count]
-    return tag("span", charts.stacked(parts), tag("span.note", listed(told, " · ")))
+    """Show the shares of valid, missing and invalid values, as a bar and in words."""
+    counts = {"valid": rows - missing - invalid, "missing": missing, "invalid": invalid}
+    words = [
+        tag("span.whole", percent(count, rows), OwnText(" "), _SHARES[name]) for name, count in counts.items() if count
+    ]
+    return tag("span", charts.stacked_bar(counts), tag("span.note", listed(words, " · ")))
 
 
-def _pane(title: Node, content: Node, sampled: bool = False) -> Node:
-    return tag(
-        "", tag("h3", title, [Own(" "), tag("span.chip", say("sample", "muestra"))] if sampled else None), content
-    )
+def _pane(title: Node, content: Node, is_sampled: bool = False) -> Node:
+    chip: Node = [OwnText(" "), tag("span.chip", say("sample", "muestra"))] if is_sampled else None
+    return tag("", tag("h3", title, chip), content)
 
 
-def _note(en: str, es: str) -> Node:
+def _remark(en: str, es: str) -> Node:
     return tag("p.note", say(en, es))
 
 
-def _values(facts: ColumnFacts, sampled: bool) -> Node:
-    stats, title = facts.stats, say("Values", "Valores")
-    if facts.counts["masked"]:
-        return _pane(title, _note("The plan masks this column.", "El plan enmascara esta columna."))
-    if stats is None:
+def _values_pane(facts: ColumnFacts) -> Node:
+    """Show a histogram or the commonest values, or say why there is neither."""
+    sample, title = facts.sample, say("Values", "Valores")
+    if facts.entry["masked"]:
+        return _pane(title, _remark("The plan masks this column.", "El plan enmascara esta columna."))
+    if sample is None:
         return None
     figures = tag("p.note.message.figures", listed(_figures(facts), " · "))
-    if stats["personal"]:
-        return _pane(title, [_note("Personal data, not shown.", "Datos personales: no se muestran."), figures])
+    if sample["personal"]:
+        return _pane(title, [_remark("Personal data, not shown.", "Datos personales: no se muestran."), figures])
     if facts.role == "identifier":
-        return _pane(title, [_note("They identify the rows.", "Identifican las filas."), figures])
-    if stats["histogram"] and facts.role in ("number", "date"):
+        return _pane(title, [_remark("They identify the rows.", "Identifican las filas."), figures])
+    if sample["histogram"] and facts.role in ("number", "date"):
         bounds = [float(facts.statistics[name]) for name in ("low", "high") if name in facts.statistics]
-        return _pane(title, [charts.histogram(stats["histogram"], facts.counts["type"], bounds), figures], sampled)
-    return _commonest(facts, stats, figures, sampled)
+        chart = charts.histogram(sample["histogram"], facts.entry["type"], bounds)
+        return _pane(title, [chart, figures], facts.is_sampled)
+    if facts.role == "date" and not facts.profile and sample["values"]:
+        return _pane(title, _remark("Too few to chart.", "Demasiado pocos para un gráfico."))
+    return _commonest_pane(facts, sample, figures)
 
 
-def _commonest(facts: ColumnFacts, stats: ColumnStats, figures: Node, sampled: bool) -> Node:
-    """As shares of all the rows, which a profile has counted."""
-    whole, common = facts.sample_rows, [(one["value"], one["count"]) for one in stats["commonest"]]
+def _commonest_pane(facts: ColumnFacts, sample: ColumnStats, figures: Node) -> Node:
+    """Show the commonest values: of all the rows if a profile has counted them, and otherwise of the sample."""
     if facts.profile:
-        whole, sampled = facts.rows, False
-        common = [(one.value, one.count) for one in facts.profile.commonest if one.count > 1]
-    if facts.role == "date" and not facts.profile and stats["values"]:
-        return _pane(say("Values", "Valores"), _note("Too few to chart.", "Demasiado pocos para un gráfico."))
-    if common:
-        content = charts.bars(
-            [(quoted(value), count) for value, count in common], whole, roughly if sampled else percent
-        )
-    elif stats["values"]:
-        content = _note("No value repeats.", "Ningún valor se repite.")
+        rows, is_sampled = facts.rows, False
+        commonest = [(quoted(common.value), common.count) for common in facts.profile.commonest if common.count > 1]
     else:
-        content = _note("No values.", "Sin valores.")
-    return _pane(say("Commonest values", "Valores más frecuentes"), [content, figures], sampled)
+        rows, is_sampled = facts.sample_rows, facts.is_sampled
+        commonest = [(quoted(common["value"]), common["count"]) for common in sample["commonest"]]
+    if commonest:
+        content = charts.bar_list(commonest, rows, rough_percent if is_sampled else percent)
+    elif sample["values"]:
+        content = _remark("No value repeats.", "Ningún valor se repite.")
+    else:
+        content = _remark("No values.", "Sin valores.")
+    return _pane(say("Commonest values", "Valores más frecuentes"), [content, figures], is_sampled)
 
 
 def _figures(facts: ColumnFacts) -> Iterator[Node]:
-    """These are of every row."""
-    if facts.profile and facts.profile.distinct:
-        yield say("{n} different", "{n} distintos", n=figure(facts.profile.distinct))
-    measured = facts.profile.statistics if facts.profile else {}
-    for name, word in _STATISTICS.items():
-        if (value := measured.get(name)) is None or facts.role not in ("number", "date"):
-            continue
-        if isinstance(value, str) and facts.role == "number":
-            yield [word, Own("\xa0"), figure(Decimal(value))]
-        else:
-            yield [word, Own("\xa0"), value if isinstance(value, str) else figure(value)]
+    """Yield the figures under a column's chart. They are of every row, and not of the sample."""
+    profile = facts.profile
+    if profile and profile.distinct:
+        yield say("{n} different", "{n} distintos", n=figure(profile.distinct))
+    if profile and facts.role in ("number", "date"):
+        for name, word in _STATISTICS.items():
+            value = profile.statistics.get(name)
+            if value is not None:
+                yield [word, OwnText("\xa0"), _statistic(value, facts.role)]
     if "low" in facts.statistics:
-        low, high = (figure(Decimal(facts.statistics[name])) for name in ("low", "high"))
+        low = figure(Decimal(facts.statistics["low"]))
+        high = figure(Decimal(facts.statistics["high"]))
         yield say("outlier bounds {low} and {high}", "límites de atípicos {low} y {high}", low=low, high=high)
 
 
-def _formats(facts: ColumnFacts, sampled: bool) -> Node:
-    """A column whose values all read as they are written has none to speak of."""
-    formats = facts.stats["formats"] if facts.stats else []
-    if not facts.stats or all("read" in one and one["read"] == one["written"] for one in formats):
+def _statistic(value: str | float, role: str) -> Node:
+    """Show one of a profile's statistics, which holds exact decimals and dates as text."""
+    if not isinstance(value, str):
+        return figure(value)
+    return figure(Decimal(value)) if role == "number" else value
+
+
+def _formats_pane(facts: ColumnFacts) -> Node:
+    """Show the ways in which the values were written, unless they all read just as they are written."""
+    if not facts.sample:
         return None
-
-    def label(one: Facts) -> Node:
-        if "format" in one:
-            return tag("code", one["format"])
-        written = quoted(one["written"])
-        return written if one["written"] == one["read"] else change(written, quoted(one["read"]))
-
-    rows = [(label(one), one["count"]) for one in formats]
-    chart = charts.bars(rows, facts.stats["values"], roughly if sampled else percent)
-    return _pane(say("Formats found", "Formatos encontrados"), chart, sampled)
+    formats = facts.sample["formats"]
+    if all("read" in form and form["read"] == form["written"] for form in formats):
+        return None
+    rows = [(_format_label(form), form["count"]) for form in formats]
+    chart = charts.bar_list(rows, facts.sample["values"], rough_percent if facts.is_sampled else percent)
+    return _pane(say("Formats found", "Formatos encontrados"), chart, facts.is_sampled)
 
 
-def _changes(facts: ColumnFacts) -> Node:
-    lines = tallied(facts.findings) if facts.findings else _note("Nothing.", "Nada.")
-    return _pane(say("Found and changed", "Hallazgos y cambios"), lines)
+def _format_label(form: Facts) -> Node:
+    if "format" in form:
+        return tag("code", form["format"])
+    written = quoted(form["written"])
+    return written if form["written"] == form["read"] else change(written, quoted(form["read"]))
+
+
+def _findings_pane(facts: ColumnFacts) -> Node:
+    content = finding_list(facts.findings) if facts.findings else _remark("Nothing.", "Nada.")
+    return _pane(say("Found and changed", "Hallazgos y cambios"), content)

@@ -5,48 +5,54 @@ import hashlib
 from pathlib import Path
 
 from lakewash.errors import UsageError
-from lakewash.report.markup import LANGUAGES, Node, Own, Raw, render, tag
+from lakewash.report.markup import LANGUAGES, Node, OwnText, Raw, render, tag
 
-_NAMES = {"en": "English", "es": "Español"}
-
-
-def _asset(name: str) -> Raw:
-    return Raw(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+_LANGUAGE_NAMES = {"en": "English", "es": "Español"}
 
 
 def check_language(language: str | None) -> None:
+    """Raise `UsageError` for a language that pages are not written in."""
     if language not in (None, *LANGUAGES):
         raise UsageError(f"The language cannot be {language}. Choose {' or '.join(LANGUAGES)}.")
 
 
 def standalone(title: str, content: Node, language: str | None) -> str:
-    """It holds both languages, and opens in `language`, or else in the reader's. It may load nothing."""
+    """Return a whole HTML file. It holds both languages, and opens in `language` or else in the reader's."""
     check_language(language)
-    script = _asset("report.js")
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    opening_language = language or "en"
+    script = _read_asset("report.js")
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
-        tag("meta", **{"http-equiv": "Content-Security-Policy", "content": policy}),
+        tag("meta", **{"http-equiv": "Content-Security-Policy", "content": _security_policy(script)}),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", title, " · lakewash"),
-        tag("style", _asset("report.css")),
+        tag("style", _read_asset("report.css")),
     )
-    choices = (
-        tag(
-            "label",
-            tag("input", type="radio", name="language", value=one, checked=one == (language or "en")),
-            Own(name),
-        )
-        for one, name in _NAMES.items()
-    )
-    body = tag("body.lakewash.page", tag("main", tag(".languages", [*choices]), content), tag("script", script))
-    page = tag("html", head, body, lang=language or "en", **{"data-follow-reader": language is None})
+    body = tag("body.lakewash.page", tag("main", _language_switch(opening_language), content), tag("script", script))
+    page = tag("html", head, body, lang=opening_language, **{"data-follow-reader": language is None})
     return "<!doctype html>" + render(page, LANGUAGES)
 
 
 def fragment(content: Node, language: str | None) -> str:
-    """In one language, with no script, and with styles that reach nothing outside it."""
+    """Return HTML for a notebook's cell: in one language, with no script, and with styles that stay inside it."""
     language = language or "en"
-    return render(tag(".lakewash", tag("style", _asset("report.css")), content, lang=language), [language])
+    return render(tag(".lakewash", tag("style", _read_asset("report.css")), content, lang=language), [language])
+
+
+def _read_asset(name: str) -> Raw:
+    return Raw(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+
+
+def _security_policy(script: str) -> str:
+    """Let the page load nothing, and run no script but its own."""
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+
+
+def _language_switch(chosen: str) -> Node:
+    choices = [
+        tag("label", tag("input", type="radio", name="language", value=code, checked=code == chosen), OwnText(name))
+        for code, name in _LANGUAGE_NAMES.items()
+    ]
+    return tag(".languages", choices)

@@ -2,83 +2,24 @@
 
 from collections.abc import Callable, Sequence
 
-from lakewash.report.markup import Facts, Node, Own, Phrase, tag
-from lakewash.report.words import counted, figure, listed, message, more, named, quoted, say, section
+from lakewash.findings import Level
+from lakewash.report.markup import Facts, Node, OwnText, Phrase, tag
+from lakewash.report.words import and_more, column_name, counted, figure, listed, message, quoted, say, section
 
-# Findings and suggestions, worst first.
-
-
-AT_FIRST = 10
-MOST = 300
-MOST_EXAMPLES = 3
 Link = Callable[[str], Node]
 """Gives a column's name, leading to its place on the page if it has one."""
 
-_SECTIONS = {
+SHOWN_AT_FIRST = 10
+"""The lines of a section that show before its reader asks for the rest."""
+MOST_LINES = 300
+MOST_EXAMPLES = 3
+
+_TITLES = {
     "stop": say("Would stop the run", "Detendría la limpieza"),
     "decide": say("Needs a decision", "Requiere una decisión"),
     "warning": say("Warnings", "Avisos"),
     "info": say("How the source was read", "Cómo se leyó el origen"),
 }
-
-
-def findings(summary: Facts, level: str, link: Link) -> Node:
-    """What was merely done to a column is told with that column. Wrong values come before missing ones."""
-    found = [
-        one
-        for one in summary["findings"]
-        if one["level"] == level
-        and not (level == "info" and one["column"])
-        and one.get("topic") != "waiting_suggestions"
-    ]
-    rows = [
-        row(level, one["column"], link, figure(one["count"]), finding_text(one))
-        for one in sorted(found, key=lambda one: (one.get("topic") == "missing", -one["count"]))[:MOST]
-    ]
-    return section(_SECTIONS[level], folded(rows, len(found))) if found else None
-
-
-def finding_text(finding: Facts) -> Node:
-    """Its message, and values as they changed or else as they are."""
-    shown = [change(quoted(before), quoted(after)) for before, after in finding["changes"]]
-    shown = shown or [*map(quoted, finding["examples"][:MOST_EXAMPLES])]
-    examples: Node = (
-        [Own(" "), tag("span.examples", say("e.g.\xa0", "p.\xa0ej.\xa0"), listed(shown, " "))] if shown else None
-    )
-    return tag(
-        "p.message", message(finding["message"], finding.get("message_id"), finding.get("parameters", {})), examples
-    )
-
-
-def tallied(found: Sequence[Facts]) -> Node:
-    """Findings that are all about one thing."""
-    return tag("ul.changes", [tag("li", tag("span.count", figure(one["count"])), finding_text(one)) for one in found])
-
-
-def change(before: Node, after: Node) -> Node:
-    return tag("span.change", before, tag("span.arrow", Own(" → ")), after)
-
-
-def row(level: str, column: str | None, link: Link, count: Node, what: Node) -> Node:
-    where = link(column) if column else tag("span.null", say("table", "tabla"))
-    return tag("li", tag("span.where", tag(f"i.dot.{level}"), where), tag("span.count", count), tag("", what))
-
-
-def folded(rows: Sequence[Node], total: int) -> Node:
-    """A few more than usual are not worth a click."""
-    cut = len(rows) if len(rows) <= AT_FIRST + 3 else AT_FIRST
-    rest = tag(
-        "details.rest",
-        tag("summary", say("{n} more", "{n} más", n=figure(total - cut))),
-        tag("ul.findings", rows[cut:]),
-        tag("p.note", Own("…"), more(total - len(rows))) if total > len(rows) else None,
-    )
-    return tag(".card", tag("ul.findings", rows[:cut]), rest if rows[cut:] else None)
-
-
-# The repairs that a plan suggests, with their evidence.
-
-
 _PROPOSALS = {
     "spelling": ("respell rare variants as the usual value", "corregir las variantes raras a la grafía habitual"),
     "dependency": (
@@ -91,8 +32,9 @@ _PROPOSALS = {
         "marcar los probables duplicados, que comparten {either}",
     ),
 }
+"""What each kind of suggestion would do, in English and in Spanish."""
 _ANSWERS = {True: say("accepted", "aceptada"), False: say("refused", "descartada")}
-_HOW = say(
+_HOW_TO_ACCEPT = say(
     "None is applied until you write {line} on it in the plan, or run with {option}.",
     "Ninguna se aplica hasta que escriba {line} en su entrada del plan, o ejecute con {option}.",
     line=tag("code", "accept: true"),
@@ -100,36 +42,116 @@ _HOW = say(
 )
 
 
-def offers(summary: Facts, link: Link) -> Node:
-    """Those that wait for an answer come first."""
-    offered = sorted(summary["suggestions"], key=lambda one: (one["accept"] is not None, -one["cells"]))
-    if not offered:
+def findings_section(findings: Sequence[Facts], level: Level, link: Link) -> Node:
+    """List the findings of one level, the largest first, and wrong values before missing ones."""
+    chosen = [finding for finding in findings if finding["level"] == level and not _is_shown_elsewhere(finding)]
+    if not chosen:
         return None
-    rows = folded([_suggestion(one, link) for one in offered[:MOST]], len(offered))
-    return section(say("Suggestions", "Sugerencias"), rows, _HOW if offered[0]["accept"] is None else None)
-
-
-def _suggestion(one: Facts, link: Link) -> Node:
-    shown = [change(quoted(old), quoted(new)) for old, new in one["map"].items()] or [*map(quoted, one["endings"])]
-    shown, total = shown[:MOST_EXAMPLES], one["mapped"] or len(shown)
-    answer: Node = [Own(" "), tag("span.chip", _ANSWERS[one["accept"]])] if one["accept"] in _ANSWERS else None
-    what = [
-        tag("p.message", _proposal(one), answer),
-        tag("p.note.message", message(one["evidence"], one.get("evidence_id"), one.get("evidence_parameters", {})))
-        if one["evidence"]
-        else None,
-        tag("p.examples", listed(shown, " "), tag("span.note", more(total - len(shown)))) if shown else None,
+    chosen.sort(key=lambda finding: (finding.get("topic") == "missing", -finding["count"]))
+    lines = [
+        _line(level, finding["column"], link, figure(finding["count"]), finding_text(finding))
+        for finding in chosen[:MOST_LINES]
     ]
-    units = ("row|rows", "fila|filas") if one["kind"] == "duplicates" else ("cell|cells", "celda|celdas")
-    count = [figure(one["cells"]), Own(" "), tag("span.note", counted(one["cells"], *units))]
-    return row("offer", one["column"], link, count, what)
+    return section(_TITLES[level], _folded_list(lines, len(chosen)))
 
 
-def _proposal(one: Facts) -> Phrase:
-    using = [*map(named, one["using"])]
+def _is_shown_elsewhere(finding: Facts) -> bool:
+    """What was merely done to a column is shown with that column, and suggestions have a section of their own."""
+    was_done_to_column = finding["level"] == "info" and bool(finding["column"])
+    return was_done_to_column or finding.get("topic") == "waiting_suggestions"
+
+
+def finding_text(finding: Facts) -> Node:
+    """Show a finding's message, and then values as they changed or else as they are."""
+    examples = [change(quoted(before), quoted(after)) for before, after in finding["changes"]]
+    if not examples:
+        examples = [quoted(example) for example in finding["examples"][:MOST_EXAMPLES]]
+    parts: list[Node] = [message(finding["message"], finding.get("message_id"), finding.get("parameters", {}))]
+    if examples:
+        parts += [OwnText(" "), tag("span.examples", say("e.g.\xa0", "p.\xa0ej.\xa0"), listed(examples, " "))]
+    return tag("p.message", parts)
+
+
+def finding_list(findings: Sequence[Facts]) -> Node:
+    """List findings that are all about one thing, such as a column, each after its count."""
+    lines = [tag("li", tag("span.count", figure(finding["count"])), finding_text(finding)) for finding in findings]
+    return tag("ul.changes", lines)
+
+
+def change(before: Node, after: Node) -> Node:
+    """Show a value and what it became."""
+    return tag("span.change", before, tag("span.arrow", OwnText(" → ")), after)
+
+
+def suggestions_section(suggestions: Sequence[Facts], link: Link) -> Node:
+    """List a plan's suggestions with their evidence. Those that wait for an answer come first."""
+    if not suggestions:
+        return None
+    ordered = sorted(suggestions, key=lambda suggestion: (suggestion["accept"] is not None, -suggestion["cells"]))
+    lines = [_suggestion_line(suggestion, link) for suggestion in ordered[:MOST_LINES]]
+    any_waits = any(suggestion["accept"] is None for suggestion in suggestions)
+    title = say("Suggestions", "Sugerencias")
+    return section(title, _folded_list(lines, len(ordered)), _HOW_TO_ACCEPT if any_waits else None)
+
+
+def _suggestion_line(suggestion: Facts, link: Link) -> Node:
+    answer: Node = None
+    if suggestion["accept"] is not None:
+        answer = [OwnText(" "), tag("span.chip", _ANSWERS[suggestion["accept"]])]
+    text = [tag("p.message", _proposal(suggestion), answer), _evidence(suggestion), _suggestion_examples(suggestion)]
+    if suggestion["kind"] == "duplicates":
+        unit = counted(suggestion["cells"], "row|rows", "fila|filas")
+    else:
+        unit = counted(suggestion["cells"], "cell|cells", "celda|celdas")
+    count = [figure(suggestion["cells"]), OwnText(" "), tag("span.note", unit)]
+    return _line("offer", suggestion["column"], link, count, text)
+
+
+def _proposal(suggestion: Facts) -> Phrase:
+    english, spanish = _PROPOSALS[suggestion["kind"]]
+    columns = [column_name(name) for name in suggestion["using"]]
     return say(
-        *_PROPOSALS[one["kind"]],
-        using=listed(using, say(" and ", " y ")),
-        either=listed(using, say(" or ", " o ")),
-        type=tag("code", one["type"]),
+        english,
+        spanish,
+        using=listed(columns, say(" and ", " y ")),
+        either=listed(columns, say(" or ", " o ")),
+        type=tag("code", suggestion["type"]),
     )
+
+
+def _evidence(suggestion: Facts) -> Node:
+    if not suggestion["evidence"]:
+        return None
+    parameters = suggestion.get("evidence_parameters", {})
+    return tag("p.note.message", message(suggestion["evidence"], suggestion.get("evidence_id"), parameters))
+
+
+def _suggestion_examples(suggestion: Facts) -> Node:
+    """Show the first few respellings, or else the first few endings of a unit."""
+    examples = [change(quoted(old), quoted(new)) for old, new in suggestion["map"].items()]
+    if not examples:
+        examples = [quoted(ending) for ending in suggestion["endings"]]
+    if not examples:
+        return None
+    total = suggestion["mapped"] or len(examples)
+    shown = examples[:MOST_EXAMPLES]
+    return tag("p.examples", listed(shown, " "), tag("span.note", and_more(total - len(shown))))
+
+
+def _line(style: str, column: str | None, link: Link, count: Node, text: Node) -> Node:
+    """Make one line of a section. `style` colours its dot."""
+    where = link(column) if column else tag("span.null", say("table", "tabla"))
+    return tag("li", tag("span.where", tag(f"i.dot.{style}"), where), tag("span.count", count), tag("", text))
+
+
+def _folded_list(lines: Sequence[Node], total: int) -> Node:
+    """Show the first lines, and the rest behind a click. `total` also counts those that the page leaves out."""
+    if len(lines) <= SHOWN_AT_FIRST + 3:  # A few more than usual are not worth a click.
+        return tag(".card", tag("ul.findings", lines))
+    rest = tag(
+        "details.rest",
+        tag("summary", say("{n} more", "{n} más", n=figure(total - SHOWN_AT_FIRST))),
+        tag("ul.findings", lines[SHOWN_AT_FIRST:]),
+        tag("p.note", OwnText("…"), and_more(total - len(lines))) if total > len(lines) else None,
+    )
+    return tag(".card", tag("ul.findings", lines[:SHOWN_AT_FIRST]), rest)

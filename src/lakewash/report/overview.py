@@ -1,127 +1,24 @@
-"""The top of a page: the verdict, the balance of rows, and what moved since the previous run."""
+"""The parts of a page about the run as a whole: its heading, its verdict, and what moved since the previous run."""
 
 import re
+from collections import Counter
 from typing import Any
 
 from lakewash.report import charts
 from lakewash.report.findings import Link
-from lakewash.report.markup import Facts, Node, Own, tag
-from lakewash.report.words import counted, figure, listed, more, percent, say, section, table
-
-# The top of a page: the verdict, and the balance of rows.
-
-
-def heading(summary: Facts, kind: Node, extra: Node = None) -> Node:
-    """The source is told by its name alone, since its path may name a person or a workspace."""
-    source = re.split(r"[/\\]", summary["source"].rstrip("/\\"))[-1]
-    facts = [
-        None if re.fullmatch(r"frame( [\d\w-]*)?", source) else source,
-        counted(len(summary["columns"]), "{n} column|{n} columns", "{n} columna|{n} columnas")
-        if summary["columns"]
-        else None,
-        summary["run"] and moment(summary["run"]),
-        extra,
-    ]
-    return tag(
-        "header",
-        tag("p.eyebrow", Own("lakewash · "), kind),
-        tag("h1", summary["table"]),
-        tag("p.note", listed(filter(None, facts), " · ")),
-    )
-
-
-def moment(run: str) -> Node:
-    """When a run began, from its name."""
-    found = re.match(r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)", run)
-    return Own("{}-{}-{} {}:{} UTC".format(*found.groups())) if found else run
-
-
-def verdict(summary: Facts) -> Node:
-    if summary["status"] == "unchanged":
-        nothing = say(
-            "Nothing was added: the table already has this source", "Nada añadido: la tabla ya tiene este origen"
-        )
-        return tag(".card.overview", tag(".verdict.info", tag("h2", nothing)))
-    levels = [one["level"] for one in summary["findings"]]
-    worst = next((level for level in ("stop", "decide", "warning") if level in levels), "info")
-    offers = sum(one["accept"] is None for one in summary["suggestions"])
-    counts = [
-        (
-            levels.count("stop"),
-            "{n} reason to stop|{n} reasons to stop",
-            "{n} motivo para parar|{n} motivos para parar",
-        ),
-        (
-            levels.count("decide"),
-            "{n} decision to make|{n} decisions to make",
-            "{n} decisión pendiente|{n} decisiones pendientes",
-        ),
-        (levels.count("warning"), "{n} warning|{n} warnings", "{n} aviso|{n} avisos"),
-        (offers, "{n} suggestion|{n} suggestions", "{n} sugerencia|{n} sugerencias"),
-    ]
-    told = [counted(*one) for one in counts if one[0]] or [say("nothing to look at", "nada que revisar")]
-    if summary["status"] == "done":
-        title, note = say("Cleaned", "Limpieza hecha"), None
-    else:
-        title = (
-            say("A clean would stop", "La limpieza se detendría")
-            if worst == "stop"
-            else say("Ready to clean", "Lista para limpiar")
-        )
-        note = say(
-            "Nothing was written. This is what a clean would do.",
-            "No se ha escrito nada. Esto es lo que haría la limpieza.",
-        )
-    return tag(
-        ".card.overview",
-        tag(f".verdict.{worst}", tag("h2", title, Own(": "), listed(told)), note and tag("p.note", note)),
-        _balance(summary),
-    )
-
-
-def _balance(summary: Facts) -> Node:
-    rows, out, rejected = (summary[name] for name in ("rows_in", "rows_out", "rows_rejected"))
-
-    def moved(name: str) -> Node:
-        before, after = (sum(one[f"{name}_{when}"] for one in summary["columns"]) for when in ("before", "after"))
-        return [tag("span.was", figure(before), Own(" → ")), figure(after)]
-
-    sum_of_rows = [
-        _tile(figure(rows), say("rows in", "filas leídas")),
-        tag("span.sign", Own("=")),
-        _tile(figure(out), [tag("i.dot.valid"), say("cleaned", "limpias")]),
-        tag("span.sign", Own("+")),
-        _tile(
-            figure(rejected),
-            [
-                tag("i.dot.invalid"),
-                say("rejected", "rechazadas"),
-                [Own(" · "), percent(rejected, rows)] if rejected else None,
-            ],
-        ),
-    ]
-    values = [
-        _tile(figure(summary["values_changed"]), say("values changed", "valores cambiados")),
-        _tile(moved("invalid"), say("invalid", "no válidos")),
-        _tile(moved("nulls"), say("missing", "vacíos")),
-    ]
-    if summary["lines_skipped"]:
-        values.append(_tile(figure(summary["lines_skipped"]), say("lines skipped", "líneas omitidas")))
-    return tag(
-        ".balance",
-        tag("", tag(".tiles", sum_of_rows), charts.stacked({"valid": out, "invalid": rejected})),
-        tag(".tiles.values", values),
-    )
-
-
-def _tile(amount: Node, label: Node) -> Node:
-    return tag(".tile", tag("strong", amount), tag("span.note", label))
-
-
-# What moved since the previous run.
-
+from lakewash.report.markup import Facts, Node, OwnText, tag
+from lakewash.report.words import and_more, counted, figure, listed, percent, say, section, table
 
 MOST_MOVES = 60
+_RUN_START = re.compile(r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)")
+_FRAME_NAME = re.compile(r"frame( [\d\w-]*)?")
+"""How a summary names a source that was a data frame, which tells a reader nothing."""
+_TO_LOOK_AT = {
+    "stop": ("{n} reason to stop|{n} reasons to stop", "{n} motivo para parar|{n} motivos para parar"),
+    "decide": ("{n} decision to make|{n} decisions to make", "{n} decisión pendiente|{n} decisiones pendientes"),
+    "warning": ("{n} warning|{n} warnings", "{n} aviso|{n} avisos"),
+    "suggestion": ("{n} suggestion|{n} suggestions", "{n} sugerencia|{n} sugerencias"),
+}
 _COUNTS = {
     "rows_in": say("Rows in", "Filas leídas"),
     "rows_out": say("Rows cleaned", "Filas limpias"),
@@ -136,47 +33,152 @@ _TRAITS = {
 }
 
 
-def history(summary: Facts, link: Link) -> Node:
-    if not (previous := summary["previous"]):
-        return None
-    moves = previous["moves"] or []
-    rows = [
-        [word, figure(before), figure(summary[name]), _difference(summary[name] - before)]
-        for name, word in _COUNTS.items()
-        if (before := previous["counts"].get(name)) not in (None, summary[name])
-    ]
-    rows += [_move(one, link) for one in moves[:MOST_MOVES]]
-    heads = [None, say("Then", "Antes"), say("Now", "Ahora"), say("Change", "Cambio")]
-    plan = say("same plan", "mismo plan") if previous["same_plan"] else say("another plan", "otro plan")
-    unknown = say("That run left no figures for its columns.", "Esa ejecución no dejó cifras de sus columnas.")
-    content = [
-        table(heads, rows, numbers=range(1, 4))
-        if rows
-        else tag(".card.padded", tag("p.note", say("Nothing moved.", "Nada ha cambiado."))),
-        tag("p.note", unknown if previous["moves"] is None else more(len(moves) - MOST_MOVES)),
-    ]
-    return section(
-        say("Since the previous run", "Desde la ejecución anterior"),
-        content,
-        [moment(previous["run"]), Own(" · "), plan],
+def heading(summary: Facts, kind: Node, extra: Node = None) -> Node:
+    """Make the page's heading. The source is given by its name alone, as its path may name a person or a workspace."""
+    details: list[Node] = []
+    source = re.split(r"[/\\]", summary["source"].rstrip("/\\"))[-1]
+    if source and not _FRAME_NAME.fullmatch(source):
+        details.append(source)
+    if summary["columns"]:
+        details.append(counted(len(summary["columns"]), "{n} column|{n} columns", "{n} columna|{n} columnas"))
+    if summary["run"]:
+        details.append(_start_time(summary["run"]))
+    if extra:
+        details.append(extra)
+    return tag(
+        "header",
+        tag("p.eyebrow", OwnText("lakewash · "), kind),
+        tag("h1", summary["table"]),
+        tag("p.note", listed(details, " · ")),
     )
 
 
-def _move(move: Facts, link: Link) -> list[Node]:
-    what, before, after = move["what"], move["before"], move["after"]
+def _start_time(run: str) -> Node:
+    """Show when a run began, from its name."""
+    match = _RUN_START.match(run)
+    if not match:
+        return run
+    year, month, day, hour, minute = match.groups()
+    return OwnText(f"{year}-{month}-{day} {hour}:{minute} UTC")
+
+
+def verdict(summary: Facts) -> Node:
+    """Make the card that says how the run went, what there is to look at, and how the rows balance."""
+    if summary["status"] == "unchanged":
+        nothing = say(
+            "Nothing was added: the table already has this source", "Nada añadido: la tabla ya tiene este origen"
+        )
+        return tag(".card.overview", tag(".verdict.info", tag("h2", nothing)))
+
+    counts = Counter(finding["level"] for finding in summary["findings"])
+    counts["suggestion"] = sum(suggestion["accept"] is None for suggestion in summary["suggestions"])
+    worst = next((level for level in ("stop", "decide", "warning") if counts[level]), "info")
+    to_look_at = [counted(counts[name], en, es) for name, (en, es) in _TO_LOOK_AT.items() if counts[name]]
+    if not to_look_at:
+        to_look_at = [say("nothing to look at", "nada que revisar")]
+
+    is_done = summary["status"] == "done"
+    if is_done:
+        title = say("Cleaned", "Limpieza hecha")
+    elif worst == "stop":
+        title = say("A clean would stop", "La limpieza se detendría")
+    else:
+        title = say("Ready to clean", "Lista para limpiar")
+    nothing_written = say(
+        "Nothing was written. This is what a clean would do.",
+        "No se ha escrito nada. Esto es lo que haría la limpieza.",
+    )
+    banner = tag(
+        f".verdict.{worst}",
+        tag("h2", title, OwnText(": "), listed(to_look_at)),
+        None if is_done else tag("p.note", nothing_written),
+    )
+    return tag(".card.overview", banner, tag(".balance", _row_balance(summary), _value_tiles(summary)))
+
+
+def _row_balance(summary: Facts) -> Node:
+    """Show that the rows read are those cleaned plus those rejected."""
+    rows_in, rows_out, rejected = summary["rows_in"], summary["rows_out"], summary["rows_rejected"]
+    rejected_label: list[Node] = [tag("i.dot.invalid"), say("rejected", "rechazadas")]
+    if rejected:
+        rejected_label += [OwnText(" · "), percent(rejected, rows_in)]
+    tiles = [
+        _tile(figure(rows_in), say("rows in", "filas leídas")),
+        tag("span.sign", OwnText("=")),
+        _tile(figure(rows_out), [tag("i.dot.valid"), say("cleaned", "limpias")]),
+        tag("span.sign", OwnText("+")),
+        _tile(figure(rejected), rejected_label),
+    ]
+    return tag("", tag(".tiles", tiles), charts.stacked_bar({"valid": rows_out, "invalid": rejected}))
+
+
+def _value_tiles(summary: Facts) -> Node:
+    def before_and_after(name: str) -> Node:
+        before = sum(column[f"{name}_before"] for column in summary["columns"])
+        after = sum(column[f"{name}_after"] for column in summary["columns"])
+        return [tag("span.was", figure(before), OwnText(" → ")), figure(after)]
+
+    tiles = [
+        _tile(figure(summary["values_changed"]), say("values changed", "valores cambiados")),
+        _tile(before_and_after("invalid"), say("invalid", "no válidos")),
+        _tile(before_and_after("nulls"), say("missing", "vacíos")),
+    ]
+    if summary["lines_skipped"]:
+        tiles.append(_tile(figure(summary["lines_skipped"]), say("lines skipped", "líneas omitidas")))
+    return tag(".tiles.values", tiles)
+
+
+def _tile(amount: Node, label: Node) -> Node:
+    return tag(".tile", tag("strong", amount), tag("span.note", label))
+
+
+def since_previous_run(summary: Facts, link: Link) -> Node:
+    """Make the section that lists the counts and the columns' traits that moved since the table's previous run."""
+    previous = summary["previous"]
+    if not previous:
+        return None
+    rows: list[list[Node]] = []
+    for name, label in _COUNTS.items():
+        before, after = previous["counts"].get(name), summary[name]
+        if before is not None and before != after:
+            rows.append([label, figure(before), figure(after), _difference(after - before)])
+    moves = previous["moves"] or []
+    rows += [_move_row(move, link) for move in moves[:MOST_MOVES]]
+
+    if rows:
+        headers = [None, say("Then", "Antes"), say("Now", "Ahora"), say("Change", "Cambio")]
+        content = table(headers, rows, numbers=range(1, 4))
+    else:
+        content = tag(".card.padded", tag("p.note", say("Nothing moved.", "Nada ha cambiado.")))
+    remark = and_more(len(moves) - MOST_MOVES)
+    if previous["moves"] is None:
+        remark = say("That run left no figures for its columns.", "Esa ejecución no dejó cifras de sus columnas.")
+    plan = say("same plan", "mismo plan") if previous["same_plan"] else say("another plan", "otro plan")
+    return section(
+        say("Since the previous run", "Desde la ejecución anterior"),
+        [content, tag("p.note", remark)],
+        [_start_time(previous["run"]), OwnText(" · "), plan],
+    )
+
+
+def _move_row(move: Facts, link: Link) -> list[Node]:
+    trait, before, after = move["what"], move["before"], move["after"]
     difference: Node = None
-    if before is None or after is None:
-        difference = say("new column", "columna nueva") if after else say("column gone", "columna desaparecida")
-    elif what in ("missing", "invalid"):
+    if after is None:
+        difference = say("column gone", "columna desaparecida")
+    elif before is None:
+        difference = say("new column", "columna nueva")
+    elif trait in ("missing", "invalid"):
         difference = say("{n} points", "{n} puntos", n=_difference(round(100 * (after - before))))
-    return [[link(move["column"]), Own(" "), _TRAITS[what]], _trait(before), _trait(after), difference]
+    return [[link(move["column"]), OwnText(" "), _TRAITS[trait]], _trait_value(before), _trait_value(after), difference]
 
 
-def _trait(value: Any) -> Node:
+def _trait_value(value: Any) -> Node:
+    """Show a pair of outlier bounds, a share of the rows, or a type's name."""
     if isinstance(value, list):
-        return listed(map(figure, value), " … ")
+        return listed([figure(bound) for bound in value], " … ")
     return percent(value, 1) if isinstance(value, float) else value
 
 
 def _difference(amount: int) -> Node:
-    return [Own("+" if amount > 0 else "−"), figure(abs(amount))]
+    return [OwnText("+" if amount > 0 else "−"), figure(abs(amount))]

@@ -1,119 +1,175 @@
 """The report of a run or a profile, section by section."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
+from lakewash.findings import Topic
 from lakewash.profiling.profile import Profile
 from lakewash.report import columns, overview, rows
-from lakewash.report import findings as listing
-from lakewash.report.findings import offers
-from lakewash.report.markup import Facts, Node, Own, tag
-from lakewash.report.overview import history
-from lakewash.report.words import figure, named, quoted, say, section
+from lakewash.report.columns import ColumnFacts
+from lakewash.report.findings import Link, findings_section, suggestions_section
+from lakewash.report.markup import Facts, Node, OwnText, tag
+from lakewash.report.words import column_name, figure, quoted, say, section
 
-MOST_OPEN = 24
+MOST_OPEN_COLUMNS = 24
+"""With more columns than this, each starts closed and the list scrolls."""
+MOST_COLUMNS_WITHOUT_SEARCH = 12
+_TOPICS_IN_OLD_SUMMARIES: dict[str, Topic] = {
+    "missing": "missing",
+    "suggestions": "waiting_suggestions",
+    "duplicate": "exact_repeats",
+    "duplicate_key": "shared_key",
+    "duplicate_tie": "shared_key",
+    "already_loaded": "already_loaded",
+    "probable_duplicate": "probable_duplicates",
+}
+"""By rule, the topics that a page needs and that the summaries of lakewash 0.1.0 do not have."""
 
 
-def report(summary: Facts, profile: Profile | None, most_columns: int, *, alone: bool = True) -> Node:
-    """Of more than `most_columns`, those with most trouble are shown. A page that is not `alone` has no anchors."""
+def page_content(summary: Facts, profile: Profile | None, most_columns: int, *, standalone: bool = True) -> Node:
+    """Make all the sections of a report.
+
+    Of more than `most_columns` columns, those with most trouble are shown. Only a `standalone` page has links and a
+    search box, since a notebook may show several reports and runs no script.
+    """
+    summary = _upgraded(summary)
     kind = say("profile", "perfil") if profile else say("cleaning report", "informe de limpieza")
-    top = [overview.heading(summary, kind, _sampling(profile)), _unmasked(summary), overview.verdict(summary)]
+    top = [overview.heading(summary, kind, _sampling(profile)), _unmasked_warning(summary), overview.verdict(summary)]
     if summary["status"] == "unchanged":
         return top
 
-    every = _column_facts(summary, profile)
-    chosen = sorted(
-        sorted(every, key=lambda name: every[name].trouble, reverse=True)[:most_columns], key=[*every].index
-    )
-    anchors = {name: f"column-{i}" for i, name in enumerate(chosen, 1)} if alone else {}
-    names = {one["source"]: one["name"] for one in summary["columns"]} | {name: name for name in every}
-
-    def link(column: str) -> Node:
-        name = names.get(column, column)
-        return tag("a", named(name), href=f"#{anchors[name]}") if name in anchors else named(name)
-
-    opened = alone and len(chosen) <= MOST_OPEN
-    listed = [columns.column(every[name], summary, anchors.get(name), opened) for name in chosen]
-    card = ".card.long" if len(chosen) > MOST_OPEN else ".card"
-    search = tag("label.search.note", say("Find ", "Buscar "), tag("input", type="search"), hidden=True)
+    shown = _most_troubled(_column_facts(summary, profile), most_columns)
+    anchors = {name: f"column-{number}" for number, name in enumerate(shown, 1)} if standalone else {}
+    link = _column_link(summary, anchors)
+    findings = summary["findings"]
     return [
         top,
-        listing.findings(summary, "stop", link),
-        listing.findings(summary, "decide", link),
-        offers(summary, link),
-        listing.findings(summary, "warning", link),
-        section(
-            say("Columns", "Columnas"),
-            [_caveats(summary, len(every) - len(chosen)), tag(card, columns.titles(), listed)],
-            [columns.legend(), search if alone and len(chosen) > MOST_OPEN // 2 else None],
-        ),
-        rows.duplicates_and_rejects(summary),
-        history(summary, link),
-        listing.findings(summary, "info", link),
-        rows.first_rows(profile.sample, summary) if profile else None,
+        findings_section(findings, "stop", link),
+        findings_section(findings, "decide", link),
+        suggestions_section(summary["suggestions"], link),
+        findings_section(findings, "warning", link),
+        _columns_section(summary, shown, anchors, standalone),
+        tag(".pair", rows.duplicates_section(summary), rows.rejects_section(summary)),
+        overview.since_previous_run(summary, link),
+        findings_section(findings, "info", link),
+        rows.first_rows_section(profile.sample, summary) if profile else None,
         _footer(summary),
     ]
 
 
-def _column_facts(summary: Facts, profile: Profile | None) -> dict[str, columns.ColumnFacts]:
+def _upgraded(summary: Facts) -> Facts:
+    """Fill in the keys that a summary stored by an earlier version lacks. Those that it has are left as they are."""
+    findings = [{"topic": _TOPICS_IN_OLD_SUMMARIES.get(finding["rule"]), **finding} for finding in summary["findings"]]
+    return {"lines_skipped": 0, **summary, "findings": findings}
+
+
+def _column_facts(summary: Facts, profile: Profile | None) -> dict[str, ColumnFacts]:
+    """Gather what the summary and the profile say of each column, by its cleaned name."""
     findings = defaultdict(list)
-    for one in summary["findings"]:
-        findings[one["column"]].append(one)
+    for finding in summary["findings"]:
+        findings[finding["column"]].append(finding)
     sample = summary["sample"] or {"rows": 0, "columns": {}}
-    profiles = {one.name: one for one in profile.columns} if profile else {}
-    return {
-        name: columns.ColumnFacts(
-            counts,
-            findings[name],
-            summary["statistics"].get(name, {}),
-            sample["columns"].get(name),
-            profiles.get(name),
-            summary["rows_in"],
-            sample["rows"],
+    profiles = {column.name: column for column in profile.columns} if profile else {}
+    facts = {}
+    for entry in summary["columns"]:
+        name = entry["name"]
+        facts[name] = ColumnFacts(
+            entry=entry,
+            findings=findings[name],
+            statistics=summary["statistics"].get(name, {}),
+            sample=sample["columns"].get(name),
+            profile=profiles.get(name),
+            rows=summary["rows_in"],
+            sample_rows=sample["rows"],
         )
-        for counts in summary["columns"]
-        for name in [counts["name"]]
-    }
+    return facts
+
+
+def _most_troubled(facts: Mapping[str, ColumnFacts], count: int) -> dict[str, ColumnFacts]:
+    """Choose the columns with most trouble, and keep them in the table's order."""
+    worst_first = sorted(facts, key=lambda name: facts[name].trouble, reverse=True)
+    chosen = set(worst_first[:count])
+    return {name: column for name, column in facts.items() if name in chosen}
+
+
+def _column_link(summary: Facts, anchors: Mapping[str, str]) -> Link:
+    """Make the function that shows a column's name. A suggestion gives the source's name, and a finding the new one."""
+    cleaned_names = {column["source"]: column["name"] for column in summary["columns"]}
+    cleaned_names |= {column["name"]: column["name"] for column in summary["columns"]}
+
+    def link(column: str) -> Node:
+        name = cleaned_names.get(column, column)
+        return tag("a", column_name(name), href=f"#{anchors[name]}") if name in anchors else column_name(name)
+
+    return link
+
+
+def _columns_section(
+    summary: Facts, shown: Mapping[str, ColumnFacts], anchors: Mapping[str, str], standalone: bool
+) -> Node:
+    is_long = len(shown) > MOST_OPEN_COLUMNS
+    entries = [
+        columns.column_entry(facts, summary, anchors.get(name), is_open=standalone and not is_long)
+        for name, facts in shown.items()
+    ]
+    card = tag(".card.long" if is_long else ".card", columns.header_line(), entries)
+    search = None
+    if standalone and len(shown) > MOST_COLUMNS_WITHOUT_SEARCH:  # Hidden until the page's script makes it work.
+        search = tag("label.search.note", say("Find ", "Buscar "), tag("input", type="search"), hidden=True)
+    caveats = _caveats(summary, left_out=len(summary["columns"]) - len(shown))
+    return section(say("Columns", "Columnas"), [caveats, card], [columns.legend(), search])
 
 
 def _sampling(profile: Profile | None) -> Node:
+    """Say so if the whole profile is of a sample."""
     if not profile or not profile.sampled_from:
         return None
-    told = say(
+    sentence = say(
         "every figure is of a random sample of {n} of its {rows} rows",
         "todas las cifras son de una muestra aleatoria de {n} de sus {rows} filas",
         n=figure(profile.rows),
         rows=figure(profile.sampled_from),
     )
-    return tag("b", told)
+    return tag("b", sentence)
 
 
 def _caveats(summary: Facts, left_out: int) -> Node:
-    sampled = say(
-        "Charts marked “sample” come from {n} rows, taken evenly from all {rows}. Every other figure counts every row.",
-        "Los gráficos con la marca «muestra» salen de {n} filas, repartidas entre las {rows}. Las demás cifras son de "
-        "todas las filas.",
-        n=figure((summary["sample"] or {}).get("rows", 0)),
-        rows=figure(summary["rows_in"]),
-    )
-    short = say(
-        "The {n} columns with least trouble are left out, to keep the page small. The JSON summary has them all.",
-        "Se omiten las {n} columnas con menos problemas, para que la página no pese. El resumen JSON las tiene todas.",
-        n=figure(left_out),
-    )
-    is_sampled = summary["sample"] and summary["sample"]["rows"] < summary["rows_in"]
-    return [tag("p.note.caveat", one) for one, applies in ((sampled, is_sampled), (short, left_out)) if applies]
+    """Say so if the charts are of a sample, and if some columns are left out."""
+    caveats = []
+    sample = summary["sample"]
+    if sample and sample["rows"] < summary["rows_in"]:
+        sampled = say(
+            "Charts marked “sample” come from {n} rows, taken evenly from all {rows}. Every other figure counts every "
+            "row.",
+            "Los gráficos con la marca «muestra» salen de {n} filas, repartidas entre las {rows}. Las demás cifras son "
+            "de todas las filas.",
+            n=figure(sample["rows"]),
+            rows=figure(summary["rows_in"]),
+        )
+        caveats.append(sampled)
+    if left_out:
+        shortened = say(
+            "The {n} columns with least trouble are left out, to keep the page small. The JSON summary has them all.",
+            "Se omiten las {n} columnas con menos problemas, para que la página no pese. El resumen JSON las tiene "
+            "todas.",
+            n=figure(left_out),
+        )
+        caveats.append(shortened)
+    return [tag("p.note.caveat", caveat) for caveat in caveats]
 
 
-def _unmasked(summary: Facts) -> Node:
+def _unmasked_warning(summary: Facts) -> Node:
+    if not summary["unmasked"]:
+        return None
     warning = say(
         "This page is unmasked: personal data is shown in full.",
         "Esta página va sin máscara: los datos personales se muestran enteros.",
     )
-    return tag("p.note", tag("i.dot.decide"), tag("b", warning)) if summary["unmasked"] else None
+    return tag("p.note", tag("i.dot.decide"), tag("b", warning))
 
 
 def _footer(summary: Facts) -> Node:
-    masks = say(
+    shapes = say(
         "A value that could point at a person is given as its shape, such as {shape}: # is a digit, and x a letter. "
         "To see the values, run with {option}.",
         "Un valor que podría señalar a una persona se da por su forma, como {shape}: # es una cifra y x una letra. "
@@ -121,15 +177,22 @@ def _footer(summary: Facts) -> Node:
         shape=quoted("Xxxx ##/##"),
         option=tag("code", "--unmask"),
     )
-    run = summary["run"] and say(
+    return tag("footer.note", None if summary["unmasked"] else tag("p", shapes), _where_changes_are(summary))
+
+
+def _where_changes_are(summary: Facts) -> Node:
+    if not summary["run"]:
+        return None
+    changes = say(
         "Run {run}. The changed values are in {changes}, with their originals.",
         "Ejecución {run}. Los valores cambiados están en {changes}, con sus originales.",
-        run=tag("code", Own(summary["run"])),
+        run=tag("code", OwnText(summary["run"])),
         changes=tag("code", f"{summary['table']}_changes"),
     )
+    if not summary["lines_skipped"]:
+        return tag("p", changes)
     skipped = say(
         "The lines that were skipped (titles, totals and notes) are there too.",
         "Las líneas omitidas (títulos, totales y notas) también están ahí.",
     )
-    run = [run, Own(" "), skipped] if run and summary["lines_skipped"] else run
-    return tag("footer.note", None if summary["unmasked"] else tag("p", masks), run and tag("p", run))
+    return tag("p", changes, OwnText(" "), skipped)

@@ -7,6 +7,7 @@ from decimal import Decimal
 import polars as pl
 from rich.console import Group, RenderableType
 from rich.table import Table
+from rich.text import Text
 
 from lakewash.report.terminal import plain
 
@@ -16,50 +17,61 @@ _FORMULA = r"""(^|[;\t\r\n])(["\s]*[=+\-@＝＋－＠]|^[\t\r])"""
 
 
 def answer_screen(rows: pl.DataFrame) -> RenderableType:
+    """Show the first rows as a table, and how many there are."""
     table = Table(box=None, pad_edge=False, header_style="dim")
-    for one in rows:
-        table.add_column(plain(one.name), justify="right" if one.dtype.is_numeric() else "left", overflow="fold")
-    for row in _flat(rows.head(MOST_ROWS)).iter_rows():
-        table.add_row(*(plain("null", "dim") if cell is None else plain(_shown(cell)) for cell in row))
-    shown = f"The first {MOST_ROWS} of {rows.height:,} rows. --csv and --json give them all."
-    return Group(
-        table, plain(shown if rows.height > MOST_ROWS else f"{rows.height} row{'s' * (rows.height != 1)}", "dim")
-    )
+    for column in rows:
+        table.add_column(plain(column.name), justify="right" if column.dtype.is_numeric() else "left", overflow="fold")
+    for row in _flatten(rows.head(MOST_ROWS)).iter_rows():
+        table.add_row(*map(_cell, row))
+    if rows.height > MOST_ROWS:
+        footer = f"The first {MOST_ROWS} of {rows.height:,} rows. --csv and --json give them all."
+    elif rows.height == 1:
+        footer = "1 row"
+    else:
+        footer = f"{rows.height} rows"
+    return Group(table, plain(footer, "dim"))
 
 
 def as_safe_csv(rows: pl.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    safe = _flat(rows).with_columns(pl.col(pl.String).str.replace_all(_FORMULA, "$1'$2"))
+    """Return the rows as CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    safe = _flatten(rows).with_columns(pl.col(pl.String).str.replace_all(_FORMULA, "$1'$2"))
     header = pl.DataFrame([[re.sub(_FORMULA, r"\1'\2", name) for name in rows.columns]], orient="row")
     return header.write_csv(include_header=False) + safe.write_csv(include_header=False, datetime_format="%F %T%.f")
 
 
 def as_json_text(rows: pl.DataFrame) -> str:
-    """Decimals are text, so that no reader rounds them."""
-    return _flat(rows, nested=False).write_json() + "\n"
+    """Return the rows as JSON. Decimals are text, so that no reader rounds them."""
+    return pl.DataFrame([_writable(column) for column in rows]).write_json() + "\n"
 
 
-def _flat(rows: pl.DataFrame, nested: bool = True) -> pl.DataFrame:
-    """Bytes become hex, and lists and structs JSON."""
-
-    def flat(column: pl.Series) -> pl.Series:
-        if nested and column.dtype.is_nested():
-            texts = [
-                None if one is None else json.dumps(one, ensure_ascii=False, default=str) for one in column.to_list()
-            ]
-            return pl.Series(column.name, texts, pl.String)
-        if column.dtype == pl.Duration:
-            return column.dt.to_string()
-        return (
-            column.bin.encode("hex")
-            if column.dtype == pl.Binary
-            else column.cast(pl.String)
-            if column.dtype in (pl.Categorical, pl.Enum)
-            else column
-        )
-
-    return pl.DataFrame([flat(column) for column in rows])
+def _flatten(rows: pl.DataFrame) -> pl.DataFrame:
+    """Give each cell a single value. Lists and structs become JSON text."""
+    return pl.DataFrame([_as_json(column) if column.dtype.is_nested() else _writable(column) for column in rows])
 
 
-def _shown(cell: object) -> str:
-    return str(cell).lower() if isinstance(cell, bool) else f"{cell:f}" if isinstance(cell, Decimal) else str(cell)
+def _as_json(column: pl.Series) -> pl.Series:
+    texts = [
+        None if value is None else json.dumps(value, ensure_ascii=False, default=str) for value in column.to_list()
+    ]
+    return pl.Series(column.name, texts, pl.String)
+
+
+def _writable(column: pl.Series) -> pl.Series:
+    """Turn durations, bytes and categories into text. Bytes become hex."""
+    if column.dtype == pl.Duration:
+        return column.dt.to_string()
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return column.cast(pl.String)
+    return column
+
+
+def _cell(value: object) -> Text:
+    if value is None:
+        return plain("null", "dim")
+    if isinstance(value, bool):
+        return plain(str(value).lower())
+    if isinstance(value, Decimal):
+        return plain(f"{value:f}")  # Never with an exponent.
+    return plain(value)

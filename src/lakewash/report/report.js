@@ -9,7 +9,10 @@ const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase
 const columns = [...document.querySelectorAll(".column")];
 const search = document.querySelector(".search input");
 function filter() {
-  for (const one of columns) one.hidden = !plain(one.querySelector(".name").textContent).includes(plain(search.value));
+  for (const column of columns) {
+    const name = column.querySelector(".name").textContent;
+    column.hidden = !plain(name).includes(plain(search.value));
+  }
 }
 if (search) {
   search.parentElement.hidden = false;
@@ -21,4 +24,6 @@ addEventListener("click", (event) => {
   const target = link && document.getElementById(link.hash.slice(1));
   if (target?.matches("details")) Object.assign(target, { open: true, hidden: false });
 });
-addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((one) => (one.open = true)));
+addEventListener("beforeprint", () => {
+  for (const details of document.querySelectorAll("details")) details.open = true;
+});

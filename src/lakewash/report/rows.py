@@ -1,15 +1,16 @@
-"""What became of whole rows: duplicates and rejects. And a profile's first rows."""
+"""The sections of a page about whole rows: duplicates, rejected rows, and a profile's first rows."""
 
 from collections.abc import Mapping, Sequence
 
 from lakewash.report import charts
-from lakewash.report.findings import tallied
-from lakewash.report.markup import Facts, Node, Own, tag
-from lakewash.report.words import figure, listed, more, named, quoted, say, section, table
+from lakewash.report.findings import finding_list
+from lakewash.report.markup import Facts, Node, OwnText, tag
+from lakewash.report.words import and_more, column_name, figure, listed, quoted, say, section, table
 from lakewash.rules.masks import HIDDEN
 
 MOST_REASONS = 20
 MOST_COLUMNS = 300
+_DUPLICATE_TOPICS = ("exact_repeats", "shared_key", "already_loaded", "probable_duplicates")
 _REASONS = {
     "malformed_row": say("did not fit the columns", "no encajan en las columnas"),
     "empty_row": say("empty", "vacías"),
@@ -17,49 +18,59 @@ _REASONS = {
     "duplicate": say("exact repeats", "repeticiones exactas"),
     "duplicate_key": say("lost to another row with their key", "desplazadas por otra fila con su clave"),
 }
+"""What the fixed values of `_reason` in the rejects table mean. The others name a column or a rule."""
 
 
-def duplicates_and_rejects(summary: Facts) -> Node:
-    return tag(".pair", _duplicates(summary), _rejects(summary))
+def duplicates_section(summary: Facts) -> Node:
+    """List the findings about duplicates, and say what rows were compared by."""
+    findings = [finding for finding in summary["findings"] if finding.get("topic") in _DUPLICATE_TOPICS]
+    if findings:
+        content = finding_list(findings)
+    elif summary["seeks_duplicates"]:
+        content = tag("p.note", say("None.", "Ninguno."))
+    else:
+        content = tag("p.note", say("The plan does not look for them.", "El plan no los busca."))
+    return section(say("Duplicates", "Duplicados"), tag(".card.padded", content), _compared_by(summary))
 
 
-def _duplicates(summary: Facts) -> Node:
-    topics = ("exact_repeats", "shared_key", "already_loaded", "probable_duplicates")
-    found = [finding for finding in summary["findings"] if finding.get("topic") in topics]
-    key = listed(map(named, summary["key"]))
-    by = say("by the key {key}", "por la clave {key}", key=key) if key else say("by whole rows", "por filas enteras")
-    sought = summary["seeks_duplicates"]
-    none = say("None.", "Ninguno.") if sought else say("The plan does not look for them.", "El plan no los busca.")
-    content = tag(".card.padded", tallied(found) if found else tag("p.note", none))
-    return section(say("Duplicates", "Duplicados"), content, by if sought else None)
+def _compared_by(summary: Facts) -> Node:
+    if not summary["seeks_duplicates"]:
+        return None
+    if not summary["key"]:
+        return say("by whole rows", "por filas enteras")
+    return say("by the key {key}", "por la clave {key}", key=listed(map(column_name, summary["key"])))
 
 
-def _rejects(summary: Facts) -> Node:
-    reasons = sorted(summary["rejects"].items(), key=lambda pair: -pair[1])
-    rows = [
-        ([tag("code", one), [Own(" "), _REASONS[one]] if one in _REASONS else None], count) for one, count in reasons
-    ]
+def rejects_section(summary: Facts) -> Node:
+    """Chart the rejected rows by their reason, the commonest first."""
+    title = say("Rejected rows", "Filas rechazadas")
+    rejects = summary["rejects"]
+    if not rejects:
+        return section(title, tag(".card.padded", tag("p.note", say("None.", "Ninguna."))))
+    reasons = sorted(rejects, key=lambda reason: -rejects[reason])
+    bars = [(_reason_label(reason), rejects[reason]) for reason in reasons[:MOST_REASONS]]
     content = [
-        charts.bars(rows[:MOST_REASONS], summary["rows_rejected"], lambda count, _: figure(count)),
-        tag("p.note", more(len(rows) - MOST_REASONS)),
+        charts.bar_list(bars, summary["rows_rejected"], lambda count, _: figure(count)),
+        tag("p.note", and_more(len(reasons) - MOST_REASONS)),
     ]
-    kept = say("kept in {name}", "guardadas en {name}", name=tag("code", f"{summary['table']}_rejects"))
-    return section(
-        say("Rejected rows", "Filas rechazadas"),
-        tag(".card.padded", content if rows else tag("p.note", say("None.", "Ninguna."))),
-        kept if rows and summary["run"] else None,
-    )
+    where = say("kept in {name}", "guardadas en {name}", name=tag("code", f"{summary['table']}_rejects"))
+    return section(title, tag(".card.padded", content), where if summary["run"] else None)
 
 
-def first_rows(rows: Sequence[Mapping[str, str | None]], summary: Facts) -> Node:
-    """Not even the last four characters that a plan's mask leaves are shown."""
+def _reason_label(reason: str) -> Node:
+    code = tag("code", reason)
+    return [code, OwnText(" "), _REASONS[reason]] if reason in _REASONS else code
+
+
+def first_rows_section(rows: Sequence[Mapping[str, str | None]], summary: Facts) -> Node:
+    """Show a profile's first rows. Of a masked column, not even the last four characters that a mask may leave."""
     if not rows:
         return None
-    names = [*rows[0]][:MOST_COLUMNS]
+    names = list(rows[0])[:MOST_COLUMNS]
     masked = {column["source"] for column in summary["columns"] if column["masked"]}
     cells = [[quoted(HIDDEN if name in masked else row[name]) for name in names] for row in rows]
     return section(
         say("First rows", "Primeras filas"),
-        tag(".first", table([*map(named, names)], cells)),
+        tag(".first", table([column_name(name) for name in names], cells)),
         say("as they came", "tal como llegaron"),
     )

@@ -1,9 +1,11 @@
-"""What a terminal shows of a run, a profile, a build and a table's history."""
+"""What a terminal shows of a run, a profile, a build and a table's history.
+
+Users' text is never read as markup, and its control characters are made visible.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -14,182 +16,195 @@ from lakewash.commands.history import Version
 from lakewash.commands.summary import Summary
 from lakewash.printable import visible
 from lakewash.profiling.profile import ColumnProfile, Profile
+from lakewash.report.markup import Facts
+from lakewash.report.words import shortened
 from lakewash.rules import shapes
 
-# The parts of a screen. Users' text is never read as markup, and its control characters are made visible.
-
-
-def plain(value: object, style: str = "") -> Text:
-    return Text(visible(str(value)), style)
-
-
-def section(title: str, colour: str, body: RenderableType) -> RenderableType:
-    return Group(Text(f"\n{title}", f"bold {colour}"), Padding(body, (0, 0, 0, 2), expand=False))
-
-
-def grid(rows: Sequence[Sequence[Text]], numbers: int | None = None) -> Table:
-    made = Table.grid(padding=(0, 2))
-    for position in range(len(rows[0])):
-        made.add_column(justify="right" if position == numbers else "left", overflow="fold")
-    for row in rows:
-        made.add_row(*row)
-    return made
-
-
-def table(headers: Sequence[str], rows: Iterable[Sequence[str]], numbers: range = range(0)) -> Table:
-    made = Table(box=None, pad_edge=False, header_style="dim")
-    for position, header in enumerate(headers):
-        made.add_column(header, justify="right" if position in numbers else "left", overflow="fold")
-    for row in rows:
-        made.add_row(*map(plain, row))
-    return made
-
-
-def finding_row(finding: Mapping[str, Any], whole: bool) -> tuple[Text, Text, Text]:
-    examples = [
-        text if whole or len(text) <= 40 else text[:39] + "…" for text in finding["examples"][: None if whole else 2]
-    ]
-    quoted = plain("  " + ", ".join(f'"{text}"' for text in examples) if examples else "", "dim")
-    return plain(finding["column"] or "rows"), plain(f"{finding['count']:,}"), plain(finding["message"]) + quoted
-
-
-# What a terminal shows of a run and of a profile.
-
-
+MOST_TYPES = 18
 MOST_FINDINGS = 18
-MOST_SAMPLE_COLUMNS = 30
+"""Of those about columns. Findings about whole rows are always shown."""
+MOST_FINDINGS_PER_TABLE = 8
+"""In a build, which shows many tables."""
+MOST_EXAMPLES = 2
+LONGEST_EXAMPLE = 40
 MOST_SUGGESTIONS = 3
+MOST_SAMPLE_COLUMNS = 30
+MOST_SAMPLE_ROWS = 3
+MOST_COMMON_VALUES = 3
+LONGEST_VALUE = 24
+FEWEST_TO_FOLD = 4
+"""A routine finding that this many columns share takes one line, which names this many of them."""
+
 _SECTIONS = {
     "stop": ("Stops the run", "red"),
     "decide": ("Needs a decision", "yellow"),
     "warning": ("Found", "cyan"),
     "info": ("Done", "green"),
 }
-_ROUTINE = {
+_ROUTINE_WORDS = {
     "often_missing": "with over 5% missing",
     "missing_markers": "with missing markers made null",
     "outliers": "with outliers",
     "renamed_for_delta": "renamed, since Delta refuses their names",
 }
-_OFFERS = {
+"""By message id, the wording of the one line for many columns."""
+_TIDYING_WORDS = {"trimmed": "trimmed", "blank": "blanks made null", "parsed": "typed", "normalised": "normalised"}
+"""By message id, the wording of the changes that one line adds up for all columns."""
+_PROPOSALS = {
     "spelling": "respell {cells:,} in {column}",
     "dependency": "correct {cells:,} in {column} from rows like them",
     "unit": "read {cells:,} in {column} as numbers",
     "duplicates": "mark {cells:,} as probable duplicates",
 }
-_TIDYINGS = {"trimmed": "trimmed", "blank": "blanks made null", "parsed": "typed", "normalised": "normalised"}
+_HISTORY_TITLES = {
+    "rows_in": "in",
+    "rows_out": "cleaned",
+    "rows_rejected": "rejected",
+    "values_changed": "changes",
+    "rows": "in table",
+}
 
 
 def summary_screen(summary: Summary) -> RenderableType:
+    """Show a run in brief: its balance of rows, the types it gave, its findings, and what it wrote."""
     if summary["status"] == "unchanged":
         return plain(f"{summary['table']}_cleaned already has this source. Nothing was added.")
-    balance = (
-        f"{summary['rows_in']:,} rows in = {summary['rows_out']:,} cleaned + {summary['rows_rejected']:,} rejected"
+    return Group(
+        *_balance(summary),
+        *_types(summary["columns"]),
+        *_brief_findings(summary["findings"]),
+        *_suggestions(summary["suggestions"]),
+        *_how_to_unmask(summary),
+        *_written(summary),
     )
-    before, after = (sum(column[name] for column in summary["columns"]) for name in ("nulls_before", "nulls_after"))
-    changed = f"{summary['values_changed']:,} value{'s' * (summary['values_changed'] != 1)}"
-    detail = f"{changed} listed as changed; {before:,} missing before, {after:,} after"
-    parts: list[RenderableType] = [plain(f"{summary['table']}: {balance}", "bold"), plain(detail)]
+
+
+def _balance(summary: Summary) -> Iterator[RenderableType]:
+    rows = f"{summary['rows_in']:,} rows in = {summary['rows_out']:,} cleaned + {summary['rows_rejected']:,} rejected"
+    yield plain(f"{summary['table']}: {rows}", "bold")
+
+    changed = "1 value" if summary["values_changed"] == 1 else f"{summary['values_changed']:,} values"
+    before = sum(column["nulls_before"] for column in summary["columns"])
+    after = sum(column["nulls_after"] for column in summary["columns"])
+    yield plain(f"{changed} listed as changed; {before:,} missing before, {after:,} after")
+
     skipped = summary["lines_skipped"]
     if skipped:
         lines = "1 line that is not a row" if skipped == 1 else f"{skipped:,} lines that are not rows"
-        parts.append(plain(f"{lines} (titles, totals, notes) set aside for {summary['table']}_changes"))
-    typed = [column for column in summary["columns"] if column["type"] != "text"]
-    if typed:
-        shown = typed[:MOST_FINDINGS]
-        more = f", and {len(typed) - len(shown)} more" * (len(shown) < len(typed))
-        parts.append(
-            section("Types", "green", plain(", ".join(f"{one['name']}: {one['type']}" for one in shown) + more))
-        )
-    parts += [*_findings(summary["findings"], whole=False), *_suggestions(summary["suggestions"])]
-    examples = (example for finding in summary["findings"] for example in finding["examples"])
-    if not summary["unmasked"] and any(map(shapes.is_shape, examples)):
-        parts.append(Text(f"\n{shapes.HOW_TO_UNMASK}", "dim"))
-    places = {**summary["tables"], "plan": summary["plan"], "report": summary["report"]}
-    if written := [(plain(name), plain(path)) for name, path in places.items() if path]:
-        parts.append(section("Written", "green", grid(written)))
-    elif summary["status"] == "checked":
-        parts.append(Text("\nThe check passed. Nothing was written.", "green"))
-    return Group(*parts)
+        yield plain(f"{lines} (titles, totals, notes) set aside for {summary['table']}_changes")
 
 
-def _findings(findings: Sequence[Mapping[str, Any]], whole: bool) -> Iterable[RenderableType]:
+def _types(columns: Sequence[Facts]) -> Iterator[RenderableType]:
+    types = [f"{column['name']}: {column['type']}" for column in columns if column["type"] != "text"]
+    if types:
+        yield _section("Types", "green", plain(_first_few(types, MOST_TYPES, ", ")))
+
+
+def _brief_findings(findings: Sequence[Facts]) -> Iterator[RenderableType]:
+    """Show findings in few lines: tidying added up, routine ones folded, and no more than `MOST_FINDINGS`."""
     tidied: Counter[str] = Counter()
     listed = []
-    for one in findings:
-        if one.get("message_id") in _TIDYINGS and not whole:
-            tidied[_TIDYINGS[one["message_id"]]] += one["count"]
-        elif one.get("topic") != "waiting_suggestions":
-            listed.append(one)
-    listed = listed if whole else _folded(listed)
-    about_columns = [one for one in listed if one["column"]][MOST_FINDINGS:]
-    shown = listed if whole else [one for one in listed if one not in about_columns]
-    for level, (title, colour) in _SECTIONS.items():
-        rows = [finding_row(one, whole) for one in shown if one["level"] == level]
-        if level == "info" and tidied:
-            rows.append(
-                (
-                    plain("values"),
-                    plain(f"{tidied.total():,}"),
-                    plain(", ".join(f"{n:,} {what}" for what, n in tidied.items())),
-                )
-            )
-        if rows:
-            yield section(title, colour, grid(rows, numbers=1))
-    if len(shown) < len(listed):
-        yield Text(f"  and {len(listed) - len(shown)} more findings: see the report, or use --json", "dim")
+    for finding in findings:
+        if finding.get("message_id") in _TIDYING_WORDS:
+            tidied[_TIDYING_WORDS[finding["message_id"]]] += finding["count"]
+        elif finding.get("topic") != "waiting_suggestions":
+            listed.append(finding)
+    listed = _fold_routine(listed)
+    left_out = [finding for finding in listed if finding["column"]][MOST_FINDINGS:]
+    shown = [finding for finding in listed if finding not in left_out]
+    if tidied:
+        message = ", ".join(f"{count:,} {words}" for words, count in tidied.items())
+        shown.append({"column": "values", "count": tidied.total(), "message": message, "level": "info", "examples": []})
+    yield from _finding_sections(shown, brief=True)
+    if left_out:
+        yield Text(f"  and {len(left_out)} more findings: see the report, or use --json", "dim")
 
 
-def _suggestions(suggestions: Sequence[Mapping[str, Any]]) -> Iterable[RenderableType]:
-    waiting = sorted((one for one in suggestions if one["accept"] is None), key=lambda one: -one["cells"])
-    told = [_OFFERS[one["kind"]].format(**one) for one in waiting[:MOST_SUGGESTIONS]]
-    if waiting:
-        more = f"; and {len(waiting) - len(told)} more" * (len(told) < len(waiting))
-        how = Text("To apply them, use --accept-suggestions, or write accept: true on each in the plan.", "dim")
-        yield section("Suggested", "magenta", Group(plain("; ".join(told) + more), how))
-
-
-def _folded(findings: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
-    """One line for a routine finding that many columns share."""
-    for message_id, message in _ROUTINE.items():
-        if len(alike := [one for one in findings if one.get("message_id") == message_id]) > 3:
-            names = ", ".join(one["column"] for one in alike[:4]) + ", …" * (len(alike) > 4)
-            line = {
-                **alike[0],
-                "column": "columns",
-                "count": len(alike),
-                "message": f"{message}: {names}",
-                "examples": [],
-            }
-            findings = [line if one is alike[0] else one for one in findings if one is alike[0] or one not in alike]
+def _fold_routine(findings: list[Facts]) -> list[Facts]:
+    """Put one line in place of a routine finding that many columns share, where the first of them stood."""
+    for message_id, words in _ROUTINE_WORDS.items():
+        alike = [finding for finding in findings if finding.get("message_id") == message_id]
+        if len(alike) < FEWEST_TO_FOLD:
+            continue
+        first = alike[0]
+        names = ", ".join(finding["column"] for finding in alike[:FEWEST_TO_FOLD])
+        if len(alike) > FEWEST_TO_FOLD:
+            names += ", …"
+        line = {**first, "column": "columns", "count": len(alike), "message": f"{words}: {names}", "examples": []}
+        position = findings.index(first)
+        findings = [finding for finding in findings if finding.get("message_id") != message_id]
+        findings.insert(position, line)
     return findings
 
 
+def _finding_sections(findings: Sequence[Facts], brief: bool) -> Iterator[RenderableType]:
+    for level, (title, colour) in _SECTIONS.items():
+        of_level = [finding for finding in findings if finding["level"] == level]
+        if of_level:
+            yield _section(title, colour, _finding_grid(of_level, brief))
+
+
+def _finding_grid(findings: Sequence[Facts], brief: bool) -> Table:
+    """Lay out each finding's column, count and message. If `brief`, its examples are few and short."""
+    rows = []
+    for finding in findings:
+        examples = finding["examples"]
+        if brief:
+            examples = [shortened(example, LONGEST_EXAMPLE) for example in examples[:MOST_EXAMPLES]]
+        text = plain(finding["message"])
+        if examples:
+            text += plain("  " + ", ".join(f'"{example}"' for example in examples), "dim")
+        rows.append((plain(finding["column"] or "rows"), plain(f"{finding['count']:,}"), text))
+    return _grid(rows, number_column=1)
+
+
+def _suggestions(suggestions: Sequence[Facts]) -> Iterator[RenderableType]:
+    waiting = [suggestion for suggestion in suggestions if suggestion["accept"] is None]
+    if not waiting:
+        return
+    waiting.sort(key=lambda suggestion: -suggestion["cells"])
+    proposals = [_PROPOSALS[suggestion["kind"]].format(**suggestion) for suggestion in waiting]
+    how = Text("To apply them, use --accept-suggestions, or write accept: true on each in the plan.", "dim")
+    yield _section("Suggested", "magenta", Group(plain(_first_few(proposals, MOST_SUGGESTIONS, "; ")), how))
+
+
+def _how_to_unmask(summary: Summary) -> Iterator[RenderableType]:
+    examples = (example for finding in summary["findings"] for example in finding["examples"])
+    if not summary["unmasked"] and any(map(shapes.is_shape, examples)):
+        yield Text(f"\n{shapes.HOW_TO_UNMASK}", "dim")
+
+
+def _written(summary: Summary) -> Iterator[RenderableType]:
+    places = {**summary["tables"], "plan": summary["plan"], "report": summary["report"]}
+    rows = [(plain(name), plain(path)) for name, path in places.items() if path]
+    if rows:
+        yield _section("Written", "green", _grid(rows))
+    elif summary["status"] == "checked":
+        yield Text("\nThe check passed. Nothing was written.", "green")
+
+
 def profile_screen(profile: Profile) -> RenderableType:
+    """Show a profile: its columns, their commonest values and statistics, its first rows, and all its findings."""
     size = f"{profile.rows:,} rows"
     if profile.sampled_from:
         size = f"a random sample of {profile.rows:,} of its {profile.sampled_from:,} rows; every figure is the sample's"
-    columns = table(
-        ["column", "role", "type", "null", "empty", "spaces", "distinct"],
-        map(_column_row, profile.columns),
-        range(3, 7),
-    )
+    headers = ["column", "role", "type", "null", "empty", "spaces", "distinct"]
     parts = [
         plain(f"{profile.name}: {size}, {len(profile.columns)} columns", "bold"),
-        section("Columns", "green", columns),
+        _section("Columns", "green", _table(headers, map(_column_row, profile.columns), numbers=range(3, 7))),
     ]
-    if common := [(plain(one.name), plain(text)) for one in profile.columns if (text := _commonest(one))]:
-        parts.append(section("Commonest values", "green", grid(common)))
-    if measured := [(plain(one.name), Text(_statistics(one))) for one in profile.columns if one.statistics]:
-        parts.append(section("Statistics", "green", grid(measured)))
+    for title, describe in (("Commonest values", _commonest), ("Statistics", _statistics)):
+        descriptions = [(column.name, describe(column)) for column in profile.columns]
+        rows = [(plain(name), plain(description)) for name, description in descriptions if description]
+        if rows:
+            parts.append(_section(title, "green", _grid(rows)))
     if profile.sample:
-        turned = [
-            [name, *(_short(row[name]) for row in profile.sample[:3])]
-            for name in [*profile.sample[0]][:MOST_SAMPLE_COLUMNS]
-        ]
-        parts.append(section("First rows", "green", table(["column", *map(str, range(1, len(turned[0])))], turned)))
-    findings = _findings([asdict(one) for one in profile.findings if one.topic != "typed"], whole=True)
-    return Group(*parts, *findings, *_suggestions(profile.outlook["suggestions"]))
+        parts.append(_section("First rows", "green", _first_rows(profile.sample[:MOST_SAMPLE_ROWS])))
+    # The table of columns already gives each type, and suggestions have a section of their own.
+    findings = [
+        asdict(finding) for finding in profile.findings if finding.topic not in ("typed", "waiting_suggestions")
+    ]
+    return Group(*parts, *_finding_sections(findings, brief=False), *_suggestions(profile.outlook["suggestions"]))
 
 
 def _column_row(column: ColumnProfile) -> list[str]:
@@ -198,69 +213,106 @@ def _column_row(column: ColumnProfile) -> list[str]:
 
 
 def _commonest(column: ColumnProfile) -> str:
-    return ", ".join(f"{_short(one.value)} {one.share:.0%}" for one in column.commonest[:3] if one.count > 1)
+    repeated = [common for common in column.commonest[:MOST_COMMON_VALUES] if common.count > 1]
+    return ", ".join(f"{_short_value(common.value)} {common.share:.0%}" for common in repeated)
 
 
 def _statistics(column: ColumnProfile) -> str:
     names = ("count", "min", "q1", "median", "q3", "max", "mean", "std")
-    return ", ".join(
-        f"{name}={_figure(column.statistics[name])}" for name in names if column.statistics.get(name) is not None
-    )
+    known = [name for name in names if column.statistics.get(name) is not None]
+    return ", ".join(f"{name}={_figure(column.statistics[name])}" for name in known)
+
+
+def _first_rows(rows: Sequence[Facts]) -> Table:
+    """Lay out rows on their side, a line for each column, so that a wide table fits."""
+    names = list(rows[0])[:MOST_SAMPLE_COLUMNS]
+    headers = ["column", *(str(number) for number in range(1, len(rows) + 1))]
+    return _table(headers, [[name, *(_short_value(row[name]) for row in rows)] for name in names])
 
 
 def _figure(value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, float):
         return f"{value:.2f}" if 1 <= abs(value) < 1e15 else f"{value:.4g}"
-    return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def _short(text: str | None) -> str:
-    return "" if text is None else text if len(text) <= 24 else text[:23] + "…"
+def _short_value(value: str | None) -> str:
+    return shortened(value or "", LONGEST_VALUE)
 
 
-# What a terminal shows of a build, and of a table's history.
-
-
-MOST_FINDINGS_PER_TABLE = 8
-
-
-def build_screen(summary: Mapping[str, Any]) -> RenderableType:
+def build_screen(summary: Facts) -> RenderableType:
+    """Show a build: a line for each table, and then the findings and the report of each."""
     tables = summary["tables"]
     if summary["status"] == "unchanged":
-        return plain(
-            f"Nothing is new, so nothing was written. Up to date: {', '.join(one['table'] for one in tables)}."
-        )
-    rows = ([one["table"], one["status"], f"{one['rows']:,}", one["detail"]] for one in tables)
-    parts: list[RenderableType] = [table(["table", "", "rows", ""], rows, range(2, 3))]
-    for one in tables:
-        worth = [finding for finding in one["findings"] if finding["level"] != "info" or one["kind"] != "silver"]
-        lines: list[RenderableType] = (
-            [grid([finding_row(each, False) for each in worth[:MOST_FINDINGS_PER_TABLE]], 1)] if worth else []
-        )
-        if one["report"]:
-            more = f"{len(worth) - MOST_FINDINGS_PER_TABLE} more in " * (len(worth) > MOST_FINDINGS)
-            lines.append(plain(f"{more}{one['report']}", "dim"))
-        parts += [section(one["table"], "cyan", Group(*lines))] if lines else []
+        names = ", ".join(table["table"] for table in tables)
+        return plain(f"Nothing is new, so nothing was written. Up to date: {names}.")
+    rows = [[table["table"], table["status"], f"{table['rows']:,}", table["detail"]] for table in tables]
+    parts: list[RenderableType] = [_table(["table", "", "rows", ""], rows, numbers=range(2, 3))]
+    for table in tables:
+        details = list(_built_table_details(table))
+        if details:
+            parts.append(_section(table["table"], "cyan", Group(*details)))
     return Group(*parts)
 
 
+def _built_table_details(table: Facts) -> Iterator[RenderableType]:
+    findings = table["findings"]
+    if table["kind"] == "silver":  # What was merely done to its values is left to its report.
+        findings = [finding for finding in findings if finding["level"] != "info"]
+    if findings:
+        yield _finding_grid(findings[:MOST_FINDINGS_PER_TABLE], brief=True)
+    if table["report"]:
+        left_out = len(findings) - MOST_FINDINGS_PER_TABLE
+        yield plain(f"{left_out} more in {table['report']}" if left_out > 0 else table["report"], "dim")
+
+
 def history_screen(versions: Sequence[Version]) -> RenderableType:
-    counts = {
-        "rows_in": "in",
-        "rows_out": "cleaned",
-        "rows_rejected": "rejected",
-        "values_changed": "changes",
-        "rows": "in table",
-    }
-    counts = {name: title for name, title in counts.items() if any(name in one.counts for one in versions)}
-    rows = (
-        [
-            str(one.version),
-            one.time.replace("T", " ")[:19],
-            one.action + f" {one.restored_version}" * (one.restored_version is not None),
-            one.run or "",
-            *(f"{one.counts[name]:,}" if name in one.counts else "" for name in counts),
-        ]
-        for one in versions
-    )
-    return table(["version", "time (UTC)", "", "run", *counts.values()], rows, range(4, 4 + len(counts)))
+    """Show a table's versions, with a column for each count that any of them has."""
+    names = [name for name in _HISTORY_TITLES if any(name in version.counts for version in versions)]
+    rows = []
+    for version in versions:
+        time = version.time.replace("T", " ")[: len("2024-12-31 23:59:59")]
+        action = version.action if version.restored_version is None else f"{version.action} {version.restored_version}"
+        counts = [_figure(version.counts.get(name)) for name in names]
+        rows.append([str(version.version), time, action, version.run or "", *counts])
+    headers = ["version", "time (UTC)", "", "run", *(_HISTORY_TITLES[name] for name in names)]
+    return _table(headers, rows, numbers=range(len(headers) - len(names), len(headers)))
+
+
+def plain(value: object, style: str = "") -> Text:
+    """Make text that is safe to print, whatever a user's value holds."""
+    return Text(visible(str(value)), style)
+
+
+def _first_few(items: Sequence[str], most: int, separator: str) -> str:
+    """Join at most `most` items, and say how many more there are."""
+    shown = list(items[:most])
+    if len(items) > most:
+        shown.append(f"and {len(items) - most} more")
+    return separator.join(shown)
+
+
+def _section(title: str, colour: str, body: RenderableType) -> RenderableType:
+    return Group(Text(f"\n{title}", f"bold {colour}"), Padding(body, (0, 0, 0, 2), expand=False))
+
+
+def _grid(rows: Sequence[Sequence[Text]], number_column: int | None = None) -> Table:
+    """Lay out rows with no header. The column at `number_column` is aligned to the right."""
+    grid = Table.grid(padding=(0, 2))
+    for position in range(len(rows[0])):
+        grid.add_column(justify="right" if position == number_column else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], numbers: range = range(0)) -> Table:
+    """Lay out rows under headers. The columns at the positions in `numbers` are aligned to the right."""
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for position, header in enumerate(headers):
+        table.add_column(header, justify="right" if position in numbers else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    return table

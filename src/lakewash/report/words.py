@@ -1,4 +1,4 @@
-"""Words and figures in English and Spanish."""
+"""The small parts of a page: words and figures in English and Spanish, users' values, sections and tables."""
 
 import math
 import re
@@ -7,95 +7,159 @@ from decimal import Decimal
 from typing import Any
 
 from lakewash.messages import translate
-from lakewash.report.markup import Node, Own, Phrase, tag
+from lakewash.report.markup import Node, OwnText, Phrase, tag
 from lakewash.rules.shapes import is_shape
 
-LONGEST = 60
+LONGEST_VALUE = 60
+LONGEST_NAME = 120
 _SPANISH_MARKS = str.maketrans(",.", ".,")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_CODE = re.compile(
+    r"""`[^`]+`
+    | \{(?:[^{}]|\{[^{}]*\})+\}        # A line of a plan, which may hold another in braces.
+    | formats:[ ]\[[^]]+\]
+    | \b(?:keep|on_invalid):[ ]\w+
+    | --[a-z-]+""",
+    re.VERBOSE,
+)
+"""The parts of a message that a reader would type, which a page sets as code."""
 
 
 def say(en: str, es: str, **parts: Node) -> Phrase:
-    """Each `{name}` is one of the parts."""
+    """Make a phrase of the page's own from its English and Spanish. Each `{name}` in them is one of the `parts`."""
+    if not parts:
+        return Phrase(OwnText(en), OwnText(es))
 
-    def filled(template: str) -> Node:
-        return [parts[piece] if i % 2 else Own(piece) for i, piece in enumerate(re.split(r"\{(\w+)\}", template))]
+    def fill(template: str) -> Node:
+        nodes: list[Node] = []
+        end = 0
+        for match in _PLACEHOLDER.finditer(template):
+            nodes += [OwnText(template[end : match.start()]), parts[match[1]]]
+            end = match.end()
+        return [*nodes, OwnText(template[end:])]
 
-    return Phrase(filled(en), filled(es)) if parts else Phrase(Own(en), Own(es))
-
-
-_CODE = re.compile(r"`([^`]+)`|(\{(?:[^{}]|\{[^{}]*\})+\}|formats: \[[^]]+\]|\b(?:keep|on_invalid): \w+|--[a-z-]+)")
+    return Phrase(fill(en), fill(es))
 
 
 def message(english: str, message_id: str | None, parameters: Mapping[str, Any]) -> Phrase:
-    """Return a summary's message in each language. One with no known id is in English in both."""
+    """Make a phrase from a message in a summary. One with no known id stays in English."""
     spanish = translate(message_id, parameters, "es") or english
-    return Phrase(_with_code(english), _with_code(spanish))
+    return Phrase(_mark_code(english), _mark_code(spanish))
 
 
-def _with_code(text: str) -> Node:
-    return [tag("code", piece) if i % 3 else piece for i, piece in enumerate(_CODE.split(text)) if piece]
+def _mark_code(text: str) -> Node:
+    nodes: list[Node] = []
+    end = 0
+    for match in _CODE.finditer(text):
+        nodes += [text[end : match.start()], tag("code", match[0].strip("`"))]
+        end = match.end()
+    return [*nodes, text[end:]]
 
 
 def figure(value: float | Decimal, step: float | None = None) -> Phrase:
-    """A count or a short decimal exactly. Any other to hundredths, or finer if it or its `step` is small."""
+    """Write a number with each language's marks.
+
+    A count or a short decimal is exact. Any other is given to hundredths, or finer if it or its `step` is small.
+    """
     size = abs(float(value))
     if isinstance(value, int):
         text = f"{value:,}"
     elif size and not 1e-6 < size < 1e18:
         text = f"{float(value):.4g}"
     else:
-        exact = isinstance(value, Decimal) and value == round(value, 6)
-        places = 6 if exact else max(2, 3 - math.floor(math.log10(step or size or 1)))
-        text = f"{value + 0:,.{places}f}".rstrip("0").rstrip(".")
-    return Phrase(Own(text), Own(text.translate(_SPANISH_MARKS)))
+        is_short = isinstance(value, Decimal) and value == round(value, 6)
+        places = 6 if is_short else max(2, 3 - math.floor(math.log10(step or size or 1)))
+        text = f"{value + 0:,.{places}f}".rstrip("0").rstrip(".")  # Adding 0 turns -0.0 into 0.0.
+    return _with_local_marks(text)
 
 
 def percent(part: float, whole: float) -> Phrase:
-    """Never 0% for something, or 100% for less than everything."""
+    """Write a share as a percentage. It is never 0% for something, or 100% for less than everything."""
     share = 100 * part / whole if whole else 0
-    text = "<0.1" if 0 < share < 0.1 else ">99.9" if 99.9 < share < 100 else f"{share:.1f}".removesuffix(".0")
-    return Phrase(Own(f"{text}%"), Own(f"{text.translate(_SPANISH_MARKS)}%"))
+    if 0 < share < 0.1:
+        text = "<0.1"
+    elif 99.9 < share < 100:
+        text = ">99.9"
+    else:
+        text = f"{share:.1f}".removesuffix(".0")
+    return _with_local_marks(f"{text}%")
+
+
+def _with_local_marks(number: str) -> Phrase:
+    return Phrase(OwnText(number), OwnText(number.translate(_SPANISH_MARKS)))
+
+
+def rough_percent(part: float, whole: float) -> Node:
+    """Write a share in a sample, with no more precision than it has."""
+    share = part / whole
+    return OwnText(f"~{share:.0%}" if share >= 0.01 else "<1%")
 
 
 def counted(count: int, en: str, es: str) -> Phrase:
-    """Each language gives `singular|plural`, with `{n}` for the count."""
-    return say(*(forms.split("|")[count != 1].replace(" ", "\xa0", 1) for forms in (en, es)), n=figure(count))
+    """Write a count with its noun. Each language gives `singular|plural`, with `{n}` for the count."""
 
+    def choose(forms: str) -> str:
+        singular, plural = forms.split("|")
+        form = singular if count == 1 else plural
+        return form.replace(" ", "\xa0", 1)  # So that a line does not break after the count.
 
-def roughly(part: float, whole: float) -> Node:
-    """A share in a sample, with no more precision than it has."""
-    return Own(f"~{part / whole:.0%}" if part / whole >= 0.01 else "<1%")
+    return say(choose(en), choose(es), n=figure(count))
 
 
 def quoted(text: str | None) -> Node:
-    """A user's value or its shape, with its spaces kept."""
+    """Show a user's value or its shape, with its spaces kept."""
     if text is None:
         return tag("i.null", say("missing", "vacío"))
-    return tag("samp.shape" if is_shape(text) else "samp", text if len(text) <= LONGEST else text[: LONGEST - 1] + "…")
+    return tag("samp.shape" if is_shape(text) else "samp", shortened(text, LONGEST_VALUE))
 
 
-def named(column: str) -> Node:
-    return tag("b.name", column if len(column) <= 2 * LONGEST else column[: 2 * LONGEST - 1] + "…")
+def column_name(name: str) -> Node:
+    """Show a column's name in bold."""
+    return tag("b.name", shortened(name, LONGEST_NAME))
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut a text to at most `length` characters, the last of which is then an ellipsis."""
+    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def listed(items: Iterable[Node], between: str | Phrase = ", ") -> list[Node]:
-    return [part for item in items for part in (between, item)][1:]
+    """Put a separator between the items."""
+    nodes: list[Node] = []
+    for item in items:
+        if nodes:
+            nodes.append(between)
+        nodes.append(item)
+    return nodes
 
 
-def more(count: int) -> Node:
+def and_more(count: int) -> Node:
+    """Say how many items a list leaves out, if it leaves out any."""
     return say(" and {n} more", " y {n} más", n=figure(count)) if count > 0 else None
 
 
 def section(title: Node, content: Node, beside: Node = None) -> Node:
+    """Make a section of the page, with an optional remark `beside` its title."""
     return tag("section", tag(".heading", tag("h2", title), beside and tag("span.note", beside)), content)
 
 
-def table(heads: Sequence[Node], rows: Iterable[Sequence[Node]], numbers: range = range(0)) -> Node:
-    def row(name: str, cells: Sequence[Node]) -> Node:
-        return tag("tr", [tag(f"{name}.number" if i in numbers else name, cell) for i, cell in enumerate(cells)])
+def table(headers: Sequence[Node], rows: Iterable[Sequence[Node]], numbers: range = range(0)) -> Node:
+    """Make a table. The columns at the positions in `numbers` are aligned to the right."""
 
-    return tag(".card.scroll", tag("table", row("th", heads), [row("td", cells) for cells in rows]))
+    def row(cell_tag: str, cells: Sequence[Node]) -> Node:
+        return tag(
+            "tr",
+            [
+                tag(f"{cell_tag}.number" if position in numbers else cell_tag, cell)
+                for position, cell in enumerate(cells)
+            ],
+        )
+
+    return tag(".card.scroll", tag("table", row("th", headers), [row("td", cells) for cells in rows]))
 
 
 def language_of(locale: str | None) -> str | None:
-    return locale and ("es" if locale.startswith("es") else "en")
+    """Return the page's language for a plan's locale, or None if the plan has none."""
+    if not locale:
+        return None
+    return "es" if locale.startswith("es") else "en"
