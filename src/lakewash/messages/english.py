@@ -200,16 +200,14 @@ ENGLISH = {
     ),
     "repeated_header": "These rows repeat the header.",
     "invalid_json_rows": "These rows are not valid JSON objects, or give a key twice.",
-    "totals_skipped": (
-        "Rows that add up the rows above them were skipped. To read them as data, set `read.footer_rows: 0`."
-    ),
+    "totals_skipped": ("Rows that add up other rows were skipped. To read them as data, set `read.footer_rows: 0`."),
     "footer_skipped": "Lines under the table were skipped. To read them as data, set `read.footer_rows: 0`.",
     "labelled_totals_kept": (
         "Rows labelled as totals were kept, since their numbers do not prove it. If they are totals, leave them out "
         "with `filter`, or with `read.footer_rows` if they come last."
     ),
     "possible_totals_kept": (
-        "Rows that add up the rows above them were kept, since they could be data. If they are totals, leave them out "
+        "Rows that add up other rows were kept, since they could be data. If they are totals, leave them out "
         "with `filter`, or with `read.footer_rows` if they come last."
     ),
     "skipped_lines_stored": "The skipped lines are stored in {table}.",

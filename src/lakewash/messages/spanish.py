@@ -225,7 +225,7 @@ SPANISH = {
     "repeated_header": "Estas filas repiten la cabecera.",
     "invalid_json_rows": "Estas filas no son objetos JSON válidos, o repiten una clave.",
     "totals_skipped": (
-        "Se omitieron las filas que suman las anteriores. Para leerlas como datos, indique `read.footer_rows: 0`."
+        "Se omitieron las filas que suman otras. Para leerlas como datos, indique `read.footer_rows: 0`."
     ),
     "footer_skipped": (
         "Se omitieron las líneas al pie de la tabla. Para leerlas como datos, indique `read.footer_rows: 0`."
@@ -235,7 +235,7 @@ SPANISH = {
         "con `filter`, o con `read.footer_rows` si están al final."
     ),
     "possible_totals_kept": (
-        "Se conservaron filas que suman las anteriores, porque podrían ser datos. Si son totales, exclúyalas con "
+        "Se conservaron filas que suman otras, porque podrían ser datos. Si son totales, exclúyalas con "
         "`filter`, o con `read.footer_rows` si están al final."
     ),
     "skipped_lines_stored": "Las líneas omitidas se guardan en {table}.",
