@@ -167,8 +167,9 @@ def test_a_summary_from_before_message_ids_opens_in_english(summary):
     for entry in old["findings"] + old["suggestions"]:
         for key in NEW_KEYS:
             entry.pop(key, None)
+    del old["lines_skipped"]
     page = spanish_parts(run_report(old, "es"))
-    assert "exact repeats" in page and "Sugerencias" in page
+    assert "exact repeats" in page.rpartition("Duplicados")[2] and "Sugerencias" in page
     assert all(suggestion["evidence"] in page for suggestion in old["suggestions"])
 
 

@@ -1,4 +1,7 @@
-"""The files that a run leaves beside its tables, and what they say of the run before."""
+"""The files that a run leaves beside its tables: its plan, its report and its summary.
+
+The summary also says what moved since the table's previous run, which is worked out from that run's summary.
+"""
 
 import json
 import math
@@ -13,76 +16,87 @@ from lakewash.runtime.state import Record
 from lakewash.runtime.tables import OUTPUTS
 from lakewash.storage.store import Store
 
-# What moved between a table's previous run and this one.
-
-
-POINTS = 0.02
-"""How far the share of a column's missing or invalid values must move to be told."""
-REACH = 0.25
-"""How far an outlier bound must move, as a share of the distance between the two."""
-
-
-def compared(previous: Record, its_summary: str | None, now: Mapping[str, Any], plan_hash: str) -> dict[str, Any]:
-    """`moves` is None if the previous run left no summary to compare the columns with."""
-    try:
-        moves = [*_moves(json.loads(its_summary or ""), now)]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        moves = None
-    return {
-        "run": previous.run,
-        "counts": previous.counts,
-        "same_plan": previous.plan_hash == plan_hash,
-        "moves": moves,
-    }
-
-
-def _moves(before: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    old, new = ({one["name"]: one for one in run["columns"]} for run in (before, now))
-    # A summary that was unmasked, or is from before shapes, may have a first row of data for its columns' names.
-    is_unchecked = before.get("unmasked", True) and not now["unmasked"]
-    for name in new | old:
-        could_be_data = is_unchecked and name not in new and (looks_personal(name) or could_be_full_name(name))
-        shown = shape(name) if could_be_data else name
-        was, is_now = (_traits(run, columns.get(name)) for run, columns in ((before, old), (now, new)))
-        for what in [one for one in was if one in is_now] if name in old and name in new else ["type"]:
-            if _differ(what, was.get(what), is_now.get(what)):
-                yield {"column": shown, "what": what, "before": was.get(what), "after": is_now.get(what)}
-
-
-def _traits(run: Mapping[str, Any], column: Mapping[str, Any] | None) -> dict[str, Any]:
-    if column is None:
-        return {}
-    traits = {"type": column["type"]}
-    for what, name in (("missing", "nulls_before"), ("invalid", "invalid_before")):
-        if name in column and run["rows_in"]:
-            traits[what] = column[name] / run["rows_in"]
-    bounds = [float(run["statistics"].get(column["name"], {}).get(name, "nan")) for name in ("low", "high")]
-    if all(map(math.isfinite, bounds)):
-        traits["bounds"] = bounds
-    return traits
-
-
-def _differ(what: str, before: Any, after: Any) -> bool:
-    if what == "bounds":
-        return any(abs(old - new) > REACH * (before[1] - before[0]) for old, new in zip(before, after, strict=True))
-    return bool(before != after if what == "type" else abs(before - after) >= POINTS)
-
-
-# The files that a run leaves beside its tables.
-
-
 Reporter = Callable[[Summary], str]
+"""Makes the HTML report of a summary. Callers pass it in, because `report` is a layer above this one."""
+
+LEAST_SHARE_MOVE = 0.02
+"""How far the share of a column's missing or invalid values must move to be reported."""
+LEAST_BOUND_MOVE = 0.25
+"""How far an outlier bound must move to be reported, as a share of the distance between the two bounds."""
 
 
 def save_artifacts(
     store: Store[Any], record: Record, previous: Record | None, summary: Summary, plan: Plan, report: Reporter
 ) -> None:
-    """Save them, and say in the summary where they and the tables are. `previous` is the table's run before."""
-    summary["run"], summary["tables"] = record.run, {output: store.where(output) for output in reversed(OUTPUTS)}
+    """Save a run's plan, report and summary, and note in `summary` where they and the tables are.
+
+    `previous` is the record of the table's run before this one, if it had one.
+    """
+    summary["run"] = record.run
+    summary["tables"] = {output: store.where(output) for output in reversed(OUTPUTS)}
     if previous:
-        summary["previous"] = compared(
-            previous, store.read_text(previous.run, "summary.json"), summary, record.plan_hash
-        )
+        summary["previous"] = {
+            "run": previous.run,
+            "counts": previous.counts,
+            "same_plan": previous.plan_hash == record.plan_hash,
+            "moves": _moves_since(store.read_text(previous.run, "summary.json"), summary),
+        }
     summary["plan"] = store.write_text(record.run, "plan.yaml", plan.to_yaml())
     summary["report"] = store.write_text(record.run, "report.html", report(summary))
     store.write_text(record.run, "summary.json", json.dumps(summary, indent=2, ensure_ascii=False))
+
+
+def _moves_since(previous_json: str | None, summary: Summary) -> list[dict[str, Any]] | None:
+    """Return how the columns moved, or None if the previous run left no summary that can be read."""
+    try:
+        return list(_column_moves(json.loads(previous_json or ""), summary))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None
+
+
+def _column_moves(previous: Mapping[str, Any], current: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield each trait that moved. A column that is new or gone is a move of its type from or to None."""
+    before, after = _traits_by_column(previous), _traits_by_column(current)
+    for name, traits in after.items():
+        if name not in before:
+            yield _move(name, "type", None, traits["type"])
+            continue
+        for trait, old in before[name].items():
+            if trait in traits and _has_moved(trait, old, traits[trait]):
+                yield _move(name, trait, old, traits[trait])
+
+    # A summary that was unmasked, or is older than masking, may have a first row of data for its columns' names.
+    must_check_names = previous.get("unmasked", True) and not current["unmasked"]
+    for name, traits in before.items():
+        if name not in after:
+            could_be_data = must_check_names and (looks_personal(name) or could_be_full_name(name))
+            yield _move(shape(name) if could_be_data else name, "type", traits["type"], None)
+
+
+def _move(column: str, trait: str, before: Any, after: Any) -> dict[str, Any]:
+    return {"column": column, "what": trait, "before": before, "after": after}
+
+
+def _traits_by_column(summary: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return each column's type and, where known, its shares of missing and invalid values and its outlier bounds."""
+    by_column = {}
+    for column in summary["columns"]:
+        traits = {"type": column["type"]}
+        for trait, count in (("missing", "nulls_before"), ("invalid", "invalid_before")):
+            if count in column and summary["rows_in"]:
+                traits[trait] = column[count] / summary["rows_in"]
+        statistics = summary["statistics"].get(column["name"], {})
+        bounds = [float(statistics.get(name, "nan")) for name in ("low", "high")]
+        if all(map(math.isfinite, bounds)):
+            traits["bounds"] = bounds
+        by_column[column["name"]] = traits
+    return by_column
+
+
+def _has_moved(trait: str, before: Any, after: Any) -> bool:
+    if trait == "type":
+        return bool(before != after)
+    if trait == "bounds":
+        low, high = before
+        return any(abs(old - new) > LEAST_BOUND_MOVE * (high - low) for old, new in zip(before, after, strict=True))
+    return bool(abs(before - after) >= LEAST_SHARE_MOVE)

@@ -1,4 +1,4 @@
-"""What a run tells of itself."""
+"""The summary of a run: its counts, columns, findings and suggestions, as plain data that may be sent."""
 
 from dataclasses import asdict, replace
 from typing import Any, TypedDict
@@ -13,10 +13,14 @@ from lakewash.readers import Source
 
 _WORST_FIRST = ("stop", "decide", "warning", "info")
 MOST_MAPPED = 10
+"""How many entries of a suggestion's map a summary holds."""
 
 
 class Summary(TypedDict):
-    """It is made to be sent, so every value in it has passed through the run's `Disclosure`."""
+    """What a run did, as `--json` prints it and `summary.json` stores it.
+
+    It is made to be sent, so every value in it has passed through the run's `Disclosure`.
+    """
 
     status: str
     """`done`; `checked` if nothing was to be written; `unchanged` if the table already had this load."""
@@ -45,37 +49,43 @@ class Summary(TypedDict):
     previous: dict[str, Any] | None
     """The table's run before this one, and what has moved since."""
     sample: SampleStats | None
-    """All that is not a figure of every row."""
+    """The figures that come from a sample. All the others count every row."""
 
 
 def all_findings(source: Source, outcome: Outcome[Any]) -> list[Finding]:
-    """With their examples as they are, but without the reader's if the plan hides a column that they could quote."""
+    """Return the findings of the reader and of the run, worst first. Their examples are not yet masked.
+
+    If the plan hides a column, the reader's examples are dropped, since a line of the file could quote it.
+    """
     columns = outcome.program.column_states
-    hides, names = any(column.hidden for column in columns), {column.source: column.name for column in columns}
-    read = [
+    hides_a_column = any(column.hidden for column in columns)
+    cleaned_names = {column.source: column.name for column in columns}
+    from_reader = [
         replace(
             finding,
-            column=names.get(finding.column or "", finding.column),
-            examples=() if hides and finding.quotes_values else finding.examples,
+            column=cleaned_names.get(finding.column or "", finding.column),
+            examples=() if hides_a_column and finding.quotes_values else finding.examples,
         )
         for finding in source.findings
     ]
-    # The reader says why rows are malformed, which makes the program's plain count of them needless.
-    is_explained = any(finding.topic == "malformed_rows" for finding in read)
-    counted = [finding for finding in outcome.findings if not (is_explained and finding.topic == "malformed_rows")]
-    findings = read + counted
-    return sorted(findings, key=lambda one: _WORST_FIRST.index(one.level))
+    from_run = outcome.findings
+    if any(finding.topic == "malformed_rows" for finding in from_reader):
+        # The reader says why the rows are malformed, which makes the run's plain count of them needless.
+        from_run = [finding for finding in from_run if finding.topic != "malformed_rows"]
+    return sorted(from_reader + from_run, key=lambda finding: _WORST_FIRST.index(finding.level))
 
 
 def suggestions_of(plan: Plan, disclosure: Disclosure) -> list[dict[str, Any]]:
-    """With the first few entries of each map, of the `mapped` that it has. None quotes a hidden column."""
+    """Return a plan's suggestions as a summary holds them. None quotes a hidden column.
+
+    Each `map` has only its first few entries, and `mapped` says how many there are in all.
+    """
     hidden = [name for name in disclosure.columns if disclosure.hides(name)]
     suggestions = []
     for suggestion in discreet(plan.suggestions, hidden):
-        entries = [] if suggestion.column in hidden else [*suggestion.map.items()]
-        first = {"map": dict(entries[:MOST_MAPPED]), "mapped": len(entries)}
-        entry = disclosure.suggestion(suggestion.model_dump(mode="json") | first)
-        suggestions.append(entry | _evidence(suggestion, disclosure))
+        variants = [] if suggestion.column in hidden else list(suggestion.map.items())
+        entry = suggestion.model_dump(mode="json") | {"map": dict(variants[:MOST_MAPPED]), "mapped": len(variants)}
+        suggestions.append(disclosure.suggestion(entry) | _evidence(suggestion, disclosure))
     return suggestions
 
 
@@ -84,6 +94,7 @@ def _evidence(suggestion: Suggestion, disclosure: Disclosure) -> dict[str, Any]:
     message = disclosure.evidence(suggestion)
     if message is None:
         return {"evidence": "", "evidence_id": None, "evidence_parameters": {}}
+    # Evidence that was read from a plan is given in its own words where that is safe.
     written = None if suggestion.evidence_parts else disclosure.free_text(suggestion.evidence)
     return {
         "evidence": written or str(message),
@@ -93,6 +104,10 @@ def _evidence(suggestion: Suggestion, disclosure: Disclosure) -> dict[str, Any]:
 
 
 def summarise(status: str, table: str, source: Source, outcome: Outcome[Any] | None) -> Summary:
+    """Make a run's summary. `outcome` is None if nothing was run, because the table already had this load.
+
+    `save_artifacts` later fills in the run's name, where its files are, and what moved since the previous run.
+    """
     counts = outcome.counts if outcome else {}
     summary = Summary(
         status=status,
@@ -131,16 +146,22 @@ def _add_outcome(summary: Summary, source: Source, outcome: Outcome[Any]) -> Non
     summary["locale"] = plan.locale
     summary["unmasked"] = outcome.unmask
     summary["columns"] = [
-        column | {part: disclosure.name(column[part]) for part in ("source", "name")} for column in outcome.columns
+        column | {"source": disclosure.name(column["source"]), "name": disclosure.name(column["name"])}
+        for column in outcome.columns
     ]
     summary["seeks_duplicates"] = bool(plan.duplicates)
     summary["key"] = [disclosure.name(state.name) for state in outcome.program.key]
     summary["rejects"] = {disclosure.text(reason): rows for reason, rows in outcome.rejects.items()}
-    summary["findings"] = [
-        asdict(finding)
-        | {"message": str(finding.message), "examples": [*finding.examples], "changes": [*map(list, finding.changes)]}
-        for finding in findings
-    ]
+    summary["findings"] = [_as_json(finding) for finding in findings]
     summary["suggestions"] = suggestions_of(plan, disclosure)
     summary["statistics"] = {disclosure.name(name): figures for name, figures in statistics.items() if figures}
     summary["sample"] = outcome.sample()
+
+
+def _as_json(finding: Finding) -> dict[str, Any]:
+    """Return a finding as it reads back from JSON: with plain text for its message, and lists for its tuples."""
+    return asdict(finding) | {
+        "message": str(finding.message),
+        "examples": list(finding.examples),
+        "changes": [list(change) for change in finding.changes],
+    }

@@ -1,4 +1,4 @@
-"""The one rule for which values a report, a summary or a message may show.
+"""The single rule for which values a report, a summary or a message may show.
 
 A value is shown only if it cannot point at a person:
 
@@ -35,19 +35,29 @@ from lakewash.rules.shapes import CROWD, LONGEST, SHARED_BY, shape
 _OF_MANY_ROWS = ("mean", "std", "low", "high")
 """The statistics that are no row's own value, as a minimum, a median or a mode is."""
 _QUOTED = re.compile(r"(?<!\w)'(.*?)'(?!\w)", re.DOTALL)
+"""A literal in a plan's SQL."""
 _FIELD = re.compile(r"[^;|\t]+")
 _MOST_INSPECTED = 60
+"""How many of a column's values are searched for signs of personal data."""
+_SHORTEST_SLIP = 5
+"""In a shorter value, one other letter may well make another word."""
+_LONGEST_UNIT = 3
+_SHORTEST_ID = 7
+"""Whole numbers that are mostly of one length, and at least this long, are taken for IDs or phones."""
 
 
 class Subject(Enum):
     """What a column is taken to be about."""
 
     THINGS = auto()
+    """Such as products and prices."""
     GROUPS = auto()
+    """Such as places and classes, which many people share."""
     UNKNOWN = auto()
     IDENTITY = auto()
     """It tells people apart: names, contacts, IDs."""
     SENSITIVE = auto()
+    """It says something private of a person, however many share the value."""
     HIDDEN = auto()
     """The plan masks or drops it."""
 
@@ -56,7 +66,7 @@ _PERSONAL = (Subject.IDENTITY, Subject.SENSITIVE)
 
 
 @dataclass
-class ColumnRule:
+class ColumnPolicy:
     """What may be shown of one column."""
 
     subject: Subject
@@ -65,8 +75,10 @@ class ColumnRule:
     crowded: bool = False
     """Its values come from enough different rows for a figure of them all to be shown."""
     all_shared: bool = False
+    """Every value that the sample has may be shown."""
 
     def shows(self, value: str) -> bool:
+        """Whether a value of the column may be shown."""
         if personal.says_nothing(value) or not value.strip():
             return True
         if self.subject in _PERSONAL or personal.looks_personal(value):
@@ -76,7 +88,7 @@ class ColumnRule:
         folded = _folded(value)
         if folded in self.shared:
             return True
-        could_be_slip = len(folded) >= 5 and not any(char.isdigit() for char in folded)
+        could_be_slip = len(folded) >= _SHORTEST_SLIP and not any(char.isdigit() for char in folded)
         return could_be_slip and any(OSA.distance(folded, shared, score_cutoff=1) <= 1 for shared in self.shared)
 
 
@@ -84,42 +96,45 @@ class ColumnRule:
 class Disclosure:
     """What may be shown of a table. With `unmask`, that is everything but what the plan hides."""
 
-    columns: Mapping[str, ColumnRule]
+    columns: Mapping[str, ColumnPolicy]
     """By the column's name in the source, and by its name in the output."""
     unmask: bool = False
     key: Sequence[str] = ()
+    """The columns that the plan finds duplicates by."""
     stand_ins: Mapping[str, str] = field(default_factory=dict)
     """For each column name that is really a value from a first row of data, what to call the column."""
 
-    def _rule(self, column: str | None) -> ColumnRule:
-        return self.columns.get(column or "", ColumnRule(Subject.UNKNOWN))
+    def _policy(self, column: str | None) -> ColumnPolicy:
+        return self.columns.get(column or "", ColumnPolicy(Subject.UNKNOWN))
 
     def hides(self, column: str | None) -> bool:
         """Whether the plan hides the column."""
-        return self._rule(column).subject is Subject.HIDDEN
+        return self._policy(column).subject is Subject.HIDDEN
 
     def is_personal(self, column: str) -> bool:
-        return not self.unmask and self._rule(column).subject in _PERSONAL
+        """Whether the column holds personal data, so that only the shapes of its values are shown."""
+        return not self.unmask and self._policy(column).subject in _PERSONAL
 
     def is_open(self, column: str | None) -> bool:
         """Whether the column's values are shown however rare they are."""
-        return not self.hides(column) and (self.unmask or self._rule(column).subject is Subject.THINGS)
+        return not self.hides(column) and (self.unmask or self._policy(column).subject is Subject.THINGS)
 
     def shows_spread(self, column: str) -> bool:
         """Whether a histogram, a mean or an outlier bound of the column may be shown."""
-        return self.is_open(column) or self._rule(column).crowded
+        return self.is_open(column) or self._policy(column).crowded
 
     def shows(self, column: str | None, value: str) -> bool:
-        return not self.hides(column) and (self.unmask or self._rule(column).shows(value))
+        """Whether a value of the column may be shown."""
+        return not self.hides(column) and (self.unmask or self._policy(column).shows(value))
 
     def value(self, column: str | None, value: str) -> str:
-        """The value itself, or else its shape."""
+        """Return the value itself if it may be shown, or else its shape."""
         if self.hides(column):
             return HIDDEN
         return value if self.shows(column, value) else shape(value)
 
     def statistics(self, column: str, figures: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of a column's statistics that may be shown."""
+        """Return those of a column's statistics that may be shown."""
 
         def may_show(name: str, figure: Any) -> bool:
             if figure is None or name == "count":
@@ -127,13 +142,14 @@ class Disclosure:
             if name in _OF_MANY_ROWS:
                 return self.shows_spread(column)
             text = str(figure)
-            as_its_rows_have_it = text.removesuffix("0").removesuffix(".") if "." in text else text
-            return self.shows(column, text) or self.shows(column, as_its_rows_have_it)
+            # A median of 25.0 is the value that the rows write as 25.
+            as_written = text.removesuffix("0").removesuffix(".") if "." in text else text
+            return self.shows(column, text) or self.shows(column, as_written)
 
         return {name: figure for name, figure in figures.items() if may_show(name, figure)}
 
     def name(self, column: str) -> str:
-        """The name of a column, a file or a sheet."""
+        """Return the name of a column, a file or a sheet as it may be shown."""
         if column.strip() in self.stand_ins:
             return self.stand_ins[column.strip()]
         if self.unmask or column in self.columns or not personal.looks_personal(column):
@@ -167,12 +183,12 @@ class Disclosure:
         return message.with_texts(parameter) if isinstance(message, Message) else self.text(message)
 
     def finding(self, finding: Finding, files: Collection[str] = ()) -> Finding:
-        """The finding as it may be sent. An example may start with the name of one of the `files`, and a colon."""
-        disclose = self._example_rule(finding)
+        """Return the finding as it may be sent. An example may start with one of the `files`, and a colon."""
+        disclose = self._how_to_show_examples(finding)
         examples: list[str] = []
         changes: list[tuple[str | None, str | None]] = []
         if disclose:
-            examples = [self._located(example, files, disclose) for example in finding.examples]
+            examples = [self._example(example, files, disclose) for example in finding.examples]
             changes = [
                 (before and disclose(before)[:LONGEST], after and disclose(after)[:LONGEST])
                 for before, after in finding.changes
@@ -181,11 +197,12 @@ class Disclosure:
             finding,
             column=finding.column and self.name(finding.column),
             message=self.message(finding.message, finding.column),
-            examples=tuple(dict.fromkeys(examples)),
+            examples=tuple(dict.fromkeys(examples)),  # Different values may have the same shape.
             changes=tuple(dict.fromkeys(changes)),
         )
 
-    def _located(self, example: str, files: Collection[str], disclose: Callable[[str], str]) -> str:
+    def _example(self, example: str, files: Collection[str], disclose: Callable[[str], str]) -> str:
+        """Disclose an example, treating a file's name at its start as a name."""
         if example in files:
             return self.name(example)
         file, colon, rest = example.partition(": ")
@@ -193,51 +210,58 @@ class Disclosure:
             return f"{self.name(file)}: {disclose(rest)}"
         return disclose(example)
 
-    def _example_rule(self, finding: Finding) -> Callable[[str], str] | None:
-        """How to give the finding's examples, or None if it can have none."""
-        if not finding.quotes_values:
-            return self._title if finding.example_kind == "titles" else self.name
+    def _how_to_show_examples(self, finding: Finding) -> Callable[[str], str] | None:
+        """Return the function that discloses the finding's examples, or None if it can have none."""
+        if finding.example_kind == "titles":
+            return self._title
+        if finding.example_kind == "names":
+            return self.name
         column = finding.column
         if column is None and self.key and finding.topic in ("exact_repeats", "shared_key"):
-            column = self.key[0]
+            column = self.key[0]  # The examples of duplicates are values of the key's first column.
             if not self.hides(column) and not self.is_open(column):  # Rows that share a key are of one person.
                 return shape
+        if column in self.columns and self.hides(column):
+            return None
         if column in self.columns:
-            return None if self.hides(column) else lambda value: self.value(column, value)[:LONGEST]
-        if any(rule.subject is Subject.HIDDEN for rule in self.columns.values()):
+            return lambda value: self.value(column, value)[:LONGEST]
+        if any(policy.subject is Subject.HIDDEN for policy in self.columns.values()):
             return None  # A line of the file can hold any column's value.
         return lambda line: self._line(line, is_row=finding.example_kind == "rows")
 
     def _title(self, title: str) -> str:
-        """A workbook may have a sheet for each person, and a JSON object a key."""
+        """Disclose a sheet's name or a JSON key. A workbook may have a sheet for each person, and an object a key."""
         could_be_person = personal.could_be_full_name(title.replace("_", "")) and not subjects.is_known_heading(title)
         return shape(title) if could_be_person and not self.unmask else self.name(title)
 
     def _line(self, line: str, is_row: bool) -> str:
-        """A broken row is shown if every whole one would be. A title or a note could say anything."""
+        """Disclose a line of the file.
+
+        A malformed row is shown if every whole one would be. A title or a note could say anything, so it is not.
+        """
         if self.unmask:
             return line
-        rules = self.columns.values()
-        of_things = any(map(subjects.names_topic, self.columns)) and all(
-            rule.subject is Subject.THINGS or rule.all_shared for rule in rules
+        policies = self.columns.values()
+        is_about_things = any(map(subjects.names_topic, self.columns)) and all(
+            policy.subject is Subject.THINGS or policy.all_shared for policy in policies
         )
         fields = re.split(r"[;,|\t]", line)
-        if is_row and of_things and not any(map(personal.looks_personal, [line, *fields])):
+        if is_row and is_about_things and not any(map(personal.looks_personal, [line, *fields])):
             return line
-        shaped = _FIELD.sub(lambda found: self.value(None, found[0]), line)
+        shaped = _FIELD.sub(lambda match: self.value(None, match[0]), line)
         return shaped if len(shaped) <= LONGEST else shaped[: LONGEST - 1] + "…"
 
     def suggestion(self, suggestion: Mapping[str, Any]) -> dict[str, Any]:
-        """An entry of a plan's `suggestions`, as it may be sent."""
+        """Return an entry of a plan's `suggestions` as it may be sent, but for its evidence: see `evidence`."""
         column = suggestion["column"]
-        pairs = [(self.value(column, old), self.value(column, new)) for old, new in suggestion["map"].items()]
-        return {
-            **suggestion,
-            **{part: [*map(self.name, suggestion[part])] for part in ("using", "similar", "apart_by")},
-            "column": column and self.name(column),
-            "endings": [*dict.fromkeys(self._ending(column, ending) for ending in suggestion["endings"])],
-            "map": {} if self.hides(column) else dict(pairs),
-        }
+        disclosed = {key: value for key, value in suggestion.items() if key != "evidence"}
+        for key in ("using", "similar", "apart_by"):
+            disclosed[key] = [self.name(name) for name in suggestion[key]]
+        disclosed["column"] = column and self.name(column)
+        disclosed["endings"] = list(dict.fromkeys(self._ending(column, ending) for ending in suggestion["endings"]))
+        variants = {} if self.hides(column) else suggestion["map"]
+        disclosed["map"] = {self.value(column, old): self.value(column, new) for old, new in variants.items()}
+        return disclosed
 
     def evidence(self, suggestion: Suggestion) -> Message | None:
         """Return a suggestion's evidence, less each part that quotes a value which may not be shown.
@@ -256,85 +280,107 @@ class Disclosure:
         return joined(*parts).with_texts(self.text)
 
     def _ending(self, column: str | None, ending: str) -> str:
-        """The unit after a number, such as `kg`, says nothing of anyone. Stray text after it might."""
-        is_unit = len(ending) <= 3 and not self.hides(column)
+        """Disclose what follows a number. A unit such as `kg` says nothing of anyone, but stray text might."""
+        is_unit = len(ending) <= _LONGEST_UNIT and not self.hides(column)
         return ending if is_unit else self.value(column, ending)
 
 
 def disclosure_of_run(
     program: Program, sample: Mapping[ColumnState, SampledColumn], unmask: bool = False
 ) -> Disclosure:
-    """Judge each column by its type, its name and its values in the sample."""
-    signs = {column: _sign_in_lane(column, sample) for column in program.column_states}
+    """Decide what may be shown of a run. Each column is judged by its type, its name and its values in the sample."""
+    signs = {column: _sign_in_column(column, sample) for column in program.column_states}
     by_source = _subjects({column.source: sign for column, sign in signs.items()})
-    rules = {
-        column: ColumnRule(Subject.HIDDEN if column.hidden else by_source[column.source])
+    policies = {
+        column: ColumnPolicy(Subject.HIDDEN if column.hidden else by_source[column.source])
         for column in program.column_states
     }
     if not unmask:
-        _count_rows(rules, sample, program.key)
+        _mark_shared_values(policies, sample, program.key)
     return Disclosure(
-        {name: rule for column, rule in rules.items() for name in (column.source, column.name)},
-        unmask,
-        [column.name for column in program.key],
-        {} if unmask else _stand_ins(program.column_states, sample),
+        columns={name: policy for column, policy in policies.items() for name in (column.source, column.name)},
+        unmask=unmask,
+        key=[column.name for column in program.key],
+        stand_ins={} if unmask else _stand_ins(program.column_states, sample),
     )
 
 
 def disclosure_of_plan(plan: Plan) -> Disclosure:
-    """A plan comes without its rows, so only the usual spelling of a place or a class counts as shared."""
+    """Decide what may be shown of a plan.
+
+    A plan comes without its rows, so only the usual spelling of a place or a class counts as shared.
+    """
     signs = {name: _sign_in_name(name, spec.type, spec.mask) for name, spec in plan.columns.items()}
-    rules = {name: ColumnRule(subject) for name, subject in _subjects(signs).items()}
+    policies = {name: ColumnPolicy(subject) for name, subject in _subjects(signs).items()}
     for name, spec in plan.columns.items():
         if spec.hidden:
             pieces = spec.split.into if spec.split and spec.mask else []
-            rules |= {hidden: ColumnRule(Subject.HIDDEN) for hidden in (name, *pieces)}
+            policies |= {hidden: ColumnPolicy(Subject.HIDDEN) for hidden in (name, *pieces)}
     for suggestion in plan.suggestions:
-        rule = rules.get(suggestion.column or "")
-        if rule and rule.subject is Subject.GROUPS:
+        policy = policies.get(suggestion.column or "")
+        if policy and policy.subject is Subject.GROUPS:
             usual = [value for value in suggestion.map.values() if not personal.could_be_full_name(value)]
-            rule.shared |= {_folded(value) for value in usual if not _is_never_shown(value)}
-    is_data = any(map(personal.looks_personal, plan.columns))
-    return Disclosure(rules, stand_ins=_numbered([name] for name in plan.columns) if is_data else {})
+            policy.shared |= {_folded(value) for value in usual if not _is_never_shown(value)}
+    header_is_data = any(map(personal.looks_personal, plan.columns))
+    return Disclosure(policies, stand_ins=_numbered([name] for name in plan.columns) if header_is_data else {})
 
 
 def _sign_in_name(name: str, type_name: str | None, mask: str | None) -> Subject | None:
-    """A bare `name` is left for `_subjects` to judge."""
+    """Return the personal subject that a column's type, mask or name shows, if any.
+
+    A name such as `nombre` may be a person's or a product's, and is left for `_subjects` to judge.
+    """
     kind = kind_of(type_name)
     if kind and kind.personal:
         return Subject.IDENTITY
     return Subject.SENSITIVE if mask or subjects.names_sensitive(name) else None
 
 
-def _sign_in_lane(column: ColumnState, sample: Mapping[ColumnState, SampledColumn]) -> Subject | None:
+def _sign_in_column(column: ColumnState, sample: Mapping[ColumnState, SampledColumn]) -> Subject | None:
+    """Return the personal subject that a column's names, the column it was split from or its values show, if any."""
     sign = _sign_in_name(f"{column.source} {column.name}", column.spec.type, column.mask)
-    if sign is None and column.name != column.source and column.spec.name and subjects.names_identity(column.name):
-        sign = Subject.IDENTITY
-    if sign is None and column.parent:
-        sign = (
-            Subject.IDENTITY if subjects.names_identity(column.parent.source) else _sign_in_lane(column.parent, sample)
-        )
-    if sign or column not in sample or column.identity[0].type.temporal or column.source == SOURCE_FILE:
+    if sign:
         return sign
-    return _sign_in_values(column.source, _some_values(sample[column]), column.identity[0].type.numeric)
+    is_renamed = column.spec.name and column.name != column.source
+    if is_renamed and subjects.names_identity(column.name):
+        return Subject.IDENTITY
+    if column.parent:
+        if subjects.names_identity(column.parent.source):
+            return Subject.IDENTITY
+        sign = _sign_in_column(column.parent, sample)
+        if sign:
+            return sign
+    if column not in sample or column.source == SOURCE_FILE:
+        return None
+    read_type = column.identity[0].type  # The value as it was read, before it is cleared or filled.
+    if read_type.temporal:
+        return None
+    values = _values_to_inspect(sample[column])
+    return _sign_in_numbers(column.source, values) if read_type.numeric else _sign_in_texts(column.source, values)
 
 
-def _some_values(column: SampledColumn) -> list[str]:
+def _values_to_inspect(column: SampledColumn) -> list[str]:
+    """Return a few of a column's different values, taken evenly, without missing markers."""
     values = sorted({value for value in column.read if isinstance(value, str)})
     spread = values[:: len(values) // _MOST_INSPECTED + 1]
     return [value for value in spread if not personal.says_nothing(value)]
 
 
-def _sign_in_values(name: str, values: Sequence[str], numeric: bool) -> Subject | None:
+def _sign_in_numbers(name: str, values: Sequence[str]) -> Subject | None:
+    """Take numbers for identities if most are long and of one length, unless the name says what they are."""
+    if names_measure(name) or subjects.names_thing(name):
+        return None
+    wholes = [re.sub(r"\.0+$", "", value) for value in values]
+    lengths = Counter(len(whole) for whole in wholes if whole.isdigit() and len(whole) >= _SHORTEST_ID)
+    return Subject.IDENTITY if max(lengths.values(), default=0) > len(values) / 2 else None
+
+
+def _sign_in_texts(name: str, values: Sequence[str]) -> Subject | None:
+    """Return the personal subject that over a quarter of the values show, if any."""
+
     def often(test: Callable[[str], bool]) -> bool:
         return sum(map(test, values)) > len(values) / 4
 
-    if numeric:
-        if names_measure(name) or subjects.names_thing(name):
-            return None
-        wholes = [re.sub(r"\.0+$", "", value) for value in values]
-        lengths = Counter(len(whole) for whole in wholes if whole.isdigit() and len(whole) >= 7)
-        return Subject.IDENTITY if max(lengths.values(), default=0) > len(values) / 2 else None
     if often(personal.looks_personal):
         return Subject.IDENTITY
     if subjects.names_thing(name):
@@ -348,36 +394,46 @@ def _sign_in_values(name: str, values: Sequence[str], numeric: bool) -> Subject 
 
 
 def _subjects(signs: Mapping[str, Subject | None]) -> dict[str, Subject]:
-    """What each column is about. `signs` has the columns whose type, name or values show them to be personal."""
-    found = {name: sign for name, sign in signs.items() if sign}
+    """Decide what each column is about. `signs` gives the subject of those already shown to be personal."""
+    # A catalogue entry is a column such as `nombre`, which in a table of products names a product.
     entries = [name for name in signs if subjects.names_catalogue_entry(name, signs)]
-    found |= {name: Subject.IDENTITY for name in signs if name not in entries and subjects.names_identity(name)} | found
-    about_things = not found and any(map(subjects.names_topic, signs))
-    for name in signs.keys() - found.keys():
-        if subjects.names_thing(name) or (about_things and (name in entries or subjects.names_detail(name))):
-            found[name] = Subject.THINGS
-        elif name in entries:
-            found[name] = Subject.IDENTITY if subjects.names_identity(name) else Subject.UNKNOWN
-        else:
-            found[name] = Subject.GROUPS if subjects.names_group(name) else Subject.UNKNOWN
-    return found
+    personal_columns = {}
+    for name, sign in signs.items():
+        if sign:
+            personal_columns[name] = sign
+        elif name not in entries and subjects.names_identity(name):
+            personal_columns[name] = Subject.IDENTITY
+    is_about_things = not personal_columns and any(map(subjects.names_topic, signs))
+
+    def subject_of(name: str) -> Subject:
+        if name in personal_columns:
+            return personal_columns[name]
+        if subjects.names_thing(name) or (is_about_things and (name in entries or subjects.names_detail(name))):
+            return Subject.THINGS
+        if name in entries:
+            return Subject.IDENTITY if subjects.names_identity(name) else Subject.UNKNOWN
+        return Subject.GROUPS if subjects.names_group(name) else Subject.UNKNOWN
+
+    return {name: subject_of(name) for name in signs}
 
 
-def _count_rows(
-    rules: Mapping[ColumnState, ColumnRule], sample: Mapping[ColumnState, SampledColumn], key: Sequence[ColumnState]
+def _mark_shared_values(
+    policies: Mapping[ColumnState, ColumnPolicy],
+    sample: Mapping[ColumnState, SampledColumn],
+    key: Sequence[ColumnState],
 ) -> None:
-    """Fill in which values are shared, and which columns are crowded."""
+    """Count the sample's rows to fill in each policy's `shared`, `all_shared` and `crowded`."""
     rows = _different_rows(sample)
     people = [
         _People(column.read, rows)
         for state, column in sample.items()
-        if rules[state].subject is Subject.IDENTITY or [state] == key
+        if policies[state].subject is Subject.IDENTITY or [state] == key
     ]
     people = [column for column in people if column.are_known]
     holders = {state: _holders(column, rows) for state, column in sample.items()}
-    columns_with = Counter(
-        held for state in sample for held in {held for held in holders[state].values() if len(held) >= SHARED_BY}
-    )
+    columns_with: Counter[frozenset[int]] = Counter()  # For a set of rows, the columns with a value in just those.
+    for rows_by_value in holders.values():
+        columns_with.update({held for held in rows_by_value.values() if len(held) >= SHARED_BY})
 
     def is_shared(value: str, held: frozenset[int], subject: Subject) -> bool:
         if len(held) < SHARED_BY or not all(column.are_many_in(held) for column in people):
@@ -391,19 +447,19 @@ def _count_rows(
         return not (describes_one or personal.could_be_full_name(value) or personal.has_common_name(value))
 
     for state, column in sample.items():
-        rule = rules[state]
-        if rule.subject in _PERSONAL or rule.subject is Subject.THINGS:
+        policy = policies[state]
+        if policy.subject in _PERSONAL or policy.subject is Subject.THINGS:
             continue
-        shared = {value for value, held in holders[state].items() if is_shared(value, held, rule.subject)}
-        rule.shared = {_folded(value) for value in shared}
-        rule.all_shared = all(rule.shows(value) for value in holders[state])
+        shared = {value for value, held in holders[state].items() if is_shared(value, held, policy.subject)}
+        policy.shared = {_folded(value) for value in shared}
+        policy.all_shared = all(policy.shows(value) for value in holders[state])
         filled = [row for row in rows if column.read[row] is not None]
         is_varied = len({column.read[row] for row in filled}) >= SHARED_BY or len(shared) > 1
-        rule.crowded = len(filled) >= CROWD and is_varied and all(column.are_many_in(filled) for column in people)
+        policy.crowded = len(filled) >= CROWD and is_varied and all(column.are_many_in(filled) for column in people)
 
 
 def _is_never_shown(value: str) -> bool:
-    """However many rows share it."""
+    """Whether a value is withheld however many rows share it."""
     return personal.looks_personal(value) or personal.is_sensitive(value) or personal.has_long_number(value)
 
 
@@ -413,6 +469,7 @@ class _People:
     def __init__(self, values: Sequence[Any], rows: Sequence[int]) -> None:
         self._values = values
         present = [values[row] for row in rows if values[row] is not None]
+        # A column that is mostly missing cannot tell how many people some rows are about.
         self.are_known = len(present) >= len(rows) / 2
         self._enough = min(SHARED_BY, max(2, len(set(present)) // 2))
 
@@ -422,15 +479,17 @@ class _People:
 
 
 def _different_rows(sample: Mapping[ColumnState, SampledColumn]) -> list[int]:
-    """The positions of the sample's rows, without those that repeat another."""
+    """Return the positions of the sample's rows, without those that repeat another."""
     columns = [column.read for state, column in sample.items() if state.source != SOURCE_FILE]
-    return [*{row: position for position, row in enumerate(zip(*columns, strict=True))}.values()]
+    positions = {row: position for position, row in enumerate(zip(*columns, strict=True))}
+    return list(positions.values())
 
 
 def _holders(column: SampledColumn, rows: Sequence[int]) -> dict[str, frozenset[int]]:
-    """The rows that hold each value, as it was read and as it was written."""
+    """Return the rows that hold each value, as it was read and as it was written."""
     holders = defaultdict(list)
-    for values in (column.read,) if column.written is column.read else (column.read, column.written):
+    forms = [column.read] if column.written is column.read else [column.read, column.written]
+    for values in forms:
         for row in rows:
             if isinstance(values[row], str):
                 holders[values[row]].append(row)
@@ -438,26 +497,30 @@ def _holders(column: SampledColumn, rows: Sequence[int]) -> dict[str, frozenset[
 
 
 def _folded(value: str) -> str:
-    """Without the case, accents and spacing that two spellings of one value may differ in."""
+    """Return a value without the case, accents and spacing that two spellings of one value may differ in."""
     return " ".join(re.sub(r"[^\w\s!-~]", "", plain(value)).casefold().split())
 
 
 def _stand_ins(column_states: Sequence[ColumnState], sample: Mapping[ColumnState, SampledColumn]) -> dict[str, str]:
-    """A file with no header may have had its first row taken for one. Its columns then go by their positions."""
+    """Return a name such as `column_3` for each column whose own name is really a value.
+
+    That happens when a file has no header, and its first row is taken for one.
+    """
     headings = [state for state in column_states if state.source != SOURCE_FILE and not state.parent]
     columns = {state.source: sample[state] for state in headings if state in sample}
-    is_data = not any(_is_surely_a_heading(name, column) for name, column in columns.items()) and any(
+    has_sure_heading = any(_is_surely_a_heading(name, column) for name, column in columns.items())
+    header_is_data = not has_sure_heading and any(
         personal.looks_personal(name) or _is_like_its_values(name, column) for name, column in columns.items()
     )
-    names = (
-        [state.source, state.name] if state in headings and (is_data or personal.looks_personal(state.source)) else []
-        for state in column_states
-    )
+    names = []
+    for state in column_states:
+        is_value = state in headings and (header_is_data or personal.looks_personal(state.source))
+        names.append([state.source, state.name] if is_value else [])
     return _numbered(names)
 
 
 def _is_surely_a_heading(name: str, column: SampledColumn) -> bool:
-    """It has no digit, and is either a usual word for a column or stands over numbers or dates."""
+    """Whether a name has no digit, and is either a usual word for a column or stands over numbers or dates."""
     if personal.looks_personal(name) or "#" in shape(name):
         return False
     values = [value for value in column.read[:_MOST_INSPECTED] if value is not None]
@@ -466,19 +529,19 @@ def _is_surely_a_heading(name: str, column: SampledColumn) -> bool:
 
 
 def _is_like_its_values(name: str, column: SampledColumn) -> bool:
-    """It has the spaces, signs and digits that most of its values have. One plain word could be either."""
+    """Whether a name has the spaces, signs and digits that most of its values have. One plain word proves nothing."""
 
-    def build(text: str) -> tuple[str, bool]:
+    def outline(text: str) -> tuple[str, bool]:
         return re.sub("[Xx#]", "", shape(text)), "#" in shape(text)
 
     if len(name) < 6 or name.isalpha():
         return False
     values = [value for value in column.written[:_MOST_INSPECTED] if isinstance(value, str)]
-    return sum(build(value) == build(name) for value in values) > len(values) / 2
+    return sum(outline(value) == outline(name) for value in values) > len(values) / 2
 
 
 def _numbered(names: Iterable[Sequence[str]]) -> dict[str, str]:
-    """`column_3` for each name of the third column. A very short name says nothing."""
+    """Map each name of the third column to `column_3`, and so on. A very short name says nothing, and is kept."""
     return {
         name: f"column_{position}" for position, spellings in enumerate(names, 1) for name in spellings if len(name) > 3
     }
