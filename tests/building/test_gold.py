@@ -11,7 +11,7 @@ import lakewash as lw
 
 
 def counts(built, name):
-    return {(one["column"], one["rule"]): one["count"] for one in built[name]["findings"]}
+    return {(finding["column"], finding["rule"]): finding["count"] for finding in built[name]["findings"]}
 
 
 def test_members_conflicts_lookups_and_the_calendar(here, engine):

@@ -36,7 +36,7 @@ def test_the_quiz_month_by_month_gives_what_one_load_does_and_no_key_moves(quiz,
     same_rows(table("scores_cleaned"), table("scores_cleaned", "at_once"))
     same_rows(star(), star("at_once"))
     written = snapshot("lakehouse")
-    assert {one["status"] for one in build(engine).values()} == {"unchanged"}
+    assert {built["status"] for built in build(engine).values()} == {"unchanged"}
     assert snapshot("lakehouse") == written
 
 
@@ -134,7 +134,7 @@ def test_random_loads_one_by_one_give_what_they_give_together(here, plan):
         bronze(load, *(pick(rows) for _ in range(3)), pick(rows).rpartition(",")[0] + "," + pick("x1"))
         build()
     build(out="at_once")
-    same_rows(*(table("s_cleaned", one).drop("_source_file") for one in ("lakehouse", "at_once")))
+    same_rows(*(table("s_cleaned", folder).drop("_source_file") for folder in ("lakehouse", "at_once")))
     same_rows(star(), star("at_once"))
     assert table("s_cleaned").height + table("s_rejects").height == 20
 

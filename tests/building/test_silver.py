@@ -161,7 +161,7 @@ def test_paths_are_relative_to_the_file_and_the_layers_can_live_apart(here, monk
     assert lakewash("build", "../lakehouse.yaml").code == 0
     tables = {log.parent.relative_to(here).as_posix() for log in here.rglob("_delta_log")}
     assert tables == {
-        *(f"ag/Tables/s_{one}" for one in ("cleaned", "rejects", "changes")),
+        *(f"ag/Tables/s_{output}" for output in ("cleaned", "rejects", "changes")),
         "au/Tables/fact",
         "shared/people",
     }

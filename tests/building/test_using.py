@@ -74,7 +74,7 @@ def test_csv_is_safe_in_a_spreadsheet_and_json_is_exact(here):
 
 def test_history_lists_runs_with_their_counts(twice):
     versions = lakewash("history", "s", "--json").json
-    assert [(one["version"], one["action"], one["counts"]["rows_in"], one["counts"]["rows"]) for one in versions] == [
+    assert [(run["version"], run["action"], run["counts"]["rows_in"], run["counts"]["rows"]) for run in versions] == [
         (1, "appended", 2, 2),
         (0, "written", 2, 1),
     ]

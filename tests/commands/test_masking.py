@@ -28,7 +28,7 @@ SECRETS = ("SECRETO", "12345678", "91357")
 
 
 def everything_under(folder):
-    for path in filter(lambda one: one.is_file(), folder.rglob("*")):
+    for path in filter(lambda entry: entry.is_file(), folder.rglob("*")):
         yield pl.read_parquet(path).write_json() if path.suffix == ".parquet" else path.read_text(encoding="utf-8")
 
 
@@ -109,4 +109,4 @@ def test_a_landed_line_that_did_not_fit_is_still_rejected_and_hidden(here):
 def test_the_lines_that_a_reader_quotes_show_no_part_of_an_id(here):
     done = lakewash("clean", write(here / "p.csv", f"Titular: 50123456Q\n\n{RAGGED}"), "--json")
     assert "#;########X;##;x;x" in done.out
-    assert not [one for one in ("321X", "456Q") if one in done.out]
+    assert not [secret for secret in ("321X", "456Q") if secret in done.out]

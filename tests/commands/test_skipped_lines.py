@@ -131,10 +131,12 @@ def test_every_line_can_be_found_again(here, seed):
     chance = random.Random(seed)
     records, header = generated_sheet(chance)
     if seed % 4:
-        places = save_csv(records, source := Path("report.csv"), chance)
+        source = Path("report.csv")
+        places = save_csv(records, source, chance)
     else:
         records = [record[:4] for record in records]
-        places = save_workbook(records, source := Path("report.xlsx"))
+        source = Path("report.xlsx")
+        places = save_workbook(records, source)
     result = lw.clean(source, plan("duplicates: {keep: first}\nstop_if: {rejected: 100%}"))
 
     lines = {place: text for place, _, _, text, _ in stored(result.changes)}

@@ -79,7 +79,8 @@ def test_every_kind_is_applied_and_listed(engine):
 
 def test_a_notebook_applies_every_kind(java, here):
     with Host(here / "lakehouse") as host:
-        FRAME.write_delta(source := host.lakehouse / "Tables" / "socios")
+        source = host.lakehouse / "Tables" / "socios"
+        FRAME.write_delta(source)
         done = lakewash(
             "notebooks", source, "--plan", write(here / "p.yaml", f"version: 1\n{EVERY_KIND}"), "--out", "nb"
         )
@@ -98,7 +99,7 @@ def test_spark_is_offered_what_polars_is(spark, tmp_path):
     rows += [("28001", "Madird", "1 kg"), ("28001", "Barcelona", "1 kg")]
     frame = pl.DataFrame(rows, ["cp", "ciudad", "peso"], orient="row")
     found = propose(Spark(spark, tmp_path).table(frame), lw.Plan(version=1)).plan.suggestions
-    assert [one.kind for one in found] == ["spelling", "dependency", "unit"]
+    assert [suggestion.kind for suggestion in found] == ["spelling", "dependency", "unit"]
     assert found == lw.propose(frame).suggestions
 
 
@@ -158,7 +159,9 @@ def test_nothing_changes_until_accepted_and_a_refusal_stands(here):
     proposed.suggestions[1].accept = False
     proposed.save("plan.yaml")
     done = lakewash("check", source, "--plan", "plan.yaml", "--accept-suggestions", "--json")
-    assert {one["rule"] for one in done.json["findings"]} & {"spelling", "dependency", "suggestions"} == {"spelling"}
+    assert {finding["rule"] for finding in done.json["findings"]} & {"spelling", "dependency", "suggestions"} == {
+        "spelling"
+    }
     assert lw.clean(source, proposed, accept_suggestions=True).plan.hash != bare.hash
     assert proposed.suggestions[0].accept is None
 
@@ -180,7 +183,7 @@ def test_update_keeps_decisions_and_adds_only_what_is_new():
     february = pl.concat([january, texts(ciudad=["MADRID"], pais=["Francia"])])
     after, told = lw.update(february, before)
     assert told == ["ciudad: new suggestion (spelling)"]
-    assert [(one.accept, one.cells, one.map) for one in after.suggestions] == [
+    assert [(suggestion.accept, suggestion.cells, suggestion.map) for suggestion in after.suggestions] == [
         (True, 1, {"Madird": "Madrid"}),
         (False, 1, {"Frnacia": "Francia"}),
         (None, 1, {"MADRID": "Madrid"}),

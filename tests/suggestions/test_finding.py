@@ -23,17 +23,17 @@ def table(names, counts):
 
 
 def suggested(frame, kind):
-    return [one for one in lw.propose(frame).suggestions if one.kind == kind]
+    return [suggestion for suggestion in lw.propose(frame).suggestions if suggestion.kind == kind]
 
 
 def variants(frame):
-    return {old: new for one in suggested(frame, "spelling") for old, new in one.map.items()}
+    return {old: new for suggestion in suggested(frame, "spelling") for old, new in suggestion.map.items()}
 
 
 def repairs(frame):
     """Everything that accepting changes. Each suggestion must have said how much that is."""
     result = lw.clean(frame, accept_suggestions=True)
-    assert sum(one.cells for one in result.plan.suggestions) == result.changes.height
+    assert sum(suggestion.cells for suggestion in result.plan.suggestions) == result.changes.height
     return sorted(result.changes.select("column", "before", "after").rows(), key=str)
 
 
@@ -105,7 +105,7 @@ def test_another_column_can_show_a_near_value_to_be_real():
 def test_personal_values_are_never_quoted(name):
     rows = {("ana@example.com", "Madrid"): 40, ("eva@example.com", "Bilbao"): 40, ("aan@example.com", "Madrid"): 1}
     plan = lw.propose(table([name, "ciudad"], rows | {("eva@example.com", "Madrid"): 1}))
-    assert [(one.column, one.using) for one in plan.suggestions] == [("ciudad", [name])]
+    assert [(suggestion.column, suggestion.using) for suggestion in plan.suggestions] == [("ciudad", [name])]
     assert "example" not in plan.to_yaml()
 
 
@@ -220,7 +220,7 @@ def test_a_customer_entered_twice_is_marked_and_kept():
     extra += [("902", "Mario Ruiz Sanz", "casa@example.com"), ("903", "María Ruiz Sanz", "casa@example.com")]
     frame = table(["id_cliente", "nombre", "email"], dict.fromkeys(customers() + extra, 1))
     result = lw.clean(frame, accept_suggestions=True)
-    assert [(one.kind, one.cells) for one in result.plan.suggestions] == [("duplicates", 2)]
+    assert [(suggestion.kind, suggestion.cells) for suggestion in result.plan.suggestions] == [("duplicates", 2)]
     assert result.data.height == frame.height
     assert result.data.drop_nulls("probable_duplicate").select("^probable.*$").rows() == [
         ("same email; similar nombre", "901"),

@@ -9,7 +9,8 @@ A step reads no data. It is a function that takes the program and adds expressio
 
 To add a step:
 
-1. Give it a key in the plan's model, in `lakewash.plan`.
+1. Give it a key: a field of `Plan` or of `Column`, in `lakewash.plan`. Then update the reference, with
+   `python -m lakewash.plan.reference docs`.
 2. Give each of its messages a line in `lakewash.messages.english` and `lakewash.messages.spanish`.
 3. Write its function, which does nothing unless the plan has that key. `rows.apply_filter` is a short example for
    whole rows, and `fill._fill` for one column. A step that only changes a column's text goes in `parser.prepare`.
