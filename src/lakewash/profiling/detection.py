@@ -1,16 +1,16 @@
 """Work out what each text column holds, and how it is written."""
 
-import itertools
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lakewash import expr as ex
 from lakewash.compiler.parser import prepare
 from lakewash.engines.table import Table
 from lakewash.plan import Column
-from lakewash.profiling.survey import Survey, has_foreign_rows, looks_american, nominees
+from lakewash.profiling.origin import has_foreign_rows, looks_american
+from lakewash.profiling.survey import Survey, nominate_kinds
 from lakewash.rules import blanks, mojibake
 from lakewash.rules.hints import names_label, names_region
 from lakewash.rules.kind import Kind
@@ -19,51 +19,87 @@ from lakewash.rules.verdicts import MOST_SHAPES, Context, Verdict, settled_toget
 
 
 def detect(
-    table: Table[Any], found: Survey, names: Iterable[str], locale: Locale | None, native: Collection[str]
+    table: Table[Any], survey: Survey, names: Iterable[str], locale: Locale | None, native: Collection[str]
 ) -> dict[str, Verdict]:
-    """The verdicts' settings include missing markers and repairs."""
-    raws, samples = table.columns, {name: found.samples[name] for name in names}
-    specs = {name: _preparation(found.oddities[name]) for name in samples}
+    """Give a verdict on each of these text columns. Its settings include the missing markers and the repairs.
+
+    Args:
+        table: The source's rows.
+        survey: The first look at that table.
+        names: The columns to judge.
+        locale: The user's locale, if any.
+        native: The columns in which the source held true numbers or dates, and the reader wrote their text.
+    """
+    samples = {name: survey.samples[name] for name in names}
+    specs = {name: _markers_and_repairs(survey.oddities[name]) for name in samples}
     contexts = {name: Context(name, locale, markers=specs[name].missing, native=name in native) for name in samples}
-    candidates = {name: kinds for name in samples if (kinds := nominees(samples[name], contexts[name]))}
-    nominated = {kind.types[0] for kinds in candidates.values() for kind in kinds}
-    american = "date" in nominated and looks_american(found.samples)
-    foreign_rows = "phone" in nominated and has_foreign_rows(table, found.samples, locale)
+    nominations = {name: nominate_kinds(samples[name], contexts[name]) for name in samples}
+    candidates = {name: kinds for name, kinds in nominations.items() if kinds}
+
+    # The signs of a country take time to look for, so that is done only where a column could depend on them.
+    nominated_types = {type_name for kinds in candidates.values() for kind in kinds for type_name in kind.types}
+    american = "date" in nominated_types and looks_american(survey.samples)
+    foreign_rows = "phone" in nominated_types and has_foreign_rows(table, survey.samples, locale)
     contexts = {name: replace(contexts[name], american=american, foreign_rows=foreign_rows) for name in samples}
-    texts = {  # As the run will most likely prepare them, so that it can use this work again.
-        name: prepare(name, raws[name], specs[name].model_copy(update={"type": kinds[0].types[0]})).value
-        for name, kinds in candidates.items()
-    }
+
+    texts = {name: _prepared_text(table, name, specs[name], kinds[0]) for name, kinds in candidates.items()}
     verdicts = judge(table, texts, candidates, contexts)
     typed = [name for name, verdict in verdicts.items() if verdict.settings["type"] != "text"]
-    proven = {marker for name in typed for marker in specs[name].missing}
-    return {name: _with_markers(name, verdicts.get(name), specs[name], samples[name], proven) for name in samples}
+    proven_markers = {marker for name in typed for marker in specs[name].missing}
+    return {
+        name: _with_markers(name, verdicts.get(name) or _plain_text(name, sample), specs[name], sample, proven_markers)
+        for name, sample in samples.items()
+    }
 
 
-def _with_markers(name: str, verdict: Verdict | None, found: Column, sample: list[str], proven: set[str]) -> Verdict:
-    """The verdict with its repairs, and with those of the markers `found` that cannot be real values of the column.
+def _markers_and_repairs(oddities: Counter[str]) -> Column:
+    """A column's entry with every marker that it holds, and the repairs that its values prove."""
+    markers = {value.strip() for value in oddities if blanks.is_marker(value.strip())}
+    suspects = [value for value in oddities if value.strip() not in markers]
+    return Column(missing=sorted(markers), repair=mojibake.repairs_for(suspects) if suspects else {})
 
-    The `proven` markers are those that the table's typed columns hold.
+
+def _prepared_text(table: Table[Any], name: str, spec: Column, likeliest: Kind) -> ex.Expr:
+    """The column's tidied text, in the very expression that the run will most likely use, so that it is made once."""
+    typed_spec = spec.model_copy(update={"type": likeliest.types[0]})
+    return prepare(name, table.columns[name], typed_spec).value
+
+
+def _plain_text(name: str, sample: list[str]) -> Verdict:
+    """The verdict on a column that is of no kind."""
+    is_code = names_label(name) and any(value.isdigit() for value in sample)
+    return Verdict("code" if is_code else "text", {"type": "text"})
+
+
+def _with_markers(name: str, verdict: Verdict, spec: Column, sample: list[str], proven_markers: set[str]) -> Verdict:
+    """Add to a verdict the repairs in `spec`, and those of its markers that cannot be real values of the column.
+
+    The `proven_markers` are those that the table's typed columns hold.
     """
-    if verdict is None:
-        verdict = Verdict("code" if names_label(name) and any(map(str.isdigit, sample)) else "text", {"type": "text"})
-    settings = verdict.settings | {"repair": found.repair}
-    if settings["type"] != "text" or settings.get("ambiguous") not in (None, "code"):
-        zeros = [marker for step in verdict.settings.get("replace", []) for marker in step["map"]]
-        settings["missing"] = [marker for marker in found.missing if marker not in zeros]
+    settings = verdict.settings | {"repair": spec.repair}
+    holds_a_kind = settings["type"] != "text" or settings.get("ambiguous") not in (None, "code")
+    if holds_a_kind:
+        zeros = [marker for step in settings.get("replace", []) for marker in step["map"]]
+        settings["missing"] = [marker for marker in spec.missing if marker not in zeros]
         return replace(verdict, settings=settings)
-    if verdict.role == "code":  # Among digits, letters are no abbreviation.
-        proven = set(found.missing)
-    settings["missing"] = blanks.text_markers(found.missing, sample, () if names_region(name) else proven)
-    if any(marker in found.missing and marker not in settings["missing"] for marker in blanks.ABBREVIATED_MARKERS):
+    if names_region(name):  # NA may be Namibia, whatever it means in the other columns.
+        proven_markers = set()
+    elif verdict.role == "code":  # Among digits, letters are no abbreviation.
+        proven_markers = set(spec.missing)
+    settings["missing"] = blanks.text_markers(spec.missing, sample, proven_markers)
+    kept_markers = set(spec.missing) - set(settings["missing"])
+    if kept_markers.intersection(blanks.ABBREVIATED_MARKERS):
         settings.setdefault("ambiguous", "marker")
     return replace(verdict, settings=settings)
 
 
-def _preparation(oddities: Counter[str]) -> Column:
-    markers = {value.strip() for value in oddities if blanks.is_marker(value.strip())}
-    suspects = [value for value in oddities if value.strip() not in markers]
-    return Column(missing=sorted(markers), repair=mojibake.repairs_for(suspects) if suspects else {})
+@dataclass(frozen=True)
+class _Judgement:
+    """A column's verdict, with what is needed to judge it again without another pass."""
+
+    kind: Kind
+    evidence: Counter[str]
+    verdict: Verdict
 
 
 def judge(
@@ -72,19 +108,26 @@ def judge(
     candidates: Mapping[str, list[Kind]],
     contexts: Mapping[str, Context],
 ) -> dict[str, Verdict]:
-    """A column's candidates are tried in turn. Columns are then judged again with what the others agree on."""
-    found: dict[str, tuple[Kind, Counter[str], Verdict]] = {}
-    for turn in itertools.count():
-        trying = {name: kinds[turn] for name, kinds in candidates.items() if name not in found and turn < len(kinds)}
-        if not trying:
+    """Judge columns on all their rows. Those that none of their candidate kinds accepts are left out.
+
+    One pass tries every column's first candidate, the next pass the second candidates of those that remain, and so on.
+    The columns are then judged again with what the others agree on.
+    """
+    judgements: dict[str, _Judgement] = {}
+    for turn in range(max(map(len, candidates.values()), default=0)):
+        on_trial = {
+            name: kinds[turn] for name, kinds in candidates.items() if name not in judgements and turn < len(kinds)
+        }
+        if not on_trial:
             break
-        evidence = table.tally({name: kind.evidence(texts[name]) for name, kind in trying.items()}, MOST_SHAPES)
-        for name, counts in evidence.items():
-            if 0 < len(counts) < MOST_SHAPES and (verdict := trying[name].decide(counts, contexts[name])):
-                found[name] = trying[name], counts, verdict
+        tallies = table.tally({name: kind.evidence(texts[name]) for name, kind in on_trial.items()}, MOST_SHAPES)
+        for name, evidence in tallies.items():
+            verdict = on_trial[name].decide(evidence, contexts[name]) if 0 < len(evidence) < MOST_SHAPES else None
+            if verdict:
+                judgements[name] = _Judgement(on_trial[name], evidence, verdict)
 
-    def again(name: str, agreed: Mapping[str, str]) -> Verdict | None:
-        kind, counts, _ = found[name]
-        return kind.decide(counts, replace(contexts[name], table={**agreed, **contexts[name].table}))
+    def judge_again(name: str, agreed: Mapping[str, str]) -> Verdict | None:
+        context = replace(contexts[name], table={**agreed, **contexts[name].table})
+        return judgements[name].kind.decide(judgements[name].evidence, context)
 
-    return settled_together({name: verdict for name, (_, _, verdict) in found.items()}, again)
+    return settled_together({name: judgement.verdict for name, judgement in judgements.items()}, judge_again)

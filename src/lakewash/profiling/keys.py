@@ -12,15 +12,30 @@ from lakewash.compiler.program import Program
 from lakewash.engines.table import Table
 from lakewash.plan import Duplicates
 from lakewash.rules.duplicates import NEARLY_UNIQUE
-from lakewash.rules.hints import hints, names_document, names_identifier, names_label, names_measure, words
+from lakewash.rules.hints import (
+    NUMBER_WORDS,
+    hints,
+    names_document,
+    names_identifier,
+    names_label,
+    names_measure,
+    words,
+)
 
 _ID_WORDS = "id uuid guid"
-_NUMBER_WORDS = "n no nr nro num numero number"
 _PRODUCT_OR_EMPLOYEE = (
     "sku ean upc gtin isbn asin barcode barras product producto produto prod item articulo artigo art material part "
     "employee empleado empregado funcionario emp staff worker trabajador trabalhador operario"
 )
 """A product is sold many times and an employee is paid many times, so equal rows with their codes can be real."""
+_REFERENCE = r"(?=.*[0-9])[\w/.-]+"
+"""A code with a digit and no spaces, such as F-0012."""
+_SHORTEST_CODE = 5
+"""Numbers that all have one length, of at least this many digits, are no counts."""
+_FEWEST_SERIALS = 4
+"""Fewer different numbers than this are no series."""
+_LARGEST_WHOLE_SAMPLE = 200
+"""A larger sample may have skipped rows, so the gaps between its numbers prove nothing."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +54,8 @@ def find_key(table: Table[Any], program: Program, samples: Mapping[str, list[str
     if not key:
         return KeyEvidence(Duplicates(keep="all"), 0, "no column identifies the rows, so repeats may be real")
 
-    found = find_repeats(program, Duplicates(key=key, keep="distinct"))
-    counts = table.measure({"exact": ex.count(found.exact), "differing": ex.count(found.same_key)})
+    repeats = find_repeats(program, Duplicates(key=key, keep="distinct"))
+    counts = table.measure({"exact": ex.count(repeats.exact), "differing": ex.count(repeats.same_key)})
     note = f"{counts['exact']:,} exact repeats"
     if counts["differing"]:
         note += f"; {counts['differing']:,} rows share a key but differ"
@@ -66,11 +81,8 @@ def _find_identifier(table: Table[Any], program: Program, samples: Mapping[str, 
         if column.value.type.family in ("text", "integer") and len(set(samples.get(column.source, ()))) > 1
     ]
     named = [column for column in columns if _is_named_identifier(column, samples[column.source])]
-    leading = [
-        column
-        for column in columns
-        if column is program.column_states[0] and _is_serial(column, samples[column.source])
-    ]
+    first_column = program.column_states[0]
+    leading = [column for column in columns if column is first_column and _is_serial(column, samples[column.source])]
     personal = [column for column in columns if column.kind and column.kind.personal and column.spec.type != "phone"]
 
     for candidates in (named, leading, personal):
@@ -80,8 +92,9 @@ def _find_identifier(table: Table[Any], program: Program, samples: Mapping[str, 
         best = max(distinct, key=distinct.__getitem__)
         rows = table.measure({"rows": ex.count(program.surviving)})["rows"]
         # A table of under ten rows cannot repeat one and still reach the share.
-        one_repeat = distinct[best] == rows - 1 > 1 and (hints(best, _ID_WORDS) or _names_the_row(best))
-        if distinct[best] >= NEARLY_UNIQUE * rows or one_repeat:
+        has_single_repeat = rows > 2 and distinct[best] == rows - 1
+        is_named_id = hints(best, _ID_WORDS) or _names_the_row(best)
+        if distinct[best] >= NEARLY_UNIQUE * rows or (has_single_repeat and is_named_id):
             return [best]
     return []
 
@@ -92,14 +105,15 @@ def _names_the_row(name: str) -> bool:
 
 
 def _is_named_identifier(column: ColumnState, values: list[str]) -> bool:
-    """Whether the name says so. "Number" also names counts, so with that word alone the values must agree."""
+    """Whether the name is an identifier's. "Number" also names counts, so with only that the values must agree."""
     if not names_identifier(column.source):
         return False
-    other_words = [word for word in words(column.source) if word not in _NUMBER_WORDS.split()]
+    other_words = [word for word in words(column.source) if word not in NUMBER_WORDS.split()]
     if names_identifier(" ".join(other_words)) or names_document(column.source):
         return True
-    same_length = len({len(value) for value in values}) == 1 and len(values[0]) >= 5
-    return same_length or _looks_serial(column, values)
+    lengths = {len(value) for value in values}
+    are_codes = len(lengths) == 1 and min(lengths) >= _SHORTEST_CODE
+    return are_codes or _looks_serial(column, values)
 
 
 def _is_serial(column: ColumnState, values: list[str]) -> bool:
@@ -108,8 +122,10 @@ def _is_serial(column: ColumnState, values: list[str]) -> bool:
 
 
 def _looks_serial(column: ColumnState, values: list[str]) -> bool:
-    """References such as `F-0012`, or whole numbers with few gaps. A sample of a large table cannot show gaps."""
+    """Whether the values are references such as `F-0012`, or whole numbers that fill over half of their range."""
     if column.value.type == ex.TEXT:
-        return all(re.fullmatch(r"(?=.*[0-9])[\w/.-]+", value) for value in values)
+        return all(re.fullmatch(_REFERENCE, value) for value in values)
     numbers = {int(value) for value in values if value.isdecimal()}
-    return len(numbers) > 3 and (len(values) > 200 or max(numbers) - min(numbers) < 2 * len(numbers))
+    if len(numbers) < _FEWEST_SERIALS:
+        return False
+    return len(values) > _LARGEST_WHOLE_SAMPLE or max(numbers) - min(numbers) < 2 * len(numbers)

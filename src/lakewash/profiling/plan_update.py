@@ -1,120 +1,118 @@
-"""Bring a plan up to date with a new load, keeping what its owner wrote."""
+"""Bring a plan up to date with a new load, keeping what its owner wrote.
 
+Only additions are made. Whatever would change the meaning of earlier loads is described, and left to the owner.
+"""
+
+from collections.abc import Iterable
 from typing import Any
 
 from lakewash import expr as ex
 from lakewash.compiler.columns import pieces_of
 from lakewash.plan import Column, Plan, Suggestion
 from lakewash.plan.suggestions import WAITING
-from lakewash.rules.date_forms import swapped
+from lakewash.rules.date_forms import first_field, swapped
 from lakewash.rules.kinds import kind_of
 
-_DETECTED = ("encoding", "separator", "header_row", "sheet")
+_DETECTED_READ_SETTINGS = ("encoding", "separator", "header_row", "sheet")
+"""The settings of `read` that are detected in each file if the plan leaves them out."""
+_INTEGER_PRECISION = 19
+"""The digits of the largest 64-bit integer. A type of up to this precision never asks for a wider one."""
 
 
 def update(plan: Plan, fresh: Plan, misread: bool) -> tuple[Plan, list[str]]:
-    """The plan with what `fresh`, proposed from the new load, adds to it; and a line for each thing done or left.
+    """Return an updated copy of the plan, and a line for each thing that was done or is left to its owner.
 
-    If its `read` `misread` the load, a setting on which the load's files differ is removed.
+    Args:
+        plan: The saved plan.
+        fresh: A plan proposed from the new load alone.
+        misread: Whether the saved `read` failed on the load. A setting on which its files differ is then removed.
     """
-    plan, told = plan.model_copy(deep=True), []
-    for name, value in plan.read:
-        now = getattr(fresh.read, name)
-        if value not in (now, None) and (now is not None or (misread and name in _DETECTED)):
-            setattr(plan.read, name, now)
-            told.append(f"read: {name} is now {'detected in each file' if now is None else repr(now)}")
-    for name, found in fresh.columns.items():
-        if name not in plan.columns and plan.stop_if.drift:
-            plan.columns[name] = found
+    plan = plan.model_copy(deep=True)
+    lines = _update_read(plan, fresh, misread)
+    for name, proposed in fresh.columns.items():
+        if name in plan.columns:
+            lines += [f"{name}: {line}" for line in _update_column(plan.columns[name], proposed)]
+        elif plan.stop_if.drift:  # Without drift, a column that the plan does not list passes through.
+            plan.columns[name] = proposed
             plan.note(("columns", name), "new")
-            told.append(f"{name}: new column")
-        elif name in plan.columns:
-            told += [f"{name}: {line}" for line in _take_in(plan.columns[name], found)]
-    told += [line for one in fresh.suggestions if (line := _suggest(plan, one))]
+            lines.append(f"{name}: new column")
+    for suggestion in fresh.suggestions:
+        news = _new_part_of(suggestion, plan)
+        if news:
+            _add_suggestion(plan, news)
+            lines.append(f"{news.column or 'rows'}: new suggestion ({news.kind})")
     plan.note(("suggestions",), WAITING)
-    gone = [name for name in plan.columns if name not in fresh.columns and name not in pieces_of(plan)]
-    return plan, told + [f"{name}: not in this source; remove its entry if it has gone for good" for name in gone]
+    for name in plan.columns:
+        if name not in fresh.columns and name not in pieces_of(plan):
+            lines.append(f"{name}: not in this source; remove its entry if it has gone for good")
+    return plan, lines
 
 
-def _suggest(plan: Plan, found: Suggestion) -> str | None:
-    """Add what is new in a suggestion. One that has been accepted or refused is never changed."""
-    specs = [plan.columns.get(name) for name in found.columns]
-    if any(spec is None or spec.hidden for spec in specs):
-        return None
-    spec = plan.columns.get(found.column or "", Column())
-    if (kind := kind_of(spec.type)) and (kind.personal or found.kind != "dependency"):
-        return None
-    known = [one for one in plan.suggestions if (one.kind, one.column) == (found.kind, found.column)]
-    decided = [one for one in known if one.accept is not None]
-    waiting = next((one for one in known if one.accept is None), None)
-    if found.kind == "spelling":
-        found = _new_variants(found, spec, known)
-        new = bool(found.map)
-    elif found.kind == "unit":
-        listed = {ending for one in known for ending in one.endings}
-        new = not listed.issuperset(found.endings) and all(one.accept for one in decided)
-    else:
-        new = not known
-    if not new:
-        return None
-    if waiting:
-        waiting.map, waiting.cells = waiting.map | found.map, waiting.cells + found.cells
-        waiting.endings = [*dict.fromkeys([*waiting.endings, *found.endings])]
-    else:
-        plan.suggestions.append(found)
-    return f"{found.column or 'rows'}: new suggestion ({found.kind})"
+def _update_read(plan: Plan, fresh: Plan, misread: bool) -> list[str]:
+    lines = []
+    for setting, saved in plan.read:
+        detected = getattr(fresh.read, setting)
+        if saved is None or saved == detected:
+            continue
+        if detected is not None:
+            setattr(plan.read, setting, detected)
+            lines.append(f"read: {setting} is now {detected!r}")
+        elif misread and setting in _DETECTED_READ_SETTINGS:
+            setattr(plan.read, setting, None)
+            lines.append(f"read: {setting} is now detected in each file")
+    return lines
 
 
-def _new_variants(found: Suggestion, spec: Column, known: list[Suggestion]) -> Suggestion:
-    """Those that the plan says nothing of. They go to the spelling that it has already chosen."""
-    replaced = {old for step in spec.replace for old in step.map or ()}
-    named = {value for one in known for pair in one.map.items() for value in pair} | replaced
-    chosen = {old: new for one in known if one.accept is not False for old, new in one.map.items()}
-    return found.narrowed({old: chosen.get(new, new) for old, new in found.map.items() if old not in named})
-
-
-def _take_in(spec: Column, found: Column) -> list[str]:
-    """Only additions are made. What would change the meaning of earlier loads is left to the owner."""
-    additions: dict[str, Any] = {"repair": found.repair | spec.repair}
-    left = []
-    if question := _question(spec, found):
-        left.append(question)
-    if kind_of(spec.type) is kind_of(found.type):
-        additions["missing"] = [*dict.fromkeys([*spec.missing, *found.missing])]
-        additions |= {name: getattr(spec, name) or getattr(found, name) for name in ("decimal", "unit", "latest_year")}
-        additions["type"] = _wider(spec.type, found.type)
-        if found.unit and found.unit != spec.unit and (spec.unit or found.unit == "%"):
-            left.append(f'this source has unit: "{found.unit}"; change the plan if that is right')
-            additions["unit"] = spec.unit
-        if spec.decimal and found.decimal and spec.decimal not in (found.decimal, "either"):
-            left.append(f'this source has decimal: "{found.decimal}"; change the plan if that is right')
-            additions["type"] = spec.type
-        if spec.formats and found.formats:
-            formats = _in_order_of(spec.formats, found.formats)
-            if formats != found.formats and not found.assumed:
-                left.append(
-                    f"this source has day and month the other way ({found.formats[0]}); change formats if that is right"
-                )
+def _update_column(spec: Column, proposed: Column) -> list[str]:
+    """Add to a column's entry what the new load needs, and describe the changes and then the open questions."""
+    settings: dict[str, Any] = {"repair": proposed.repair | spec.repair}
+    question = _question_about_text(spec, proposed)
+    questions = [question] if question else []
+    if kind_of(spec.type) is kind_of(proposed.type):
+        settings |= {
+            "missing": _union(spec.missing, proposed.missing),
+            "decimal": spec.decimal or proposed.decimal,
+            "unit": spec.unit or proposed.unit,
+            "latest_year": spec.latest_year or proposed.latest_year,
+            "type": _wider_type(spec.type, proposed.type),
+        }
+        if proposed.unit and proposed.unit != spec.unit and (spec.unit or proposed.unit == "%"):
+            questions.append(f'this source has unit: "{proposed.unit}"; change the plan if that is right')
+            settings["unit"] = spec.unit
+        if spec.decimal and proposed.decimal and spec.decimal not in (proposed.decimal, "either"):
+            questions.append(f'this source has decimal: "{proposed.decimal}"; change the plan if that is right')
+            settings["type"] = spec.type
+        if spec.formats and proposed.formats:
+            formats = _in_order_of(spec.formats, proposed.formats)
+            if formats == proposed.formats or proposed.assumed:
+                settings["formats"] = _union(spec.formats, formats)
             else:
-                additions["formats"] = [*dict.fromkeys([*spec.formats, *formats])]
-    changed = {name: value for name, value in additions.items() if value != getattr(spec, name)}
-    for name, value in changed.items():
-        setattr(spec, name, value)
-    return [f"{name} is now {value}" for name, value in changed.items()] + left
+                commonest = proposed.formats[0]
+                questions.append(
+                    f"this source has day and month the other way ({commonest}); change formats if that is right"
+                )
+    changes = {setting: value for setting, value in settings.items() if value != getattr(spec, setting)}
+    for setting, value in changes.items():
+        setattr(spec, setting, value)
+    return [f"{setting} is now {value}" for setting, value in changes.items()] + questions
 
 
-def _question(spec: Column, found: Column) -> str | None:
+def _union(saved: Iterable[str], new: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys([*saved, *new]))
+
+
+def _question_about_text(spec: Column, proposed: Column) -> str | None:
     """What the owner must decide, where the plan types a column that the new load alone would keep as text."""
     kind = kind_of(spec.type)
-    if kind is None or kind.personal or found.type != "text":
+    if kind is None or kind.personal or proposed.type != "text":
         return None
-    if found.ambiguous == "decimal":
+    if proposed.ambiguous == "decimal":
         return None if spec.decimal else 'values such as 1.234 can be read two ways; add decimal: "," or decimal: "."'
-    if found.ambiguous == "unit":
+    if proposed.ambiguous == "unit":
         return "the values do not all show the same unit; make the type text, or mend them with replace"
-    if found.ambiguous == "code":
+    if proposed.ambiguous == "code":
         return None if spec.measure else "some values may be codes; make the type text, or add measure: true"
-    if found.ambiguous == "order" or spec.on_invalid:
+    if proposed.ambiguous == "order" or spec.on_invalid:
         return None
     return (
         f"this source alone would not be read as {spec.type}; if the run stops, make the type text to keep its values, "
@@ -122,20 +120,73 @@ def _question(spec: Column, found: Column) -> str | None:
     )
 
 
-def _in_order_of(known: list[str], formats: list[str]) -> list[str]:
-    order = next((one[0] for one in known if swapped(one) != one), None)
-    return [swapped(one) if order and one[0] != order else one for one in formats]
+def _in_order_of(saved: list[str], new: list[str]) -> list[str]:
+    """The new formats, with day and month in the order that the saved ones have them, if they show one."""
+    order = next((first_field(date_format) for date_format in saved if swapped(date_format) != date_format), None)
+    if order is None:
+        return new
+    return [date_format if first_field(date_format) == order else swapped(date_format) for date_format in new]
 
 
-def _wider(stated: str | None, found: str | None) -> str | None:
-    if stated == "date" and found == "timestamp":
-        return found
-    if not (stated and found and all(name.startswith(("integer", "decimal")) for name in (stated, found))):
-        return stated
-    old, new = ex.named_type(stated), ex.named_type(found)
-    if new.scale <= old.scale and new.precision <= max(old.precision, 19):
-        return stated
+def _wider_type(saved: str | None, proposed: str | None) -> str | None:
+    """The type that holds the values of both. Only dates, integers and decimals are ever widened."""
+    if saved == "date" and proposed == "timestamp":
+        return proposed
+    exact = ("integer", "decimal")
+    if not (saved and proposed and saved.startswith(exact) and proposed.startswith(exact)):
+        return saved
+    old = ex.named_type(saved)
+    new = ex.named_type(proposed)
+    if new.scale <= old.scale and new.precision <= max(old.precision, _INTEGER_PRECISION):
+        return saved
+    if saved == "integer":
+        return proposed
     scale = max(old.scale, new.scale)
-    return (
-        found if stated == "integer" else str(ex.decimal(max(old.precision - old.scale + scale, new.precision), scale))
-    )
+    whole_digits = old.precision - old.scale
+    return str(ex.decimal(max(whole_digits + scale, new.precision), scale))
+
+
+def _new_part_of(suggestion: Suggestion, plan: Plan) -> Suggestion | None:
+    """What a suggestion from the new load adds to the plan, if it adds anything and suits the plan's columns."""
+    if any(name not in plan.columns or plan.columns[name].hidden for name in suggestion.columns):
+        return None
+    spec = plan.columns.get(suggestion.column or "", Column())
+    kind = kind_of(spec.type)
+    if kind and (kind.personal or suggestion.kind != "dependency"):
+        return None
+    saved = _saved_like(suggestion, plan)
+    if suggestion.kind == "spelling":
+        variants = _new_variants(suggestion, spec, saved)
+        return variants if variants.map else None
+    if suggestion.kind == "unit":
+        saved_endings = {ending for other in saved for ending in other.endings}
+        was_refused = any(other.accept is False for other in saved)
+        return None if was_refused or saved_endings.issuperset(suggestion.endings) else suggestion
+    return None if saved else suggestion
+
+
+def _saved_like(suggestion: Suggestion, plan: Plan) -> list[Suggestion]:
+    return [saved for saved in plan.suggestions if saved.kind == suggestion.kind and saved.column == suggestion.column]
+
+
+def _new_variants(suggestion: Suggestion, spec: Column, saved: list[Suggestion]) -> Suggestion:
+    """The misspellings that the plan says nothing of. They go to the spelling that it has already chosen."""
+    mentioned = {variant for step in spec.replace for variant in step.map or ()}
+    chosen: dict[str, str] = {}
+    for other in saved:
+        mentioned.update(other.map.keys(), other.map.values())
+        if other.accept is not False:
+            chosen |= other.map
+    variants = {old: chosen.get(new, new) for old, new in suggestion.map.items() if old not in mentioned}
+    return suggestion.narrowed(variants)
+
+
+def _add_suggestion(plan: Plan, suggestion: Suggestion) -> None:
+    """Merge it into a like one that is still waiting, or append it. One that has been decided is never changed."""
+    waiting = next((saved for saved in _saved_like(suggestion, plan) if saved.accept is None), None)
+    if waiting is None:
+        plan.suggestions.append(suggestion)
+        return
+    waiting.map = waiting.map | suggestion.map
+    waiting.cells += suggestion.cells
+    waiting.endings = _union(waiting.endings, suggestion.endings)

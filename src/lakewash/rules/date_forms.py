@@ -1,12 +1,20 @@
-"""Date formats: what each one matches, and which ones a column's shapes show. Needs only the standard library."""
+"""Date formats: what each one matches, and which ones a column's shapes show. Needs only the standard library.
+
+A format is written as in a plan, such as `dd/MM/yyyy HH:mm`. In a date's shape the day and the month keep their digits,
+and so does a year that may help to read them. The other digits are 9.
+"""
 
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 EXCEL = "excel"
-SERIAL = "[1-7][0-9]{4}(?:[.,][0-9]+)?"  # 1927 to 2119
+"""The format of Excel's day numbers."""
+SERIAL = "[1-7][0-9]{4}(?:[.,][0-9]+)?"
+"""An Excel day number from 1927 to 2119. Its fraction is the time of day."""
 COMPACT = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
+"""A date with no separators, such as 20240201."""
 _MONTH_NAMES = (
     "enero janeiro january",
     "febrero fevereiro february",
@@ -27,152 +35,208 @@ MONTHS = {
     for name in names.split()
     for spelling in (name, name[:3])
 }
-_TOKEN = re.compile(r"'[^']*'|ss(?:[.,]S+)?|([A-Za-z])\1*|.", re.S)
-_FIELDS = {  # token: the field it fills, and its pattern
-    "yyyy": ("year", "([0-9]{4})"),
-    "yy": ("year", "([0-9]{2})"),
-    **dict.fromkeys(("MMMM", "MMM"), ("month", "([a-zç]{3,10})[.]?")),
-    **dict.fromkeys(("MM", "M"), ("month", "([0-9]{1,2})")),
-    **dict.fromkeys(("dd", "d"), ("day", "([0-9]{1,2})")),
-    **dict.fromkeys(("HH", "H", "hh", "h"), ("hour", "([0-9]{1,2})")),
-    "mm": ("minute", "([0-9]{2})"),
-    "ss": ("second", "([0-9]{2}(?:[.,][0-9]{1,9})?)"),
-    "a": ("half", "([ap])[.]? ?m[.]?"),
-    **dict.fromkeys(("XXX", "XX", "X", "Z"), ("zone", "(z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?)")),
-    **dict.fromkeys(("EEEE", "EEE"), ("weekday", "[a-záéç-]{3,13}[.]?")),
+"""Each month's number, by its name or its first three letters."""
+_MOST_DAYS = dict(enumerate((31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31), 1))
+"""The length of each month in a leap year."""
+_ORDINAL = "(?:st|nd|rd|th|º)?"
+"""What may follow the day beside a month's name, as in 1st March."""
+
+
+class _Field(NamedTuple):
+    """The part of a date that a format's token stands for, and a pattern for its text."""
+
+    name: str
+    pattern: str
+
+
+_FIELDS = {
+    "yyyy": _Field("year", "([0-9]{4})"),
+    "yy": _Field("year", "([0-9]{2})"),
+    **dict.fromkeys(("MMMM", "MMM"), _Field("month", "([a-zç]{3,10})[.]?")),
+    **dict.fromkeys(("MM", "M"), _Field("month", "([0-9]{1,2})")),
+    **dict.fromkeys(("dd", "d"), _Field("day", "([0-9]{1,2})")),
+    **dict.fromkeys(("HH", "H", "hh", "h"), _Field("hour", "([0-9]{1,2})")),
+    "mm": _Field("minute", "([0-9]{2})"),
+    "ss": _Field("second", "([0-9]{2}(?:[.,][0-9]{1,9})?)"),
+    "a": _Field("half", "([ap])[.]? ?m[.]?"),
+    **dict.fromkeys(("XXX", "XX", "X", "Z"), _Field("zone", "(z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?)")),
+    **dict.fromkeys(("EEEE", "EEE"), _Field("weekday", "[a-záéç-]{3,13}[.]?")),
 }
+_DIGIT_TOKENS = {token for token, part in _FIELDS.items() if part.pattern.startswith("([0-9]")}
+_TOKEN = re.compile(r"'[^']*'|ss(?:[.,]S+)?|([A-Za-z])\1*|.", re.S)
+"""One piece of a format: quoted text, seconds with any fraction, a run of one letter, or another character."""
+_REGEX_SIGN = r"[\\.+*?()|\[\]{}^$]"
+"""What must be escaped in a pattern."""
 
 
-def compile_format(spelled: str) -> tuple[str, str]:
-    """A pattern for lower-case text, and a replacement that gives `year-month-day|hour:minute:second|a or p|zone`.
+class CompiledFormat(NamedTuple):
+    """A format as a regular expression, which both engines can run."""
 
-    The part from `|` on is there only if the format has a time. Raises ValueError for a wrong format.
-    """
-    tokens = [match[0] for match in _TOKEN.finditer(spelled)]
-    tokens = ["ss" if token.startswith("ss") else token for token in tokens]
+    pattern: str
+    """Matches a date in lower case."""
+    replacement: str
+    """Rewrites the match as `year-month-day`, followed by `|hour:minute:second|a or p|zone` if there is a time."""
+
+
+def compile_format(date_format: str) -> CompiledFormat:
+    """Turn a format such as `dd/MM/yyyy` into a regular expression. Raises ValueError for a wrong format."""
+    tokens = ["ss" if match[0].startswith("ss") else match[0] for match in _TOKEN.finditer(date_format)]
     pattern = ""
     groups: dict[str, str] = {}
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
         if not token[0].isalpha() or token == "T":
-            pattern += re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", token.strip("'").lower())
+            pattern += re.sub(_REGEX_SIGN, r"\\\g<0>", token.strip("'").lower())
             continue
         if token not in _FIELDS:
             raise ValueError(f"has the unknown letters {token}; use yyyy, MM, dd, HH, mm and ss")
-        name, part = _FIELDS[token]
-        packed = any(_FIELDS.get(near, ("", ""))[1].startswith("([0-9]") for near in (before, after))
-        pattern += part.replace("{1,2}", "{2}") if packed else part
-        pattern += "(?:st|nd|rd|th|º)?" if name == "day" and "MMM" in spelled else ""
-        if name != "weekday":
-            groups[name] = f"${len(groups) + 1}"
+        part = _FIELDS[token]
+        has_no_separator = before in _DIGIT_TOKENS or after in _DIGIT_TOKENS
+        pattern += part.pattern.replace("{1,2}", "{2}") if has_no_separator else part.pattern
+        if part.name == "day" and "MMM" in date_format:
+            pattern += _ORDINAL
+        if part.name != "weekday":
+            groups[part.name] = f"${len(groups) + 1}"
     if not {"year", "month"} <= set(groups) or ("hour" in groups) != ("minute" in groups):
         raise ValueError("needs a year (yyyy) and a month (MM), and has minutes (mm) only with hours (HH)")
-    if any(token in tokens for token in ("h", "hh")) and "a" not in tokens:
+    if ("h" in tokens or "hh" in tokens) and "a" not in tokens:
         raise ValueError("has hours from 1 to 12 (hh) but no AM or PM (a); use HH for 0 to 23")
     fields = {"day": "1", "second": "00", "half": "", "zone": ""} | groups
     clock = "|{hour}:{minute}:{second}|{half}|{zone}" if "hour" in groups else ""
-    return pattern, ("{year}-{month}-{day}" + clock).format_map(fields)
+    return CompiledFormat(pattern, ("{year}-{month}-{day}" + clock).format_map(fields))
 
 
-def swapped(spelled: str) -> str:
-    """The format with a leading day and month in each other's places."""
-    return re.sub(r"^(dd?|MM?)([^A-Za-z'])(dd?|MM?)(?!M)", r"\3\2\1", spelled)
+def swapped(date_format: str) -> str:
+    """Swap the day and the month of a format that starts with both as numbers. Any other format stays as it is."""
+    return re.sub(r"^(dd?|MM?)([^A-Za-z'])(dd?|MM?)(?!M)", r"\3\2\1", date_format)
 
 
-_NAME = "(?:" + "|".join(sorted(MONTHS, key=len, reverse=True)) + ")[.]?"
-_DAY = "[0-9]{1,2}(?:st|nd|rd|th|º)?"
-_YEAR = "([0-9]{4}|[0-9]{2})"
-_GAP = "( del? |, |[ /.-]?)"
-_LAYOUTS = {  # The groups are separators, then the year.
-    "yyyy{0}MM{1}dd": "[0-9]{4}([/.-])[0-9]{1,2}([/.-])[0-9]{1,2}",
-    "dd{0}MM{1}{year}": "[0-9]{1,2}([/.-])[0-9]{1,2}([/.-])([0-9]{4}|[0-9]{2})",
-    "dd{0}MMM{1}{year}": f"{_DAY}{_GAP}{_NAME}{_GAP}{_YEAR}",
-    "MMM{0}dd{1}{year}": f"{_NAME}([ /-]){_DAY}(, ?|[ /-]){_YEAR}",
-    "yyyy{0}MMM{1}dd": "[0-9]{4}([ /-])" + _NAME + "([ /-])[0-9]{1,2}",
+def first_field(date_format: str) -> str:
+    """Say whether `day` or `month` comes first, in a format that `swapped` changes."""
+    return "day" if date_format.startswith("d") else "month"
+
+
+def has_time(date_format: str) -> bool:
+    """Whether a format has a time of day."""
+    return "mm" in date_format
+
+
+def has_short_year(date_format: str) -> bool:
+    """Whether a format has a two-digit year."""
+    return "yy" in date_format and "yyyy" not in date_format
+
+
+_MONTH_NAME = "(?:" + "|".join(sorted(MONTHS, key=len, reverse=True)) + ")[.]?"
+_DAY = "[0-9]{1,2}" + _ORDINAL
+_YEAR = "(?P<year>[0-9]{4}|[0-9]{2})"
+_WORD_GAP = " del? |, |[ /.-]?"
+"""What stands around a month's name, as in `3 de marzo de 2024`, `3-mar-24` and `3mar2024`."""
+_LAYOUTS = {
+    "yyyy{gap1}MM{gap2}dd": "[0-9]{4}(?P<gap1>[/.-])[0-9]{1,2}(?P<gap2>[/.-])[0-9]{1,2}",
+    "dd{gap1}MM{gap2}{year}": "[0-9]{1,2}(?P<gap1>[/.-])[0-9]{1,2}(?P<gap2>[/.-])" + _YEAR,
+    "dd{gap1}MMM{gap2}{year}": f"{_DAY}(?P<gap1>{_WORD_GAP}){_MONTH_NAME}(?P<gap2>{_WORD_GAP}){_YEAR}",
+    "MMM{gap1}dd{gap2}{year}": f"{_MONTH_NAME}(?P<gap1>[ /-]){_DAY}(?P<gap2>, ?|[ /-]){_YEAR}",
+    "yyyy{gap1}MMM{gap2}dd": "[0-9]{4}(?P<gap1>[ /-])" + _MONTH_NAME + "(?P<gap2>[ /-])[0-9]{1,2}",
     "yyyyMMdd": COMPACT,
 }
+"""The formats that are detected, each with a pattern whose groups fill in its separators and its year."""
 _WEEKDAY = "(?:lun|mar|mi[eé]|jue|vie|s[aá]b|dom|seg|ter|qua|qui|sex|mon|tue|wed|thu|fri|sat|sun)[a-záéç-]{0,10}[.]?, "
 _TIME = (
-    "(?P<gap>t|,? | - )[0-9]{1,2}:[0-9]{2}(?P<second>:[0-9]{2}(?:[.,][0-9]{1,9})?)?"
+    "(?P<time_gap>t|,? | - )[0-9]{1,2}:[0-9]{2}(?P<second>:[0-9]{2}(?:[.,][0-9]{1,9})?)?"
     "(?P<half> ?[ap][.]? ?m[.]?)?(?P<zone> ?(?:z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?))?"
 )
-ANY_DATE = re.sub(r"\((?:\?P<\w+>|(?!\?))", "(?:", f"(?:{_WEEKDAY})?(?:{'|'.join(_LAYOUTS.values())})(?:{_TIME})?")
-_READERS = {layout: f"(?:{_WEEKDAY})?{pattern}(?:{_TIME})?" for layout, pattern in _LAYOUTS.items()}
+ANY_DATE = re.sub(r"\(\?P<\w+>", "(?:", f"(?:{_WEEKDAY})?(?:{'|'.join(_LAYOUTS.values())})(?:{_TIME})?")
+"""A lower-case date in any format that is detected. It has no groups, so it can be part of other patterns."""
+_SERIAL_SHAPE = "9{5}(?:[.,]9+)?"
 
 
 def format_of(shape: str) -> str | None:
-    """The format of a lower-case date, taking the day to come before the month."""
-    for layout, reader in _READERS.items():
-        if match := re.fullmatch(reader, shape):
-            gaps = [re.sub("del?", r"'\g<0>'", gap) for gap in match.groups("")[:2]]
-            date = layout.format(*gaps, year="y" * len(match.groups("")[2]))
-            return "EEEE, " * bool(re.match(_WEEKDAY, shape)) + date + _time_format(match)
+    """Find the format of a lower-case date, taking the day to come before the month."""
+    for layout, pattern in _LAYOUTS.items():
+        match = re.fullmatch(f"(?:{_WEEKDAY})?{pattern}(?:{_TIME})?", shape)
+        if match:
+            parts = match.groupdict("")
+            gaps = {name: re.sub("del?", r"'\g<0>'", parts.get(name, "")) for name in ("gap1", "gap2")}
+            weekday = "EEEE, " if re.match(_WEEKDAY, shape) else ""
+            return weekday + layout.format(**gaps, year="y" * len(parts.get("year", ""))) + _time_format(parts)
     return None
 
 
-def _time_format(match: re.Match[str]) -> str:
-    if match["gap"] is None:
+def _time_format(parts: dict[str, str]) -> str:
+    """The format of the time after a date, from the groups of `_TIME`."""
+    if not parts["time_gap"]:
         return ""
-    half, zone = (
-        " " * match[name].startswith(" ") + token if match[name] else ""
-        for name, token in (("half", "a"), ("zone", "XXX"))
-    )
-    return (
-        match["gap"].replace("t", "'T'")
-        + ("hh" if half else "HH")
-        + ":mm"
-        + ":ss" * bool(match["second"])
-        + half
-        + zone
-    )
+    time_format = parts["time_gap"].replace("t", "'T'") + ("hh:mm" if parts["half"] else "HH:mm")
+    for name, token in {"second": ":ss", "half": "a", "zone": "XXX"}.items():
+        if parts[name]:
+            time_format += f" {token}" if parts[name].startswith(" ") else token
+    return time_format
 
 
 @dataclass
 class DateEvidence:
-    """What the shapes of a column show. In a shape the digits of the day and the month are real, and the rest are 9."""
+    """What the shapes of a column show about its dates. Every count is of values."""
 
     formats: Counter[str] = field(default_factory=Counter)
+    """The formats, each written with the day before the month."""
     orders: Counter[str] = field(default_factory=Counter)
     """How many values prove `day`, `month` or `year` to come first, and how many leave it `unknown`."""
     impossible: int = 0
+    """How many values have a date's format but exist in no order, such as 31/02/2024."""
     leftovers: Counter[str] = field(default_factory=Counter)
+    """The shapes that are not dates."""
 
 
 def weigh_dates(shapes: Counter[str]) -> DateEvidence:
-    found, known = DateEvidence(), {}
+    """Sort a column's shapes into formats and leftovers, and count what they prove about the order of day and month."""
+    evidence = DateEvidence()
+    known_formats: dict[str, str | None] = {}  # Thousands of shapes share a few formats, so each is found once.
     for shape, count in shapes.items():
         nines = re.sub("[0-9]", "9", shape)
-        key = shape if shape[:8].isdigit() else nines
-        if key not in known:
-            known[key] = EXCEL if re.fullmatch("9{5}(?:[.,]9+)?", nines) else format_of(key)
-        spelled = known[key]
-        if spelled is None or (spelled == EXCEL and not re.fullmatch(SERIAL, shape)):
-            found.leftovers[nines] += count
+        key = shape if shape[:8].isdigit() else nines  # Only its digits tell 20240201 from another number.
+        if key not in known_formats:
+            known_formats[key] = EXCEL if re.fullmatch(_SERIAL_SHAPE, nines) else format_of(key)
+        date_format = known_formats[key]
+        if date_format is None or (date_format == EXCEL and not re.fullmatch(SERIAL, shape)):
+            evidence.leftovers[nines] += count
             continue
-        found.formats[spelled] += count
+        evidence.formats[date_format] += count
         numbers = [int(digits) for digits in re.findall("[0-9]+", shape)]
-        if swapped(spelled) != spelled and (order := _order(numbers[0], numbers[1], "yyyy" not in spelled)):
-            found.orders[order] += count
-        elif swapped(spelled) != spelled or (re.match("yyyy.MM.dd", spelled) and not _exists(numbers[2], numbers[1])):
-            found.impossible += count
-    return found
+        if swapped(date_format) != date_format:
+            first, second = numbers[:2]
+            order = _proven_order(first, second, has_short_year(date_format))
+            if order:
+                evidence.orders[order] += count
+            else:
+                evidence.impossible += count
+        elif re.match("yyyy.MM.dd", date_format):
+            _, month, day = numbers[:3]
+            evidence.impossible += 0 if _exists(day, month) else count
+    return evidence
 
 
 def _exists(day: int, month: int) -> bool:
-    return 1 <= month <= 12 and 1 <= day <= (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)[month - 1]
+    return 1 <= day <= _MOST_DAYS.get(month, 0)
 
 
-def _order(first: int, second: int, short_year: bool) -> str | None:
-    day_first, month_first = _exists(first, second), _exists(second, first)
-    if day_first or month_first:
-        return "unknown" if day_first and month_first else "day" if day_first else "month"
+def _proven_order(first: int, second: int, short_year: bool) -> str | None:
+    """What must come first in a date that starts with these numbers, or None if no order makes it a date."""
+    day_first = _exists(day=first, month=second)
+    month_first = _exists(day=second, month=first)
+    if day_first and month_first:
+        return "unknown"
+    if day_first:
+        return "day"
+    if month_first:
+        return "month"
     return "year" if short_year and first > 31 and 1 <= second <= 12 else None
 
 
-def proven_orders(found: DateEvidence) -> list[str]:
-    return [order for order in ("day", "month", "year") if found.orders[order]]
+def proven_orders(evidence: DateEvidence) -> list[str]:
+    """List the orders that some value proves. More than one is a contradiction."""
+    return [order for order in ("day", "month", "year") if evidence.orders[order]]
 
 
-def formats_in(found: DateEvidence, order: str) -> list[str]:
-    """Commonest first."""
-    ranked = sorted(found.formats, key=lambda spelled: (-found.formats[spelled], spelled))
-    return [swapped(spelled) if order == "month" else spelled for spelled in ranked]
+def formats_in(evidence: DateEvidence, order: str) -> list[str]:
+    """List the column's formats, commonest first, with the `day` or the `month` first as `order` says."""
+    ranked = sorted(evidence.formats, key=lambda date_format: (-evidence.formats[date_format], date_format))
+    return [swapped(date_format) for date_format in ranked] if order == "month" else ranked

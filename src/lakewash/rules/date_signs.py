@@ -6,32 +6,57 @@ Each function takes the column's shapes, as `evidence` in `kinds/date.py` writes
 import datetime as dt
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from lakewash.rules.date_forms import COMPACT, SERIAL
 from lakewash.rules.hints import hints
 
-VOCABULARY = "date fecha time data datetime timestamp fec dob nacimiento nascimento birthday vencimiento caducidad"
-_EITHER_ORDER = "(?:(?:0?[1-9]|1[0-2])[/.-]){2}[0-9]{4}"
-_SHORT_YEAR = "[0-9]{1,2}[ /.-](?:[0-9]{1,2}|[A-Za-z]{3})[ /.-][0-9]{2}(?: |$)"
-IN_DOUBT = f"{_EITHER_ORDER}|{_SHORT_YEAR}"
-"""Dates that read in either order, or have a two-digit year. Their shapes keep the digits of the year."""
-
+SURE_DATE_WORDS = "date fecha datetime timestamp fec dob nacimiento nascimento birthday vencimiento caducidad"
+"""Words that name a date and nothing else."""
+DATE_WORDS = f"{SURE_DATE_WORDS} time data"
+"""These too name a date, but `time` may be a duration and `data` is a date only in Portuguese."""
 _EVENTS = (
     "dt day dia datum dates fechas fch yyyymmdd aaaammdd ymd alta baja inicio fin fim desde hasta start end from until "
     "created updated modified posted due born birth hired expiry expires emision entrega ingreso period periodo"
 )
+"""Words that name a date, unless the name also has one of `_CODES`."""
 _CODES = (
     "part pieza peca item articulo artigo producto produto product material model modelo lote lot batch serial serie "
     "version versao release build firmware revision rev capitulo chapter seccion section apartado sort_code pn"
 )
+_NO_NAME = r".|column_[0-9]+"
+"""The name of a column that had no heading, or only a letter."""
+
+_EITHER_ORDER = "(?:(?:0?[1-9]|1[0-2])[/.-]){2}[0-9]{4}"
+_SHORT_YEAR = "[0-9]{1,2}[ /.-](?:[0-9]{1,2}|[A-Za-z]{3})[ /.-][0-9]{2}(?: |$)"
+IN_DOUBT = f"{_EITHER_ORDER}|{_SHORT_YEAR}"
+"""Dates that read in either order, or have a two-digit year. Their shapes keep the digits of the year."""
+_UNPADDED_VERSION = r"[0-9]\.|[0-9]{2}\.[0-9]\."
+"""The start of 1.2.10 or 11.5.16. A date with dots has leading zeros, and a version has none."""
+_TRUE_DATE = "[0-9]{4}-(?P<month>[0-9]{2})-(?P<day>[0-9]{2})"
+"""The start of a date that a workbook held as a date, as the reader writes it."""
+_TEXT_DATE = "(?P<first>[0-9]{1,2})[/.-](?P<second>[0-9]{1,2})[/.-]"
+"""The start of a date that a workbook held as text."""
+
 _EXCEL_EPOCH = dt.date(1899, 12, 30)
 _ENOUGH_DISTINCT = 8
+"""So many different values such as 20240201 do not all read as dates by chance."""
+_LIKELY_YEARS_SHARE = 0.8
+"""The share of five-digit numbers that must fall in likely years for them to be Excel's day numbers."""
+_SHORTEST_SERIES = 4
+"""Fewer dates than this are no series."""
+_FULL_SERIES_SHARE = 0.8
+"""A series may have gaps, but must have this share of its months or quarters."""
+_NEAR_FUTURE_YEARS = 5
+"""If every date is further ahead than this, the century is in doubt."""
+_YEARS_CLOSER_IN_A_SERIES = 10
+"""How many years closer together year first must bring dashed dates whose first numbers could all be months."""
+_YEARS_CLOSER_WITHOUT_DASHES = 3
+"""The same for other dates with slashes or dots, before which a year seldom comes first."""
 
 
-@dataclass(frozen=True)
-class WrittenDate:
+class _WrittenDate(NamedTuple):
     """The three numbers of a date, in the order written. `middle` is 0 for a month's name."""
 
     first: int
@@ -39,118 +64,135 @@ class WrittenDate:
     last: int
 
 
-def _written_dates(shapes: Counter[str], year_digits: int) -> set[WrittenDate]:
+class _Day(NamedTuple):
+    year: int
+    month: int
+    day: int
+
+
+def _written_dates(shapes: Counter[str], year_digits: tuple[int, ...] = (2, 4)) -> set[_WrittenDate]:
+    """The different dates that are `IN_DOUBT`, and whose last number has so many digits."""
     dates = set()
     for shape in shapes:
         match = re.match(IN_DOUBT, shape)
         if match:
             first, middle, last = re.split("[ /.-]", match[0].strip())
-            if len(last) == year_digits:
-                dates.add(WrittenDate(int(first), int(middle) if middle.isdigit() else 0, int(last)))
+            if len(last) in year_digits:
+                dates.add(_WrittenDate(int(first), int(middle) if middle.isdigit() else 0, int(last)))
     return dates
 
 
 def names_date(name: str) -> bool:
-    """`fecha_lote` and `created`, but not `lote`."""
-    return hints(name, VOCABULARY) or (hints(name, _EVENTS) and not names_code(name))
+    """Whether the name is a date's: `fecha_lote` and `created`, but not `lote`."""
+    return hints(name, DATE_WORDS) or (hints(name, _EVENTS) and not names_code(name))
 
 
 def names_code(name: str) -> bool:
-    """A part, a batch, a version or the like."""
+    """Whether the name is that of a part, a batch, a version or the like, whose codes may look like dates."""
     return hints(name, _CODES)
 
 
 def are_clearly_dates(shapes: Counter[str], name: str) -> bool:
     """Whether values such as `20240201` or `01.02.24` are dates, in a column whose name does not say so."""
-    if any(re.match(r"[0-9]\.|[0-9]{2}\.[0-9]\.", shape) for shape in shapes):
-        return False  # Versions have no leading zeros.
+    if any(re.match(_UNPADDED_VERSION, shape) for shape in shapes):
+        return False
     compact = [shape for shape in shapes if re.fullmatch(COMPACT, shape)]
-    unnamed = re.fullmatch(r".|column_[0-9]+", name) is not None
-    return unnamed or not compact or len(compact) >= _ENOUGH_DISTINCT
+    return bool(re.fullmatch(_NO_NAME, name)) or not compact or len(compact) >= _ENOUGH_DISTINCT
 
 
 def are_excel_days(shapes: Counter[str], first_year: int, last_year: int) -> bool:
     """Whether five-digit numbers fall in likely years, and are not dates such as 1/01/24 without their separators."""
-    numbers = [(shape[:5], count) for shape, count in shapes.items() if re.fullmatch(SERIAL, shape)]
-    years = [((_EXCEL_EPOCH + dt.timedelta(int(digits))).year, count) for digits, count in numbers]
-    likely = sum(count for year, count in years if first_year <= year <= last_year)
-    packed = all(1 <= int(digits[1:3]) <= 31 for digits, _ in numbers) and len({digits[0] for digits, _ in numbers}) > 1
-    return likely >= 0.8 * sum(count for _, count in years) and not packed
+    day_numbers: Counter[str] = Counter()
+    for shape, count in shapes.items():
+        if re.fullmatch(SERIAL, shape):
+            day_numbers[shape[:5]] += count
+    in_likely_years = sum(
+        count
+        for digits, count in day_numbers.items()
+        if first_year <= (_EXCEL_EPOCH + dt.timedelta(int(digits))).year <= last_year
+    )
+    # 10124 may be 1/01/24. The two digits after the first are then a day or a month, and the first one varies.
+    middles_fit = all(1 <= int(digits[1:3]) <= 31 for digits in day_numbers)
+    lack_separators = middles_fit and len({digits[0] for digits in day_numbers}) > 1
+    return in_likely_years >= _LIKELY_YEARS_SHARE * day_numbers.total() and not lack_separators
 
 
 def order_matters(shapes: Counter[str]) -> bool:
-    """False if every date that reads in either order is one like 01/01/2024."""
-    return any(date.first != date.middle for date in _written_dates(shapes, 4) | _written_dates(shapes, 2))
+    """Whether some date changes with the order of day and month, as 01/01/2024 does not."""
+    return any(date.first != date.middle for date in _written_dates(shapes))
 
 
 def order_of_sequence(shapes: Counter[str]) -> str | None:
-    """`day` or `month`, if only with that coming first are the dates a monthly or quarterly series of several years.
+    """Say whether `day` or `month` must come first for the dates to be a monthly or quarterly series of several years.
 
-    It is `either` for 01/01 to 12/01 of one year, which are its twelve months or twelve days of January.
+    It is `either` for 01/01 to 12/01 of one year, which are its twelve months or twelve days of January. It is None if
+    the dates are no series, or are one in both orders.
     """
-    dates = [date for date in _written_dates(shapes, 4) | _written_dates(shapes, 2) if date.middle]
-    day_first = _months_covered([(date.last, date.middle, date.first) for date in dates])
-    month_first = _months_covered([(date.last, date.first, date.middle) for date in dates])
-    if bool(day_first) == bool(month_first):
+    dates = [date for date in _written_dates(shapes) if date.middle]
+    months_if_day_first = _months_covered([_Day(date.last, month=date.middle, day=date.first) for date in dates])
+    months_if_month_first = _months_covered([_Day(date.last, month=date.first, day=date.middle) for date in dates])
+    if bool(months_if_day_first) == bool(months_if_month_first):
         return None
     if len({date.last for date in dates}) > 1:
-        return "day" if day_first else "month"
-    return "either" if month_first == 12 else None
+        return "day" if months_if_day_first else "month"
+    return "either" if months_if_month_first == 12 else None
 
 
-def _months_covered(dates: list[tuple[int, int, int]]) -> int:
-    """How many months a regular series covers, or 0 if these years, months and days are not one. It may have gaps."""
-    if len(dates) < 4 or len({day for _, _, day in dates}) > 1:
+def _months_covered(dates: list[_Day]) -> int:
+    """How many months a regular series covers, or 0 if the dates are not one."""
+    if len(dates) < _SHORTEST_SERIES or len({date.day for date in dates}) > 1:
         return 0
-    months = sorted({12 * year + month for year, month, _ in dates})
+    months = sorted({12 * date.year + date.month for date in dates})
     step = min((later - earlier for earlier, later in pairwise(months)), default=1)
-    covered = months[-1] - months[0] + step
-    return covered if len(months) * step >= 0.8 * covered else 0
+    covered = max(months) - min(months) + step
+    return covered if len(months) * step >= _FULL_SERIES_SHARE * covered else 0
 
 
 def may_be_year_first(shapes: Counter[str]) -> bool:
     """Whether dates such as 24-01-15 lie closer together, and in recent years, if the year comes first."""
-    dates = _written_dates(shapes, 2)
+    dates = _written_dates(shapes, year_digits=(2,))
     if not dates or not all(1 <= date.middle <= 12 and 1 <= date.last <= 31 for date in dates):
         return False
-    firsts, lasts = [date.first for date in dates], [date.last for date in dates]
-    if max(firsts) > dt.date.today().year % 100 + 1:
+    firsts = [date.first for date in dates]
+    lasts = [date.last for date in dates]
+    next_year = dt.date.today().year % 100 + 1
+    if max(firsts) > next_year:
         return False
-    years_closer = (max(lasts) - min(lasts)) - (max(firsts) - min(firsts))
+    years_closer = _span(lasts) - _span(firsts)
     dashed = any(re.match("[0-9]{2}-", shape) for shape in shapes)
-    # Monthly series such as 01-01-22 to 01-12-24 are ordinary, and a year seldom comes first without dashes.
-    if max(firsts) <= 12:
-        return dashed and years_closer > 10
-    return years_closer > (0 if dashed else 3)
+    if max(firsts) <= 12:  # Monthly series such as 01-01-22 to 01-12-24 are ordinary.
+        return dashed and years_closer > _YEARS_CLOSER_IN_A_SERIES
+    return years_closer > (0 if dashed else _YEARS_CLOSER_WITHOUT_DASHES)
 
 
 def fitting_latest_year(shapes: Counter[str], usual: int) -> int | None:
-    """The last year that two digits mean here: this one, if that brings the dates closer together than `usual` does.
+    """Choose the last year that two digits mean: this year if that brings the dates closer together, or else `usual`.
 
-    It is None if every date is either far in the future or a century earlier.
+    Returns None if every date is either far in the future or a century earlier.
     """
     this_year = dt.date.today().year
-    written = {date.last for date in _written_dates(shapes, 2)}
-    usual_years = [usual - (usual - year) % 100 for year in written]
-    past_years = [this_year - (this_year - year) % 100 for year in written]
-    if not written or max(usual_years) <= this_year:
+    short_years = {date.last for date in _written_dates(shapes, year_digits=(2,))}
+    usual_years = [usual - (usual - year) % 100 for year in short_years]
+    past_years = [this_year - (this_year - year) % 100 for year in short_years]
+    if not short_years or max(usual_years) <= this_year:
         return usual
-    if min(usual_years) > this_year + 5:
+    if min(usual_years) > this_year + _NEAR_FUTURE_YEARS:
         return None
-    return this_year if max(past_years) - min(past_years) < max(usual_years) - min(usual_years) else usual
+    return this_year if _span(past_years) < _span(usual_years) else usual
+
+
+def _span(years: list[int]) -> int:
+    return max(years) - min(years)
 
 
 def may_be_swapped(shapes: Counter[str]) -> bool:
     """Whether Excel may have read some dates in the wrong order, and left as text those that it then could not read.
 
-    The true dates, which come as `yyyy-MM-dd`, are then all on the 12th or before, and no text reads in either order.
+    The true dates are then all on the 12th or before, and every text date has a number over 12.
     """
-    true_dates, texts = [], []
-    for shape in shapes:
-        match = re.match("(?:[0-9]{4}-([0-9]{2})-([0-9]{2}))|([0-9]{1,2})[/.-]([0-9]{1,2})[/.-]", shape)
-        if match and match[1]:
-            true_dates.append((int(match[1]), int(match[2])))
-        elif match:
-            texts.append(max(int(match[3]), int(match[4])))
-    swappable = all(day <= 12 for _, day in true_dates) and any(day != month for month, day in true_dates)
-    return swappable and min(texts, default=0) > 12
+    true_dates = list(filter(None, (re.match(_TRUE_DATE, shape) for shape in shapes)))
+    text_dates = list(filter(None, (re.match(_TEXT_DATE, shape) for shape in shapes)))
+    could_be_swapped = all(int(date["day"]) <= 12 for date in true_dates)
+    would_change = any(date["day"] != date["month"] for date in true_dates)
+    texts_have_one_order = all(max(int(date["first"]), int(date["second"])) > 12 for date in text_dates)
+    return could_be_swapped and would_change and bool(text_dates) and texts_have_one_order

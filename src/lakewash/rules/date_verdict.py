@@ -1,13 +1,26 @@
-"""Whether a column holds dates, and how they are written. Needs only the standard library."""
+"""Whether a column holds dates, and how they are written. Needs only the standard library.
+
+`judge_dates` goes by the formats, and is all that a notebook needs for a column that its user has called a date.
+`decide` is for a proposed plan, and also weighs the signs in `date_signs.py`.
+"""
 
 import datetime as dt
 import re
 from collections import Counter
 from dataclasses import replace
 
-from lakewash.rules.date_forms import EXCEL, DateEvidence, formats_in, proven_orders, weigh_dates
+from lakewash.rules.date_forms import (
+    EXCEL,
+    DateEvidence,
+    formats_in,
+    has_short_year,
+    has_time,
+    proven_orders,
+    weigh_dates,
+)
 from lakewash.rules.date_signs import (
-    VOCABULARY,
+    DATE_WORDS,
+    SURE_DATE_WORDS,
     are_clearly_dates,
     are_excel_days,
     fitting_latest_year,
@@ -19,75 +32,113 @@ from lakewash.rules.date_signs import (
     order_of_sequence,
 )
 from lakewash.rules.hints import hints, names_identifier, names_measure, words
-from lakewash.rules.leftovers import are_slips, may_be_slips
 from lakewash.rules.locales import LOCALES
-from lakewash.rules.verdicts import Context, Verdict, unsettled
+from lakewash.rules.verdicts import Context, Verdict, may_be_cleared, may_be_slips, unsettled
 
-MAY_BE_YEAR_FIRST = "dd-MM-yy"
-"""24-01-15 is as often 2024-01-15, and no value can rule that out."""
+_DASHED_SHORT_YEAR = "dd-MM-yy"
+_CODE_LIKE_FORMATS = {EXCEL, "yyyyMMdd", "dd.MM.yy"}
+"""Numbers, part numbers and versions have these forms too."""
+_SERIAL_WITH_TIME = "[0-9]{5}[.,]9+"
+"""The shape of an Excel day number that has a fraction."""
+_MOST_IMPOSSIBLE_SHARE = 0.2
+"""If more than this share of the values cannot exist, and more than one, the column holds something else."""
+
+_BIRTH = r"nacim|nasc|nac\b|birth|\bborn|\bdob\b"
+"""A name's words that mean a birth. It is a pattern, so that `fnac` and `birthdate` count too."""
+_EXPIRY_WORDS = "caducidad vencimiento vencimento validade validez expiry expiration expires maturity"
+_TO_DATE_WORDS = "to_date hasta_fecha a_fecha la_fecha ate_data"
+"""These name an amount, as in `paid_to_date`."""
 _YEARS_AHEAD = 20
-_CODE_LIKE = {EXCEL, "yyyyMMdd", "dd.MM.yy"}
+"""How far into the future a two-digit year may lie."""
+_EXPIRY_YEARS_AHEAD = 70
+_FIRST_BIRTH_YEAR = 1900
+_FIRST_EXCEL_YEAR = 1975
+"""Dates written as a year and its day, such as 24015, would fall before this if they were read as Excel's days."""
 
 
 def latest_year(name: str) -> int:
-    """The last year that two digits can mean: this one for births, 70 on for expiries, and otherwise 20 on."""
+    """Give the last year that two digits can mean under this name. No birth is in the future, and many expiries are."""
     this_year = dt.date.today().year
-    if re.search(r"nacim|nasc|nac\b|birth|\bborn|\bdob\b", " ".join(words(name))):
+    if re.search(_BIRTH, " ".join(words(name))):
         return this_year
-    expiry = hints(name, "caducidad vencimiento vencimento validade validez expiry expiration expires maturity")
-    return this_year + (70 if expiry else _YEARS_AHEAD)
+    return this_year + (_EXPIRY_YEARS_AHEAD if hints(name, _EXPIRY_WORDS) else _YEARS_AHEAD)
 
 
-def judge_dates(shapes: Counter[str], context: Context, found: DateEvidence | None = None) -> Verdict | None:
-    """How a column of dates is written, or why it stays text. `found` is what its shapes show, if already known."""
-    found = found or weigh_dates(shapes)
-    readable = found.formats.total() - found.impossible
-    if not readable or (not context.stated and found.impossible > max(1, 0.2 * shapes.total())):
+def may_hide_year_first(date_format: str) -> bool:
+    """Whether the format is that of 24-01-15, which is as often 2024-01-15. No value can rule that out."""
+    return date_format.partition(" ")[0] == _DASHED_SHORT_YEAR
+
+
+def judge_dates(shapes: Counter[str], context: Context, evidence: DateEvidence | None = None) -> Verdict | None:
+    """Work out how a column of dates is written, or why it stays text. Returns None if it holds no dates.
+
+    Pass the `evidence` if the shapes have already been weighed.
+    """
+    evidence = evidence or weigh_dates(shapes)
+    readable = evidence.formats.total() - evidence.impossible
+    unreadable = shapes.total() - readable
+    if not readable or (not context.stated and _too_many_impossible(evidence)):
         return None
-    if not context.stated and not are_slips(found.leftovers, readable):
-        return unsettled("date", f"{found.leftovers.total():,} values are not dates", shapes.total() - readable)
-    proven = proven_orders(found)
+    if not context.stated and not may_be_cleared(evidence.leftovers, readable):
+        return unsettled("date", f"{evidence.leftovers.total():,} values are not dates", unreadable)
+
+    proven = proven_orders(evidence)
     if len(proven) > 1 or proven == ["year"]:
-        return unsettled("order", ", ".join(f"{found.orders[order]:,} values are {order} first" for order in proven))
-    usual = context.table.get("order") or (context.locale and context.locale.order)
-    order = proven[0] if proven else usual or "day"
-    weak = may_be_slips(found.orders[order], found.orders["unknown"])
-    if weak and order != (usual or "day"):
+        counts = ", ".join(f"{evidence.orders[order]:,} values are {order} first" for order in proven)
+        return unsettled("order", counts)
+    expected_order = _usual_order(context) or "day"
+    order = proven[0] if proven else expected_order
+    few_proofs = may_be_slips(evidence.orders[order], evidence.orders["unknown"])
+    if few_proofs and order != expected_order:
         return unsettled("order", f"very few values are {order} first, and nothing else is")
-    formats = formats_in(found, order)
-    timed = any("mm" in spelled for spelled in formats) or any(re.fullmatch("[0-9]{5}[.,]9+", text) for text in shapes)
-    short_years = any("yy" in spelled and "yyyy" not in spelled for spelled in formats)
-    unproven = not usual if weak else bool(found.orders) and not proven and "order" not in context.table
+    if few_proofs:
+        assumed = not _usual_order(context)
+    else:
+        assumed = bool(evidence.orders) and not proven and "order" not in context.table
+
+    formats = formats_in(evidence, order)
+    timed = any(map(has_time, formats)) or any(re.fullmatch(_SERIAL_WITH_TIME, shape) for shape in shapes)
     settings = {
         "type": "timestamp" if timed else "date",
         "formats": formats,
-        "latest_year": latest_year(context.name) if short_years else None,
-        "assumed": unproven or all(spelled.partition(" ")[0] == MAY_BE_YEAR_FIRST for spelled in formats),
+        "latest_year": latest_year(context.name) if any(map(has_short_year, formats)) else None,
+        "assumed": assumed or all(map(may_hide_year_first, formats)),
     }
-    return Verdict("date", settings, "", shapes.total() - readable, {"order": order} if proven and not weak else {})
+    return Verdict("date", settings, invalid=unreadable, shows={"order": order} if proven and not few_proofs else {})
+
+
+def _too_many_impossible(evidence: DateEvidence) -> bool:
+    total = evidence.formats.total() + evidence.leftovers.total()
+    return evidence.impossible > max(1, _MOST_IMPOSSIBLE_SHARE * total)
+
+
+def _usual_order(context: Context) -> str | None:
+    """The order of the other columns, or else the locale's."""
+    return context.table.get("order") or (context.locale.order if context.locale else None)
 
 
 def decide(shapes: Counter[str], context: Context) -> Verdict | None:
-    """The verdict on any column, from its name, its values and the rest of the table. None if it holds no dates."""
-    found = weigh_dates(shapes)
+    """Give the verdict for a proposed plan, from the column's name, its values and the rest of the table."""
+    evidence = weigh_dates(shapes)
     if not context.stated:
-        if not _may_be_dates(found, context.name):
+        if not _may_be_dates(evidence, context.name):
             return None
-        other_reading = _as_codes(shapes, found, context.name)
-        if other_reading:
-            return other_reading
-    sequence = None if proven_orders(found) else order_of_sequence(shapes)
-    doubt = _doubt_about_order(shapes, found, context, sequence)
+        as_codes = _judge_as_codes(shapes, evidence, context.name)
+        if as_codes:
+            return as_codes
+    sequence = None if proven_orders(evidence) else order_of_sequence(shapes)
+    doubt = _doubt_about_order(shapes, evidence, context, sequence)
     if doubt:
         return unsettled("order", doubt)
-    if not context.locale and (sequence == "month" or (context.american and proven_orders(found) == ["month"])):
-        context = replace(context, locale=LOCALES["en-US"])
-    verdict = judge_dates(shapes, context, found)
+    if not context.locale and (sequence == "month" or (context.american and proven_orders(evidence) == ["month"])):
+        context = replace(context, locale=LOCALES["en-US"])  # So that month first is the expected order.
+    verdict = judge_dates(shapes, context, evidence)
     if verdict is None or verdict.role != "date":
         return verdict
 
     settings = dict(verdict.settings)
-    if settings["latest_year"] == dt.date.today().year + _YEARS_AHEAD:
+    name_settles_century = settings["latest_year"] != dt.date.today().year + _YEARS_AHEAD
+    if settings["latest_year"] and not name_settles_century:
         fitting = fitting_latest_year(shapes, settings["latest_year"])
         if fitting is None and not context.stated:
             return unsettled("date", "the two-digit years are far in the future, or a century earlier")
@@ -99,52 +150,58 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
     return replace(verdict, settings=settings, note="; ".join(notes), shows=shows)
 
 
-def _may_be_dates(found: DateEvidence, name: str) -> bool:
-    """False if most values are not dates, or if they are bare digits that are better read as numbers."""
-    total = found.formats.total() + found.leftovers.total()
-    if found.formats.total() - found.impossible < total / 2 or found.impossible > max(1, 0.2 * total):
+def _may_be_dates(evidence: DateEvidence, name: str) -> bool:
+    """Whether most values are dates, and are not bare digits that are better read as numbers."""
+    total = evidence.formats.total() + evidence.leftovers.total()
+    if evidence.formats.total() - evidence.impossible < total / 2 or _too_many_impossible(evidence):
         return False
-    if set(found.formats) - _CODE_LIKE:
+    if set(evidence.formats) - _CODE_LIKE_FORMATS:
         return True
-    if names_measure(name) or hints(name, "to_date hasta_fecha a_fecha la_fecha ate_data"):
+    if names_measure(name) or hints(name, _TO_DATE_WORDS):
         return False
-    if set(found.formats) == {EXCEL}:
-        return hints(name, VOCABULARY.replace("time data ", "")) and not names_identifier(name)
-    doubtful = found.impossible or any(text.isdigit() for text in found.leftovers)
-    return hints(name, VOCABULARY) or not (doubtful or names_identifier(name))
+    if set(evidence.formats) == {EXCEL}:
+        return hints(name, SURE_DATE_WORDS) and not names_identifier(name)
+    has_other_numbers = evidence.impossible or any(shape.isdigit() for shape in evidence.leftovers)
+    return hints(name, DATE_WORDS) or not (has_other_numbers or names_identifier(name))
 
 
-def _as_codes(shapes: Counter[str], found: DateEvidence, name: str) -> Verdict | None:
-    """Keep as text a column of values such as `20110512`, `10124` or `1.2.10`, unless more than that shows dates."""
-    may_be_codes = unsettled("date", "the values may be codes")
-    if found.formats[EXCEL] > found.formats.total() / 2:
+def _judge_as_codes(shapes: Counter[str], evidence: DateEvidence, name: str) -> Verdict | None:
+    """Keep as text values such as `20110512`, `10124` or `1.2.10`. Returns None if more than their form shows dates."""
+    question = unsettled("date", "the values may be codes")
+    if evidence.formats[EXCEL] > evidence.formats.total() / 2:
         last_year = latest_year(name)
-        # Dates written as a year and its day, such as 24015, would fall before 1975.
-        first_year = 1900 if last_year == dt.date.today().year else 1975
-        return None if are_excel_days(shapes, first_year, last_year) else may_be_codes
+        are_births = last_year == dt.date.today().year
+        first_year = _FIRST_BIRTH_YEAR if are_births else _FIRST_EXCEL_YEAR
+        return None if are_excel_days(shapes, first_year, last_year) else question
     if names_date(name):
         return None
-    if names_code(name) and set(found.formats) <= {*_CODE_LIKE, "dd-MM-yy"}:
+    if names_code(name) and set(evidence.formats) <= {*_CODE_LIKE_FORMATS, _DASHED_SHORT_YEAR}:
         return Verdict("code", {"type": "text"})
-    if set(found.formats) <= _CODE_LIKE and not are_clearly_dates(shapes, name):
-        return may_be_codes
+    if set(evidence.formats) <= _CODE_LIKE_FORMATS and not are_clearly_dates(shapes, name):
+        return question
     return None
 
 
-def _doubt_about_order(shapes: Counter[str], found: DateEvidence, context: Context, sequence: str | None) -> str | None:
-    """What speaks against the order that the column would be read in, if anything does."""
+def _doubt_about_order(
+    shapes: Counter[str], evidence: DateEvidence, context: Context, sequence: str | None
+) -> str | None:
+    """Say what speaks against the order that the column would be read in, if anything does.
+
+    `sequence` is the result of `order_of_sequence`.
+    """
     if context.native and may_be_swapped(shapes):
         return "Excel may have swapped the day and month of the true dates; if so, read them as yyyy-dd-MM"
     if may_be_year_first(shapes):
         return "the year may come first"
-    usual = context.table.get("order") or (context.locale and context.locale.order)
+    usual = _usual_order(context)
     if usual:
         contradicted = sequence in ("day", "month") and sequence != usual
         return f"the dates are a regular series only if the {sequence} comes first" if contradicted else None
     if sequence == "either":
         return "the dates are the months of a year, or days of one month"
-    day_first_is_proven = found.orders["day"] and not may_be_slips(found.orders["day"], found.orders["unknown"])
-    settled = day_first_is_proven or found.orders["month"] or sequence == "month"
-    if context.american and found.orders["unknown"] and not settled and order_matters(shapes):
+    orders = evidence.orders
+    day_first_is_proven = orders["day"] and not may_be_slips(orders["day"], orders["unknown"])
+    settled = day_first_is_proven or orders["month"] or sequence == "month"
+    if context.american and orders["unknown"] and not settled and order_matters(shapes):
         return "no value shows the order, and the table looks like US data"
     return None

@@ -1,8 +1,13 @@
-"""What a kind of value must provide: how to recognise it and how to read it."""
+"""What a kind of value is, such as a date, a phone or an IBAN: how to recognise a column of it, and how to read one.
+
+To add a kind, put a module with a `KIND` in `rules/kinds`. An ID that has a check digit is shorter to write with
+`checked.checked_kind`, as `kinds/cpf.py` shows. For any other, follow `kinds/boolean.py`.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from typing import Protocol
 
 from lakewash import expr as ex
@@ -13,7 +18,7 @@ from lakewash.rules.verdicts import Context, Verdict
 
 
 class Settings(Protocol):
-    """The lines of a plan's column that say how to read it."""
+    """The settings in a plan's column that say how to read it. `plan.Column` has them, and describes each."""
 
     @property
     def type(self) -> str | None: ...
@@ -35,13 +40,16 @@ class Settings(Protocol):
 
 @dataclass(frozen=True)
 class RowCheck:
-    """Rows worth reporting, provided that `shown`, a fact about the whole table, is true."""
+    """A condition whose rows are counted, and reported as a finding if there are any."""
 
     rule: str
+    """The finding's name in the summary, and in `_changes` or `_rejects`."""
     rows: Expr
+    """True for each row that the finding is about."""
     message: Message
     level: Level = "info"
     shown: Expr = ex.TRUE
+    """A condition on the whole table, without which the finding is left out."""
     topic: Topic | None = None
     answers_to: str | None = None
     """For a question about a column that stays text: the value of the plan's `ambiguous` that makes it be asked."""
@@ -55,51 +63,87 @@ class RowCheck:
 
 @dataclass(frozen=True)
 class DriftCheck:
-    """Rows that suggest the plan no longer fits the data.
-
-    They stop any run where `certain` is true, and a run that watches for drift where `likely` is.
-    """
+    """A condition whose rows suggest that the plan no longer fits the data, and may stop the run."""
 
     rows: Expr
+    """True for each row that does not fit."""
     cause: Message
     certain: Expr = ex.FALSE
+    """A condition on the whole table, under which those rows stop any run."""
     likely: Expr = ex.TRUE
+    """A condition on the whole table, under which they stop a run whose plan has `drift: true`."""
     unreadable: bool = False
     """No setting would read these values, so they say nothing about how the column is written."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A kind that is only checked, such as an ID, has `valid`. The others leave `value` null where it is unreadable."""
+    """The expressions that read a column of text as one kind."""
 
     value: Expr
+    """The cleaned value. Where the text cannot be read it is null, or for a checked kind the text as it was."""
     valid: Expr | None = None
+    """Whether the value passes its check. Only a checked kind, such as an ID, has this and `reason`."""
     reason: Expr | None = None
+    """Why it passes or fails, such as `bad_checksum`."""
     rewrites: Sequence[RowCheck] = ()
+    """The rows whose value no longer says just what the text said. They are listed in `_changes`."""
     checks: Sequence[RowCheck] = ()
+    """Other rows that are worth reporting."""
     drift_checks: Sequence[DriftCheck] = ()
 
 
-@dataclass(frozen=True)
-class Kind:
-    """`likely` gives, for a column's name, a loose pattern that nominates it from a sample.
+class Precedence(IntEnum):
+    """The order in which kinds are tried on a column. The harder a kind is to pass by chance, the earlier it comes."""
 
-    `evidence` is then tallied over all rows, and `decide` judges the counts.
+    CHECKED = auto()
+    """A code with letters or signs in it, such as an IBAN or an email."""
+    CHECKED_DIGITS = auto()
+    """Digits with a check digit."""
+    PHONE = auto()
+    BOOLEAN = auto()
+    DATE = auto()
+    NUMBER = auto()
+
+
+def _no_questions(text: Expr) -> Sequence[RowCheck]:
+    return ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    """A kind of value.
+
+    When a plan is proposed, `likely` picks the columns worth trying, `evidence` labels all their values, and `decide`
+    judges the counts of those labels. When a plan is run, only `read` is used.
     """
 
     types: tuple[str, ...]
-    precedence: int
+    """The names that a plan may give as `type` for this kind."""
+    precedence: Precedence
+    """Which kind gets a column that several would accept."""
     likely: Callable[[str], str]
+    """Takes a column's name, and gives a loose pattern for one whole value, valid or not. Case is ignored. The kind is
+    tried on a column if a tenth of its sample fits."""
     evidence: Callable[[Expr], Expr]
+    """Takes the tidied text, and gives a label for each value, such as its `shape` or `valid`. The engine counts the
+    labels over all rows, so there should be few different ones. A missing value's label must be null."""
     decide: Callable[[Counter[str], Context], Verdict | None]
+    """Takes those counts, and gives the column's entry in the plan, or None if the column is not of this kind."""
     read: Callable[[Expr, Settings], Reading]
-    flag: str = "valid"
+    """Takes the tidied text and the column's entry in the plan, and gives the cleaned value."""
+    ambiguities: Callable[[Expr], Sequence[RowCheck]] = _no_questions
+    """Takes the text of a column that `decide` left `unsettled`, and gives the questions to ask. Those are asked whose
+    `answers_to` is the plan's `ambiguous`."""
     personal: bool = False
-    ambiguities: Callable[[Expr], Sequence[RowCheck]] = lambda text: ()
+    """Whether a value points at a person, so that reports hide it. Only checked kinds are personal."""
+    flag: str = "valid"
+    """For a checked kind, how the name of its flag column ends: `valid` gives `dni_valid`."""
     usual: str | None = None
-    """A pattern that `read` tests first, and that only tidy text fits. One search then serves both."""
+    """An optional shortcut: the pattern of a value that is already in its normal form, if `read` tests that first. Such
+    a value needs no trimming either, so one search serves both. No untidy text may fit it."""
 
 
 def shape(text: Expr) -> Expr:
-    """The text with every digit as 9."""
+    """Write every digit of a text as 9, so that values which are written alike share one label."""
     return ex.translate(text, dict.fromkeys("012345678", "9"))

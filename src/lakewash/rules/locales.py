@@ -1,13 +1,21 @@
-"""What differs between countries, as data."""
+"""What differs between countries, as data. Needs only the standard library.
+
+To add a locale, add a row to `LOCALES`, and one for its country to `NUMBERINGS` and to `COUNTRY_NAMES`.
+"""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Locale:
+    """How a country writes numbers and dates."""
+
     decimal: str
+    """The decimal mark."""
     order: str
+    """What comes first in a date: `day` or `month`."""
     country: str
+    """The two-letter code."""
 
 
 LOCALES = {
@@ -21,25 +29,35 @@ LOCALES = {
 
 @dataclass(frozen=True)
 class Numbering:
-    """A country's phone numbers. `trunk` is dialled before a number at home, and left out from abroad."""
+    """How a country's phone numbers are formed."""
 
     prefix: str
+    """The digits after the + of an international number."""
     national: str
+    """A pattern for the digits after the prefix."""
     fewest_digits: int
+    """The length of the shortest number, as it is dialled inside the country."""
     trunk: str = ""
+    """The digit that is dialled before a number inside the country, and left out from abroad."""
     trunk_optional: bool = False
 
     @property
     def at_home(self) -> str:
-        return self.trunk + "?" * self.trunk_optional + self.national
+        """A pattern for a number as it is dialled inside the country."""
+        trunk = f"{self.trunk}?" if self.trunk_optional else self.trunk
+        return trunk + self.national
 
 
 NUMBERINGS = {
-    "ES": Numbering("34", "[6-9][0-9]{8}", 9),
-    "PT": Numbering("351", "[23789][0-9]{8}", 9),
-    "BR": Numbering("55", "[1-9]{2}(?:9[0-9]{8}|[2-5][0-9]{7})", 10, trunk="0", trunk_optional=True),
-    "GB": Numbering("44", "[1-9][0-9]{8,9}", 10, trunk="0"),
-    "US": Numbering("1", "[2-9][0-9]{2}[2-9][0-9]{6}", 10, trunk="1", trunk_optional=True),
+    "ES": Numbering(prefix="34", national="[6-9][0-9]{8}", fewest_digits=9),
+    "PT": Numbering(prefix="351", national="[23789][0-9]{8}", fewest_digits=9),
+    "BR": Numbering(
+        prefix="55", national="[1-9]{2}(?:9[0-9]{8}|[2-5][0-9]{7})", fewest_digits=10, trunk="0", trunk_optional=True
+    ),
+    "GB": Numbering(prefix="44", national="[1-9][0-9]{8,9}", fewest_digits=10, trunk="0"),
+    "US": Numbering(
+        prefix="1", national="[2-9][0-9]{2}[2-9][0-9]{6}", fewest_digits=10, trunk="1", trunk_optional=True
+    ),
 }
 
 COUNTRY_NAMES = {

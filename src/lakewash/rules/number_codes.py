@@ -1,18 +1,31 @@
-"""Codes that only look like numbers. Needs only the standard library."""
+"""Codes that only look like numbers, and that typing would damage. Needs only the standard library."""
 
 import re
 
 from lakewash.rules.hints import hints, names_identifier, names_measure
-from lakewash.rules.number_forms import NumberEvidence, size_of
+from lakewash.rules.number_forms import INTEGER_DIGITS, NumberEvidence, size_of
 
 LEADING_ZERO = "[(+-]?0[0-9]+(?:[.][0-9]+)?[)-]?"
+"""08001, whose zero a number would lose."""
 LETTER_E = "[0-9]+[eE][0-9]+"
-"""12E3 is a reference. A program writes 12E+3."""
+"""12E3, which is a reference. A program writes 12E+3."""
+HUGE_EXPONENT = ".*[eE][+-]?[3-9][0-9][0-9]"
+"""1.5E400, which no type holds."""
 SHORTENED = r"[0-9](?:[.,][0-9]{1,5})?E\+(?:1[1-9]|2[0-9])"
-"""What a spreadsheet makes of twelve digits or more when it saves them as CSV."""
+"""4,54881E+15, which is what a spreadsheet makes of twelve digits or more when it saves them as CSV."""
 GRADE = r"[0-9]{1,2} ?-|\([0-9]{1,2}\)"
-"""3- and (3) are negative in accounts, but among small whole numbers they may be a grade or a note."""
+"""3- and (3), which are negative in accounts, but among small whole numbers may be a grade or a footnote."""
+GRADE_DIGITS = 2
+"""Whole numbers of more digits than this show that a column holds no grades."""
 DIALLED = r"\+[0-9][0-9 ]{7,}"
+"""+15551234567, which may be a phone."""
+_NEGATIVE = "[(−–-].*[1-9].*|.*[1-9].*-"
+"""A number below zero, with its minus in any of the three places."""
+_HAS_EXPONENT = "[0-9][eE][+-]?[0-9]"
+_IP_ADDRESS = r"(9+[.]){3}9+"
+_LONG_CODE_DIGITS = 11
+"""Beside whole numbers this long, one with an exponent is a code that a spreadsheet has shortened."""
+
 _DOTTED_CODES = (
     "ip version versao release firmware capitulo chapter apartado epigrafe seccion section clause clausula cnae nace "
     "cie cid icd dx diagnosis diagnostico dewey wbs"
@@ -21,6 +34,8 @@ _QUANTITIES = (
     "monto montante preco tarifa fare fee ingresos revenue ventas vendas sales debe haber debit credit balance "
     "unidades units quantidade menge stock existencias ajuste adjustment diferencia difference variacion change"
 )
+_DEGREES = "lat latitud latitude lon lng"
+"""A spreadsheet in Spanish turns the coordinate 40.416775 into 40.416.775, which is no whole number."""
 
 
 def names_quantity(name: str) -> bool:
@@ -33,34 +48,41 @@ def names_dotted_code(name: str) -> bool:
     return hints(name, _DOTTED_CODES)
 
 
-def is_code(found: NumberEvidence, name: str) -> bool:
-    """Whether a number would damage these digits: a card number, `1.10` as a version, or an IP address."""
-    integers = [text for text in found.numbers if text.isdigit()]
-    exponents = [text for text in found.numbers if re.search("[0-9][eE][+-]?[0-9]", text)]
-    whole = len(integers) + len(exponents) == len(found.numbers)
-    damaged = (
-        (whole and any(len(text) > 18 for text in integers))
-        or (names_dotted_code(name) and not whole)
-        or (hints(name, "lat latitud latitude lon lng") and any(text.count(".") > 1 for text in found.numbers))
-        or (whole and any(re.fullmatch(SHORTENED, text) for text in exponents))
-        or all(re.fullmatch(r"(9+[.]){3}9+", text) for text in found.numbers)
-    )
+def is_code(evidence: NumberEvidence, name: str) -> bool:
+    """Whether the values are surely codes, such as card numbers, versions or IP addresses. No question is asked."""
+    integers = [shape for shape in evidence.numbers if shape.isdigit()]
+    exponents = [shape for shape in evidence.numbers if re.search(_HAS_EXPONENT, shape)]
+    all_whole = len(integers) + len(exponents) == len(evidence.numbers)
+    longest_integer = max(map(len, integers), default=0)
+    if names_identifier(name) and (evidence.leftovers or exponents):
+        return True
+    if all_whole and exponents and longest_integer >= _LONG_CODE_DIGITS:
+        return True
+    if names_measure(name):
+        return False
+    if all_whole:
+        return longest_integer > INTEGER_DIGITS or any(re.fullmatch(SHORTENED, shape) for shape in exponents)
     return (
-        (damaged and not names_measure(name))
-        or (names_identifier(name) and bool(found.leftovers or exponents))
-        or (whole and bool(exponents) and any(len(text) > 10 for text in integers))
+        names_dotted_code(name)
+        or (hints(name, _DEGREES) and any(shape.count(".") > 1 for shape in evidence.numbers))
+        or all(re.fullmatch(_IP_ADDRESS, shape) for shape in evidence.numbers)
     )
 
 
-def may_be_codes(found: NumberEvidence, type_name: str) -> bool:
-    """Whether numbers with no unit have a form that codes have too. `number.code_misfits` asks it of later loads."""
+def may_be_codes(evidence: NumberEvidence, type_name: str) -> bool:
+    """Whether numbers with no unit have a form that codes have too, so that the user must be asked.
 
-    def has(pattern: str) -> bool:
-        return any(re.fullmatch(pattern, text) for text in found.numbers)
+    `kinds/number.py` makes the same tests of later loads, as drift checks.
+    """
+
+    def any_fits(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, shape) for shape in evidence.numbers)
 
     if type_name == "integer":
-        small = all(size_of(text, "either")[0] <= 2 for text in found.numbers)
-        negative = has("[(−–-].*[1-9].*|.*[1-9].*-")
-        return (has(GRADE) and small) or (has(DIALLED) and not negative) or has(SHORTENED)
-    widths = {len(text.partition(".")[0]) for text in found.numbers}
-    return has(".*[.]0") and has(".*[.]00") and len(widths) == 1
+        all_small = all(size_of(shape, "either").whole <= GRADE_DIGITS for shape in evidence.numbers)
+        may_be_grades = any_fits(GRADE) and all_small
+        may_be_phones = any_fits(DIALLED) and not any_fits(_NEGATIVE)
+        return may_be_grades or may_be_phones or any_fits(SHORTENED)
+    # 250.0 and 250.00 are different diagnoses, and such codes all have one width before the point.
+    widths = {len(shape.partition(".")[0]) for shape in evidence.numbers}
+    return any_fits(".*[.]0") and any_fits(".*[.]00") and len(widths) == 1

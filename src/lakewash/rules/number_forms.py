@@ -1,9 +1,14 @@
-"""The ways in which people write numbers, and what a column's shapes show. Needs only the standard library."""
+"""The ways in which people write numbers, and what a column's shapes show. Needs only the standard library.
+
+In a number's shape every digit is 9, except for a leading 0, a final .0 or .00, an exponent, and the number 1.
+A `mark` is the decimal mark: a comma, a point, or `either` where each value shows its own.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 UNITS = {
     "€": "€|EUR|[Ee]uros?",
@@ -14,95 +19,134 @@ UNITS = {
     "CHF": "CHF",
     "%": "%",
 }
+"""Each unit as a plan writes it, and a pattern for its spellings."""
 ANY_UNIT = "|".join(UNITS.values())
-LEADING, THOUSAND, EXPONENT = "[1-9][0-9]{0,2}", "[0-9]{3}", "[eE][+-]?[0-9]{1,3}"
+FIRST_GROUP = "[1-9][0-9]{0,2}"
+"""The digits before the first thousands separator."""
+THOUSAND = "[0-9]{3}"
+"""The digits after each one."""
+EXPONENT = "[eE][+-]?[0-9]{1,3}"
 APOSTROPHES = "'’"
 """They group thousands in Switzerland, beside a decimal point, and in Spain they mark decimals."""
 ANY_MARK = f".,{APOSTROPHES}"
 OTHER_MARK = {",": ".", ".": ","}
 
+INTEGER_DIGITS = 18
+"""Any whole number of this many digits fits in 64 bits."""
+_SMALL_DECIMAL_DIGITS = 15
+"""Numbers of up to this many digits get a decimal of 18, which leaves room for larger ones in later loads."""
+_MOST_DECIMAL_DIGITS = 38
+"""The largest precision that Delta and Spark have."""
+_MOST_DECIMAL_PLACES = 30
+"""Arithmetic needs some places to spare."""
+
 
 def digits_pattern(mark: str) -> str:
-    grouped = "|".join(f"(?:[{group}]{THOUSAND})+" for group in (OTHER_MARK[mark], " ", APOSTROPHES))
-    return f"(?:(?:[0-9]+|{LEADING}(?:{grouped}))(?:[{mark}][0-9]+)?|[{mark}][0-9]+)"
+    """Make a pattern for a number with no sign, whose thousands may be grouped."""
+    grouped = "|".join(f"(?:[{separator}]{THOUSAND})+" for separator in (OTHER_MARK[mark], " ", APOSTROPHES))
+    return f"(?:(?:[0-9]+|{FIRST_GROUP}(?:{grouped}))(?:[{mark}][0-9]+)?|[{mark}][0-9]+)"
 
 
 def plain_pattern(mark: str) -> str:
-    """With no unit, and at most a leading sign."""
+    """Make a pattern for a number with no unit, and at most a leading sign."""
     return f"[+-]?(?:{digits_pattern(mark)}|[0-9]+(?:[{mark}][0-9]+)?{EXPONENT})"
 
 
 def full_pattern(mark: str, unit: str | None) -> str:
-    """With a unit before or after, and a minus that leads, trails or is a pair of brackets."""
-    before, after = (f"(?:(?:{unit}) *)?", f"(?: *(?:{unit}))?") if unit else ("", "")
+    """Make a pattern for a number whose unit may lead or trail, and whose minus may lead, trail or be brackets."""
+    before = f"(?:(?:{unit}) *)?" if unit else ""
+    after = f"(?: *(?:{unit}))?" if unit else ""
     amount = f"{before}{digits_pattern(mark)}{after}"
     return rf"{before}(?:[+−–-] *)?{amount}|{amount} ?-{after}|{before}\( *{amount} *\){after}|{plain_pattern(mark)}"
 
 
 def twofold_pattern(marks: str) -> str:
-    """1.234 and 1,234 are a thousand, or one and a bit."""
-    return f"[^0-9.,]*{LEADING}[{marks}]{THOUSAND}[^0-9.,]*"
+    """Make a pattern for a number that reads in two ways: 1.234 is over a thousand, or one and a bit."""
+    return f"[^0-9.,]*{FIRST_GROUP}[{marks}]{THOUSAND}[^0-9.,]*"
 
 
 @dataclass
 class NumberEvidence:
-    """What the shapes of a column show.
-
-    In a shape every digit is 9, but for a leading 0, a final .0 and an exponent.
-    """
+    """What the shapes of a column show about its numbers. Every count is of values."""
 
     numbers: Counter[str] = field(default_factory=Counter)
+    """The shapes that are numbers."""
     leftovers: Counter[str] = field(default_factory=Counter)
+    """The shapes that are not."""
     marks: Counter[str] = field(default_factory=Counter)
+    """How many values prove each decimal mark, because they cannot be read with the other."""
     twofold: int = 0
+    """How many values, such as 1.234, give a different number with each mark."""
     apostrophes: bool = False
-    """Some of the twofold ones are like 1'234."""
+    """Some of the twofold values are like 1'234."""
 
 
 def weigh_numbers(shapes: Counter[str]) -> NumberEvidence:
-    found = NumberEvidence()
+    """Sort a column's shapes into numbers and leftovers, and count what they prove about the decimal mark."""
+    evidence = NumberEvidence()
     for shape, count in shapes.items():
-        fits = [mark for mark in ",." if re.fullmatch(full_pattern(mark, ANY_UNIT), shape)]
-        (found.numbers if fits else found.leftovers)[shape] = count
-        if len(fits) == 1:
-            found.marks[fits[0]] += count
-        elif fits and re.fullmatch(twofold_pattern(ANY_MARK), shape):
-            found.twofold += count
-            found.apostrophes |= bool(re.fullmatch(twofold_pattern(APOSTROPHES), shape))
-    return found
+        fitting_marks = [mark for mark in ",." if re.fullmatch(full_pattern(mark, ANY_UNIT), shape)]
+        if not fitting_marks:
+            evidence.leftovers[shape] = count
+            continue
+        evidence.numbers[shape] = count
+        if len(fitting_marks) == 1:
+            evidence.marks[fitting_marks[0]] += count
+        elif re.fullmatch(twofold_pattern(ANY_MARK), shape):
+            evidence.twofold += count
+            evidence.apostrophes |= bool(re.fullmatch(twofold_pattern(APOSTROPHES), shape))
+    return evidence
 
 
-def settle_mark(found: NumberEvidence, fallback: str | None) -> str | None:
-    """The decimal mark; `either` when every value shows its own; None when some value could be read two ways."""
-    if found.apostrophes:
-        return "." if set(found.marks) == {"."} else None
-    if len(found.marks) == 1:
-        return next(iter(found.marks))
-    if not found.twofold:
+def settle_mark(evidence: NumberEvidence, fallback: str | None) -> str | None:
+    """Choose the decimal mark, or return None if some value could still be read in two ways.
+
+    The `fallback` is taken only if the mark matters and no value proves one.
+    """
+    if evidence.apostrophes:
+        return "." if set(evidence.marks) == {"."} else None
+    if len(evidence.marks) == 1:
+        return next(iter(evidence.marks))
+    if not evidence.twofold:
         return "either"
-    return None if found.marks else fallback
+    return None if evidence.marks else fallback
 
 
 def units_of(shapes: Counter[str]) -> set[str]:
-    unit = re.compile("|".join(f"({pattern})" for pattern in UNITS.values()))
-    return {list(UNITS)[(match.lastindex or 1) - 1] for shape in shapes for match in unit.finditer(shape)}
+    """Find the units that the shapes show, as a plan writes them."""
+    spellings = {spelling for shape in shapes for spelling in re.findall(ANY_UNIT, shape)}
+    return {unit for unit, pattern in UNITS.items() if any(re.fullmatch(pattern, text) for text in spellings)}
 
 
-def size_of(shape: str, mark: str) -> tuple[int, int]:
-    """The digits that a number needs before and after its decimal mark."""
+class NumberSize(NamedTuple):
+    """How many digits a number needs before its decimal mark, and how many places after it."""
+
+    whole: int
+    places: int
+
+
+def size_of(shape: str, mark: str) -> NumberSize:
+    """Count the digits of a number, as it would be written without an exponent."""
     if mark == "either":
         mark = "," if re.fullmatch(full_pattern(",", ANY_UNIT), shape) else "."
+    shift = 0
     exponent = re.search(r"(?<=[0-9])[eE]([+-]?[0-9]+)$", shape)
-    shift = int(exponent[1]) if exponent else 0
-    whole, _, fraction = re.sub(f"[^0-9{mark}]", "", shape[: exponent.start()] if exponent else shape).partition(mark)
-    return max(len(whole) + shift, 0), max(len(fraction) - shift, 0)
+    if exponent:
+        shift = int(exponent[1])
+        shape = shape[: exponent.start()]
+    whole, _, fraction = re.sub(f"[^0-9{mark}]", "", shape).partition(mark)
+    return NumberSize(whole=max(len(whole) + shift, 0), places=max(len(fraction) - shift, 0))
 
 
 def number_type(shapes: Iterable[str], mark: str) -> str:
-    """The narrowest usual type that holds every value exactly, with room for larger ones to come."""
-    whole, scale = (max(sizes) for sizes in zip(*(size_of(shape, mark) for shape in shapes), strict=True))
-    if scale == 0 and whole <= 18:
+    """Choose the narrowest usual type that holds every value exactly, with room for larger ones to come."""
+    sizes = [size_of(shape, mark) for shape in shapes]
+    whole = max(size.whole for size in sizes)
+    places = max(size.places for size in sizes)
+    if places == 0 and whole <= INTEGER_DIGITS:
         return "integer"
-    if whole + scale > 38 or scale > 30:  # Arithmetic needs places to spare.
-        return "double"
-    return f"decimal({18 if whole + scale <= 15 else 38},{scale})"
+    if whole + places <= _SMALL_DECIMAL_DIGITS:
+        return f"decimal(18,{places})"
+    if whole + places <= _MOST_DECIMAL_DIGITS and places <= _MOST_DECIMAL_PLACES:
+        return f"decimal({_MOST_DECIMAL_DIGITS},{places})"
+    return "double"

@@ -1,4 +1,8 @@
-"""Whether a column holds numbers, and how they are written. Needs only the standard library."""
+"""Whether a column holds numbers, and how they are written. Needs only the standard library.
+
+`judge_numbers` goes by the values, and is all that a notebook needs for a column that its user has called numeric.
+`decide` is for a proposed plan, where the column may also turn out to hold codes.
+"""
 
 import re
 from collections import Counter
@@ -6,8 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from lakewash.rules.hints import hints, names_identifier, names_label, names_measure, words
-from lakewash.rules.leftovers import are_slips, may_be_slips
-from lakewash.rules.number_codes import LEADING_ZERO, LETTER_E, is_code, may_be_codes, names_quantity
+from lakewash.rules.number_codes import HUGE_EXPONENT, LEADING_ZERO, LETTER_E, is_code, may_be_codes, names_quantity
 from lakewash.rules.number_forms import (
     ANY_UNIT,
     UNITS,
@@ -17,144 +20,195 @@ from lakewash.rules.number_forms import (
     units_of,
     weigh_numbers,
 )
-from lakewash.rules.verdicts import Context, Verdict, unsettled
+from lakewash.rules.verdicts import Context, Verdict, may_be_cleared, may_be_slips, unsettled
 
 ZERO_FRACTION = "[.,]00?"
+"""The ending of 1001.0, which is how pandas and spreadsheets write a whole number."""
 ONE = f"1(?:{ZERO_FRACTION})?"
+"""The number 1, which beside percentages may mean 100%."""
 FRACTION = f"[^0-9]*0?[.,]0*[1-9][0-9]*[^0-9]*|{ONE}"
-"""Beside 50%, the bare values 0.5 and 1 may be shares of one."""
-FROM_ONE, FROM_TEN = "[^0-9.,]*[1-9].*", "[^0-9.,]*[1-9][0-9].*"
+"""A number above 0 and up to 1. Beside 50%, it may be a share of one."""
+FROM_ONE = "[^0-9.,]*[1-9].*"
+"""A number of 1 or more, whatever its sign."""
+FROM_TEN = "[^0-9.,]*[1-9][0-9].*"
+"""A number that starts with two digits, and so is 10 or more."""
 _DASH = f" *(?:{ANY_UNIT})? *[–—-] *(?:{ANY_UNIT})?"
+"""A dash in place of an amount, with or without a unit."""
+_NOT_ZERO = "[1-9]"
+_GROUP_OF_THREE = "[.,'’][0-9]{3}(?![0-9])"
+"""A separator and exactly three digits, as in 1.234 and 1.234.567."""
+
+_COMMON_UNIT_SHARE = 0.1
+"""A unit that this share of the values show, and at least two of them, is taken for the whole column's."""
+_SERIAL_DIGITS = 8
+"""Whole numbers that all have one length, of at least this many digits, are identifiers and not amounts."""
 _COORDINATES = "lat latitud latitude lon lng long longitud longitude coord coordenada"
+"""Coordinates have a decimal point in any language, so they say nothing about the other columns' mark."""
 _STAYS_CODE = Verdict("code", {"type": "text"})
 
 
 def judge_numbers(shapes: Counter[str], context: Context) -> Verdict | None:
-    """What a column's values show, whether or not its name is that of a code."""
-    found = _weigh(shapes)
-    unreadable = found.leftovers.total()
-    if not found.numbers or (found.numbers.total() < unreadable and not context.stated):
+    """Work out how a column of numbers is written, or why it stays text. Returns None if it is mostly not numbers."""
+    evidence = _weigh_without_dashes(shapes)
+    unreadable = evidence.leftovers.total()
+    if not evidence.numbers or (evidence.numbers.total() < unreadable and not context.stated):
         return None
     if not context.stated:
-        if any(re.fullmatch(f"{LEADING_ZERO}|{LETTER_E}|.*[eE][+-]?[3-9][0-9][0-9]", text) for text in found.numbers):
+        if any(re.fullmatch(f"{LEADING_ZERO}|{LETTER_E}|{HUGE_EXPONENT}", shape) for shape in evidence.numbers):
             return _STAYS_CODE
-        if not are_slips(found.leftovers, found.numbers.total()):
+        if not may_be_cleared(evidence.leftovers, evidence.numbers.total()):
             return unsettled("number", f"{unreadable:,} values are not numbers", unreadable)
-    if not context.stated.get("unit") and _has_mixed_units(found, context.name):
+    if not context.stated.get("unit") and _has_mixed_units(evidence, context.name):
         return unsettled("unit", "the values do not all show the same unit", unreadable)
-    mark = _decimal_mark(found, context)
+    mark = _decimal_mark(evidence, context)
     if mark is None:
-        note = f"values such as 1.234 can be read two ways, {found.twofold:,} in all"
+        note = f"values such as 1.234 can be read two ways, {evidence.twofold:,} in all"
         return unsettled("decimal", note, unreadable)
-    proofs = found.marks.total()
-    assumed = bool(found.twofold and not proofs) or (may_be_slips(proofs, found.twofold) and not _usual_mark(context))
-    settings = _written_as(found, mark) | {"assumed": assumed}
+
+    settings = _reading_settings(evidence, mark) | {"assumed": _is_mark_assumed(evidence, context)}
     dashes = [text for text in (*shapes, *context.markers) if re.fullmatch(_DASH, text)]
-    if dashes and _dash_is_zero(found, dashes):
+    if dashes and _dash_is_zero(evidence, dashes):
         settings["replace"] = [{"map": dict.fromkeys(dashes, "0")}]
-    telling = proofs and not may_be_slips(proofs, found.numbers.total() - proofs)
-    lends = telling and not (context.native or hints(context.name, _COORDINATES))
-    return Verdict("number", settings, invalid=unreadable, shows={"decimal": mark} if lends else {})
+    shows = {"decimal": mark} if _proves_mark_for_others(evidence, context) else {}
+    return Verdict("number", settings, invalid=unreadable, shows=shows)
 
 
-def _weigh(shapes: Counter[str]) -> NumberEvidence:
-    return weigh_numbers(Counter({text: count for text, count in shapes.items() if not re.fullmatch(_DASH, text)}))
+def _weigh_without_dashes(shapes: Counter[str]) -> NumberEvidence:
+    return weigh_numbers(Counter({shape: count for shape, count in shapes.items() if not re.fullmatch(_DASH, shape)}))
 
 
-def _written_as(found: NumberEvidence, mark: str) -> dict[str, Any]:
+def _reading_settings(evidence: NumberEvidence, mark: str) -> dict[str, Any]:
+    """The plan's settings that read these numbers with this decimal mark."""
     return {
-        "type": number_type(found.numbers, mark),
-        "decimal": mark if found.marks or found.twofold else None,
-        "unit": min(units_of(found.numbers), default=None),
+        "type": number_type(evidence.numbers, mark),
+        "decimal": mark if evidence.marks or evidence.twofold else None,
+        "unit": min(units_of(evidence.numbers), default=None),
     }
 
 
-def _dash_is_zero(found: NumberEvidence, dashes: list[str]) -> bool:
-    """Accounts write zero as `- €`, or as a dash beside bracketed amounts if they never write it as 0."""
-    brackets = any("(" in text for text in found.numbers)
-    zeros = any(not re.search("[1-9]", text) for text in found.numbers)
-    return any(re.search(ANY_UNIT, text) for text in dashes) or (brackets and not zeros)
+def _dash_is_zero(evidence: NumberEvidence, dashes: list[str]) -> bool:
+    """Whether a dash means zero. Accounts write it as `- €`, or as a dash beside bracketed amounts and never as 0."""
+    has_brackets = any("(" in shape for shape in evidence.numbers)
+    has_zeros = any(not re.search(_NOT_ZERO, shape) for shape in evidence.numbers)
+    return any(re.search(ANY_UNIT, dash) for dash in dashes) or (has_brackets and not has_zeros)
 
 
-def _has_mixed_units(found: NumberEvidence, name: str) -> bool:
-    """Whether there are several units, or one that the bare values are not shown to share. Zero needs none."""
-    units = units_of(found.numbers)
+def _has_mixed_units(evidence: NumberEvidence, name: str) -> bool:
+    """Whether there are several units, or one that the bare values are not shown to share. Zero needs no unit."""
+    units = units_of(evidence.numbers)
     if len(units) != 1:
         return bool(units)
-    (unit,) = units
-    marked = Counter({text: count for text, count in found.numbers.items() if re.search(ANY_UNIT, text)})
-    bare = Counter({text: count for text, count in (found.numbers - marked).items() if re.search("[1-9]", text)})
-    if unit == "%" and bare and any(re.fullmatch(FROM_ONE, text) for text in marked):
-        fractions = any(re.fullmatch(FRACTION, text) for text in bare)
-        if fractions or not any(re.fullmatch(FROM_TEN, text) for text in bare):
-            return True
-    named = unit in name or any(re.fullmatch(UNITS[unit], word, re.IGNORECASE) for word in words(name))
-    common = marked.total() >= max(2, 0.1 * found.numbers.total())
-    euros_at_home = unit == "€" and set(found.marks) == {","} and marked.total() > 1
-    return not (named or common or euros_at_home or marked.total() >= bare.total())
+    unit = units.pop()
+    marked = Counter({shape: count for shape, count in evidence.numbers.items() if re.search(ANY_UNIT, shape)})
+    unmarked = evidence.numbers - marked
+    bare = Counter({shape: count for shape, count in unmarked.items() if re.search(_NOT_ZERO, shape)})
+    if unit == "%" and _may_have_two_scales(marked, bare):
+        return True
+    in_name = unit in name or any(re.fullmatch(UNITS[unit], word, re.IGNORECASE) for word in words(name))
+    common = marked.total() >= max(2, _COMMON_UNIT_SHARE * evidence.numbers.total())
+    euros_at_home = unit == "€" and set(evidence.marks) == {","} and marked.total() > 1
+    return not (in_name or common or euros_at_home or marked.total() >= bare.total())
+
+
+def _may_have_two_scales(percentages: Counter[str], bare: Counter[str]) -> bool:
+    """Whether the bare numbers may be shares of one, as 0.5 may be beside 50%."""
+    if not bare or not any(re.fullmatch(FROM_ONE, shape) for shape in percentages):
+        return False
+    has_fractions = any(re.fullmatch(FRACTION, shape) for shape in bare)
+    return has_fractions or not any(re.fullmatch(FROM_TEN, shape) for shape in bare)
 
 
 def _usual_mark(context: Context) -> str | None:
-    """That of the other columns, or else the locale's. Coordinates have a point in any language."""
+    """The decimal mark of the other columns, or else the locale's."""
     if hints(context.name, _COORDINATES):
         return None
     return context.table.get("decimal") or (context.locale and context.locale.decimal) or None
 
 
-def _decimal_mark(found: NumberEvidence, context: Context) -> str | None:
-    """Very few values settle it only with the table or the locale, or if they are written like the rest: 1.234.567."""
+def _decimal_mark(evidence: NumberEvidence, context: Context) -> str | None:
+    """The column's decimal mark, or None if it is in doubt.
+
+    Very few values settle it only if the table or the locale agrees, or if they are written like the rest.
+    """
     usual = _usual_mark(context)
-    mark = settle_mark(found, usual)
-    if not may_be_slips(found.marks.total(), found.twofold) or usual == mark:
+    mark = settle_mark(evidence, usual)
+    if not may_be_slips(evidence.marks.total(), evidence.twofold) or usual == mark:
         return mark
-    alike = sum(count for text, count in found.numbers.items() if re.search("[.,'’][0-9]{3}(?![0-9])", text))
-    return mark if usual is None and alike > found.twofold else None
+    grouped = sum(count for shape, count in evidence.numbers.items() if re.search(_GROUP_OF_THREE, shape))
+    return mark if usual is None and grouped > evidence.twofold else None
+
+
+def _is_mark_assumed(evidence: NumberEvidence, context: Context) -> bool:
+    """Whether the mark matters, and either no value proves it or very few do and nothing supports them."""
+    proofs = evidence.marks.total()
+    if not proofs:
+        return evidence.twofold > 0
+    return may_be_slips(proofs, evidence.twofold) and not _usual_mark(context)
+
+
+def _proves_mark_for_others(evidence: NumberEvidence, context: Context) -> bool:
+    """Whether enough values show the mark, as the source wrote it, for other columns to be read with it."""
+    proofs = evidence.marks.total()
+    if not proofs or context.native or hints(context.name, _COORDINATES):
+        return False
+    return not may_be_slips(proofs, evidence.numbers.total() - proofs)
 
 
 def decide(shapes: Counter[str], context: Context) -> Verdict | None:
-    """The column's entry in a proposed plan: what its values show, unless its name or their form marks a code."""
+    """Give the verdict for a proposed plan: numbers, unless the column's name or their form shows them to be codes."""
     verdict = judge_numbers(shapes, context)
     if verdict is None or verdict.role == "code" or context.stated:
         return verdict
-    found, name = _weigh(shapes), context.name
-    if is_code(found, name):
+    evidence = _weigh_without_dashes(shapes)
+    name = context.name
+    if is_code(evidence, name):
         return _STAYS_CODE
     if verdict.role == "text":
-        lettered = any(text.isalnum() and not text.isalpha() for text in found.leftovers)  # Such as 12A.
-        role = "code" if lettered and not found.marks and not names_measure(name) else "text"
-        return replace(_with_answers(verdict, found, context), role=role)
+        lettered = any(text.isalnum() and not text.isalpha() for text in evidence.leftovers)  # Such as 12A.
+        role = "code" if lettered and not evidence.marks and not names_measure(name) else "text"
+        return replace(_with_answers(verdict, evidence, context), role=role)
+
     settings = dict(verdict.settings)
-    if names_label(name):  # A spreadsheet or pandas writes the identifier 1001 as 1001.0.
-        trimmed = (re.sub(f"{ZERO_FRACTION}$", "", text) for text in found.numbers)
-        if number_type(trimmed, settings["decimal"] or "either") == "integer":
-            settings["type"] = "integer"
-    lengths = {len(text) for text in found.numbers}
-    serial = len(lengths) == 1 and min(lengths) >= 8 and not names_measure(name) and not found.marks
-    label = settings["type"] == "integer" and not settings["unit"] and (names_label(name) or serial)
-    if names_identifier(name) and not label:
+    if names_label(name) and _are_whole(evidence, settings["decimal"]):
+        settings["type"] = "integer"
+    is_label = settings["type"] == "integer" and not settings["unit"] and _are_labels(evidence, name)
+    if names_identifier(name) and not is_label:
         return _STAYS_CODE
-    if not settings["unit"] and not names_quantity(name) and may_be_codes(found, settings["type"]):
-        doubt = unsettled("code", "some values are written as codes are", verdict.invalid)
-        return replace(_with_answers(doubt, found, context), role="code")
-    return replace(verdict, role="code" if label else "number", settings=settings, note=_note(verdict, found, context))
+    if not settings["unit"] and not names_quantity(name) and may_be_codes(evidence, settings["type"]):
+        question = unsettled("code", "some values are written as codes are", verdict.invalid)
+        return replace(_with_answers(question, evidence, context), role="code")
+    role = "code" if is_label else "number"
+    return replace(verdict, role=role, settings=settings, note=_plan_comment(verdict, evidence, context))
 
 
-def _note(verdict: Verdict, found: NumberEvidence, context: Context) -> str:
+def _are_whole(evidence: NumberEvidence, mark: str | None) -> bool:
+    """Whether the numbers are all integers, counting those written as 1001.0."""
+    trimmed = (re.sub(f"{ZERO_FRACTION}$", "", shape) for shape in evidence.numbers)
+    return number_type(trimmed, mark or "either") == "integer"
+
+
+def _are_labels(evidence: NumberEvidence, name: str) -> bool:
+    """Whether whole numbers stand for things, going by the column's name or by their being long and of one length."""
+    lengths = {len(shape) for shape in evidence.numbers}
+    serial = len(lengths) == 1 and min(lengths) >= _SERIAL_DIGITS and not evidence.marks
+    return names_label(name) or (serial and not names_measure(name))
+
+
+def _plan_comment(verdict: Verdict, evidence: NumberEvidence, context: Context) -> str:
     notes = [f"{verdict.invalid:,} unreadable"] if verdict.invalid else []
-    if verdict.settings["assumed"] and found.marks:
+    if verdict.settings["assumed"] and evidence.marks:
         notes.append("decimal mark from very few values")
     elif verdict.settings["assumed"]:
         notes.append(f"decimal mark from the {'table' if 'decimal' in context.table else 'locale'}")
     return "; ".join(notes)
 
 
-def _with_answers(verdict: Verdict, found: NumberEvidence, context: Context) -> Verdict:
-    """The verdict with `could_be`: the ways to read the column, from which its finding writes a line for the plan."""
-    mark = _decimal_mark(found, context)
-    marks = [mark] if mark else [",", "."]
-    if found.apostrophes:
-        marks = ["."]
-    readings = [_written_as(found, mark) for mark in marks]
-    if len(units_of(found.numbers)) > 1 or (verdict.settings["ambiguous"] == "unit" and readings[0]["unit"] == "%"):
-        readings = [reading | {"unit": None} for reading in readings]
+def _with_answers(verdict: Verdict, evidence: NumberEvidence, context: Context) -> Verdict:
+    """Add `could_be` to a question: the ways to read the column, which its finding offers as lines for the plan."""
+    settled_mark = "." if evidence.apostrophes else _decimal_mark(evidence, context)
+    marks = [settled_mark] if settled_mark else [",", "."]
+    readings = [_reading_settings(evidence, mark) for mark in marks]
+    units = units_of(evidence.numbers)
+    if len(units) > 1 or (verdict.settings["ambiguous"] == "unit" and units == {"%"}):
+        readings = [reading | {"unit": None} for reading in readings]  # No one unit would read them all rightly.
     return replace(verdict, settings=verdict.settings | {"could_be": readings})

@@ -1,4 +1,7 @@
-"""The shape of a value: how it is written, without what it says."""
+"""What reports show in place of a value that could point at a person: its shape, such as `Xxxx ##`.
+
+The limits below say when a value or a statistic may be shown as it is. Needs only the standard library.
+"""
 
 import re
 import unicodedata
@@ -8,15 +11,19 @@ SHARED_BY = 10
 CROWD = 50
 """How many different rows a mean, an outlier bound or a histogram must come from."""
 LONGEST = 80
+"""The most characters that are shown of a value or a shape."""
 HOW_TO_UNMASK = (
     "Values that could point at a person are given as shapes: # is a digit, and x a letter. "
     "To see them, run clean or check with --unmask."
 )
-_KEPT = frozenset(' \t.,:;/-+()@%|_"€$£¥')
+_COMMON_SIGNS = frozenset(' \t.,:;/-+()@%|_"€$£¥')
+"""These say nothing about anyone, so a shape keeps them."""
+_LONG_RUN = r"([Xx*])\1{3,}"
+"""More than three letters, or rare signs, in a row."""
 
 
 def shape(text: str) -> str:
-    """Each digit as `#`, letters of any script as `X` or `x`, and any rare sign as `*`.
+    """Write each digit as `#`, letters of any script as `X` or `x`, and any rare sign as `*`.
 
     A run of letters is cut to three, so that a word cannot be told by its length.
 
@@ -25,19 +32,19 @@ def shape(text: str) -> str:
     """
     if text.strip() and not any(char.isalnum() for char in text):
         return "*"
-    marks = "".join(map(_mark, text[: 4 * LONGEST]))
-    marks = re.sub(r"([Xx*])\1{3,}", r"\1\1\1", marks)
-    return marks if len(marks) <= LONGEST else marks[: LONGEST - 1] + "…"
+    start = text[: 4 * LONGEST]  # Enough to fill a shape once its runs are cut, however long the text is.
+    symbols = re.sub(_LONG_RUN, r"\1\1\1", "".join(map(_symbol_for, start)))
+    return symbols if len(symbols) <= LONGEST else symbols[: LONGEST - 1] + "…"
 
 
 def is_shape(text: str) -> bool:
     """Whether a text that was made to be sent reads as a shape."""
-    marks = set(text) - _KEPT - {"…"}
-    return bool(marks) and marks <= set("#Xx*")
+    symbols = set(text) - _COMMON_SIGNS - {"…"}
+    return bool(symbols) and symbols <= set("#Xx*")
 
 
-def _mark(char: str) -> str:
-    if char in _KEPT:
+def _symbol_for(char: str) -> str:
+    if char in _COMMON_SIGNS:
         return char
     if char.isnumeric():
         return "#"

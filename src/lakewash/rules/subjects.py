@@ -1,7 +1,8 @@
 """What a column is about, going by its name: people, things or groups. In Spanish, Portuguese and English.
 
-The lists that let values be shown are closed: every word of a name must be on them. The lists that hide values need
-only one word.
+This decides whether a report may show the column's values, so it errs towards hiding them. To count as a thing's or a
+group's, a name must have every word on a list. To count as personal, it needs only one.
+Needs only the standard library.
 """
 
 from collections.abc import Collection
@@ -10,6 +11,7 @@ from lakewash.rules.hints import hints, names_document, plain, words
 
 
 def vocabulary(text: str) -> frozenset[str]:
+    """Make a set of the words in a text."""
     return frozenset(text.split())
 
 
@@ -18,14 +20,14 @@ _GOODS = vocabulary(
     "sku ean upc gtin isbn barcode barras price prices precio precios preco pvp msrp stock existencias estoque "
     "inventory inventario"
 )
-"""What a catalogue has, and a bank statement or a list of people does not."""
+"""The columns that a catalogue has, and a bank statement or a list of people does not."""
 _TOPICS = _PRODUCTS | _GOODS | vocabulary("brand marca warehouse almacen armazem sensor")
 """A table with one of these is about things, unless it has a personal column."""
 _THINGS = _TOPICS | vocabulary(
     "quantity qty cantidad quantidade currency moneda moeda divisa voltage voltaje kwh humidity humedad umidade "
     "rainfall precipitacion"
 )
-"""Things, in any table."""
+"""These are about things in any table."""
 _DESCRIPTIONS = vocabulary("description descripcion descricao desc")
 _DETAILS = vocabulary(
     "category categoria subcategory subcategoria family familia type tipo class clase line linea range gama model "
@@ -38,11 +40,12 @@ _DETAILS = vocabulary(
     "disponible disponivel sale sales venta ventas venda purchase compra list retail base net neto gross bruto min "
     "minimo max maximo"
 )
-"""Things, but only in a table that is about things: the weight or the category of a person is personal."""
+"""These are about things only in a table of things: the weight or the category of a person is personal."""
 _NAMES = vocabulary("name nombre nome title titulo")
 _FILLERS = vocabulary(
     "de del do da of in en em per por con sin com sem no n num numero eur usd brl gbp kg g cm mm ml l pct"
 )
+"""Joining words and units, which change nothing about a name."""
 _GROUPS = vocabulary(
     "city ciudad cidade town municipio localidad poblacion province provincia state estado region regiao comunidad "
     "autonoma country pais zone zona area district distrito category categoria subcategory subcategoria type tipo "
@@ -54,6 +57,7 @@ _GROUPS = vocabulary(
 _GROUP_OWNERS = vocabulary(
     "customer cliente client employee empleado user usuario account cuenta conta card tarjeta order pedido"
 )
+"""These may stand beside a group's word, as in `tipo_cliente`, without making the column personal."""
 _IDENTIFYING = (
     "name names nombre nombres nome fullname firstname lastname surname apellido apellidos sobrenome apelido alias "
     "nickname person persona pessoa customer client cliente buyer comprador employee empleado trabajador funcionario "
@@ -77,30 +81,32 @@ _SENSITIVE = (
 
 
 def names_identity(name: str) -> bool:
-    """`cliente` and `email` tell people apart; `tipo_cliente` and `nombre_producto` do not."""
+    """Whether the column tells people apart: `cliente` and `email`, but not `tipo_cliente` or `nombre_producto`."""
     return hints(name, _IDENTIFYING) and not names_group(name) and not names_thing(name)
 
 
 def names_sensitive(name: str) -> bool:
+    """Whether the column holds secrets, births, pay, health, beliefs or whereabouts."""
     return hints(name, _SENSITIVE)
 
 
 def names_group(name: str) -> bool:
+    """Whether the column holds places or classes, such as `ciudad` or `customer_segment`."""
     return _is_made_of(name, _GROUPS, _GROUP_OWNERS | _NAMES)
 
 
 def names_thing(name: str) -> bool:
-    """`sku`, `precio unitario` and `product_name`, but not `product_owner`."""
+    """Whether the column is about things: `sku`, `precio unitario` and `product_name`, but not `product_owner`."""
     return _is_made_of(name, _THINGS, _DETAILS | _NAMES | _DESCRIPTIONS)
 
 
 def names_detail(name: str) -> bool:
-    """`categoria`, `weight_kg` or `id`: a thing's if the table is about things."""
+    """Whether the column describes whatever the table is about, as `categoria`, `weight_kg` and `id` do."""
     return _is_made_of(name, _DETAILS, frozenset())
 
 
 def names_topic(name: str) -> bool:
-    """A product, a price or the like, which shows what the table is about. A currency or a quantity does not."""
+    """Whether the column shows the table to be about things. A product or a price does, but not a quantity."""
     return names_thing(name) and not _TOPICS.isdisjoint(words(name))
 
 
@@ -120,13 +126,13 @@ def names_catalogue_entry(name: str, columns: Collection[str]) -> bool:
 
 def is_known_heading(name: str) -> bool:
     """Whether the name has a word that people head a column with."""
-    return bool({*words(name)} & (_THINGS | _DETAILS | _DESCRIPTIONS | _GROUPS)) or hints(
-        name, f"{_IDENTIFYING} {_SENSITIVE}"
-    )
+    impersonal = _THINGS | _DETAILS | _DESCRIPTIONS | _GROUPS
+    return not impersonal.isdisjoint(words(name)) or hints(name, f"{_IDENTIFYING} {_SENSITIVE}")
 
 
 def _is_made_of(name: str, needed: frozenset[str], optional: frozenset[str]) -> bool:
+    """Whether the name has a `needed` word, and no word that is not listed. One in another script is not."""
     if any(char.isalpha() and not char.isascii() for char in plain(name)):
         return False
-    found = {*words(name)}
-    return bool(found & needed) and not found - needed - optional - _FILLERS
+    name_words = set(words(name))
+    return bool(name_words & needed) and name_words <= needed | optional | _FILLERS

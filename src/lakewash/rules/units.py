@@ -1,13 +1,17 @@
-"""Units of measure, and other text, after a number."""
+"""Units of measure after a number, as in `12 kg`. Removing them is only ever a suggestion.
 
-import re
+Currencies and the percent sign are read as part of a number, and are in `number_forms.py`.
+"""
+
 from collections.abc import Iterable
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
 
 MEASURED = r"([+-]?(?:[0-9][0-9.,' ]*|[.,])?[0-9]) *([^0-9 .,'/:+-].*)"
-"""A number and its ending."""
+"""A number and then its ending, which is any text that cannot continue a number, a date or a range."""
+_NUMBER_GROUP = 1
+_ENDING_GROUP = 2
 _SPELLINGS = (
     "mg miligramo milligram|g gr grs gramo gram grama|kg kgs kgr kilo kilogramo kilogram quilo|t tn tonelada tonne",
     "oz ounce onza|lb lbs pound libra|ml mililitro milliliter millilitre cc|cl centilitro|l lt lts litro liter litre",
@@ -18,29 +22,32 @@ _SPELLINGS = (
     "w vatio watt|kw|kwh|cv|hp|v voltio volt|mah|hz|mhz|ghz|kb|mb|gb|tb|kcal|cal|bar|hpa|psi|ppm|°c oc|°f of",
     "u ud uds und unid unidad unidade unit|pc pcs pza pieza piece|pt pts punto point",
 )
-_UNITS = {word: group.split()[0] for line in _SPELLINGS for group in line.split("|") for word in group.split()}
+"""Units, separated by `|`. Each is its usual symbol and then its other spellings."""
+_SYMBOLS = {word: unit.split()[0] for line in _SPELLINGS for unit in line.split("|") for word in unit.split()}
+_SHORTEST_WORD = 3
+"""Anything shorter is a symbol, and has no plural."""
 
 
 def unit_named(word: str) -> str | None:
-    """The usual symbol for a word in lower case without accents, singular or plural."""
-    return _UNITS.get(word) or next(
-        (
-            _UNITS[stem]
-            for stem in (word[:-1], word[:-2])
-            if len(stem) > 2 and stem in _UNITS and re.fullmatch(f"{stem}e?s", word)
-        ),
-        None,
-    )
+    """Look up the usual symbol for a word in lower case without accents, singular or plural."""
+    if word in _SYMBOLS:
+        return _SYMBOLS[word]
+    for singular in (word.removesuffix("s"), word.removesuffix("es")):
+        if len(singular) >= _SHORTEST_WORD and singular in _SYMBOLS:
+            return _SYMBOLS[singular]
+    return None
 
 
 def number(text: Expr) -> Expr:
-    return ex.extract(text, rf"^{MEASURED}\z", 1)
+    """Take the `12` of `12 kg`. It is null for a text that is not a number and an ending."""
+    return ex.extract(text, rf"^{MEASURED}\z", _NUMBER_GROUP)
 
 
 def ending(text: Expr) -> Expr:
-    return ex.extract(text, rf"^{MEASURED}\z", 2)
+    """Take the `kg` of `12 kg`. It is null for a text that is not a number and an ending."""
+    return ex.extract(text, rf"^{MEASURED}\z", _ENDING_GROUP)
 
 
 def without(text: Expr, endings: Iterable[str]) -> Expr:
-    """The number alone where it has one of these endings. Any other text stays as it is."""
+    """Remove any of these endings from after a number. Any other text stays as it is."""
     return ex.when(ex.is_in(ending(text), endings), number(text), text)

@@ -5,33 +5,53 @@ from collections import Counter
 from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.rules.hints import names_region
-from lakewash.rules.kind import Kind, Reading, Settings
+from lakewash.rules.kind import Kind, Precedence, Reading, Settings
 from lakewash.rules.verdicts import Context, Verdict
 
 WORDS = {
     **dict.fromkeys(["true", "verdadero", "verdadeiro", "yes", "sí", "si", "sim"], True),
     **dict.fromkeys(["false", "falso", "no", "não", "nao"], False),
 }
-# These are read too, but do not show a column to be boolean: S and N may be south and north.
 LETTERS = {**dict.fromkeys("1stvy", True), **dict.fromkeys("0fn", False)}
+"""These are read too, but do not show a column to be boolean: S and N may be south and north."""
+_UNMISTAKABLE = {"true", "verdadero", "verdadeiro", "yes", "false", "falso"}
+"""Any of these is proof by itself. A shorter word may be a code, and needs its opposite beside it."""
+_OTHER = "other"
+"""The evidence for any value that is no yes or no."""
 
 
-def read(text: Expr, settings: Settings) -> Reading:
-    return Reading(ex.lookup(ex.lower(text), WORDS | LETTERS))
+def likely(column_name: str) -> str:
+    """Give the pattern for a yes or a no, which is the same under any name."""
+    return "|".join([*WORDS, "y", "n"])
 
 
 def evidence(text: Expr) -> Expr:
-    return ex.case([(ex.is_in(ex.lower(text), WORDS | LETTERS), ex.lower(text)), (ex.present(text), "other")])
+    """Keep each yes or no in lower case, and give all other values one label."""
+    return ex.case([(ex.is_in(ex.lower(text), WORDS | LETTERS), ex.lower(text)), (ex.present(text), _OTHER)])
 
 
 def decide(counts: Counter[str], context: Context) -> Verdict | None:
-    """Any third answer is a real one. SI and NO need each other, and a name that is not that of a country."""
-    if set(counts) <= {"si", "no"} and names_region(context.name):
+    """Take a column for boolean if it plainly holds yes and no. Any third answer is a real one, and keeps it text."""
+    answers = set(counts)
+    may_be_countries = answers <= {"si", "no"} and names_region(context.name)  # Slovenia and Norway.
+    if _OTHER in answers or may_be_countries:
         return None
-    said = {word for word in counts if word in WORDS}
-    both = {WORDS[word] for word in said} == {True, False}
-    plain = both or any(len(word) > 3 or word == "yes" for word in said) or set(counts) == {"y", "n"}
-    return Verdict("boolean", {"type": "boolean"}) if plain and "other" not in counts else None
+    has_both = {WORDS[answer] for answer in answers if answer in WORDS} == {True, False}
+    if has_both or answers & _UNMISTAKABLE or answers == {"y", "n"}:
+        return Verdict("boolean", {"type": "boolean"})
+    return None
 
 
-KIND = Kind(("boolean",), 4, lambda _: "|".join([*WORDS, "y", "n"]), evidence, decide, read)
+def read(text: Expr, settings: Settings) -> Reading:
+    """Read a yes or a no in any case. Anything else becomes null."""
+    return Reading(ex.lookup(ex.lower(text), WORDS | LETTERS))
+
+
+KIND = Kind(
+    types=("boolean",),
+    precedence=Precedence.BOOLEAN,
+    likely=likely,
+    evidence=evidence,
+    decide=decide,
+    read=read,
+)

@@ -1,4 +1,8 @@
-"""Dates and times held as text. A time without a zone keeps its clock reading, as UTC."""
+"""Dates and times held as text: the expressions that label and read them.
+
+`date_forms.py` has the formats, and `date_verdict.py` judges the labels. A time without a zone keeps its clock reading,
+as UTC.
+"""
 
 import datetime as dt
 import re
@@ -10,92 +14,163 @@ from lakewash.expr import Expr
 from lakewash.messages import Message, with_advice
 from lakewash.rules import date_forms as forms
 from lakewash.rules.date_forms import EXCEL
-from lakewash.rules.date_signs import IN_DOUBT, VOCABULARY
-from lakewash.rules.date_verdict import MAY_BE_YEAR_FIRST, decide, latest_year
+from lakewash.rules.date_signs import DATE_WORDS, IN_DOUBT
+from lakewash.rules.date_verdict import decide, latest_year, may_hide_year_first
 from lakewash.rules.hints import hints
-from lakewash.rules.kind import DriftCheck, Kind, Reading, RowCheck, Settings, shape
-from lakewash.rules.leftovers import FEW_IN
+from lakewash.rules.kind import DriftCheck, Kind, Precedence, Reading, RowCheck, Settings, shape
+from lakewash.rules.verdicts import FEW_IN
 
 USUAL_FORMATS = ("yyyy-MM-dd", "yyyy-MM-dd HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ssXXX")
-PLACEHOLDERS = [
+"""What is read when a plan lists no formats."""
+_PLACEHOLDERS = [
     dt.date(1, 1, 1),
     dt.date(1753, 1, 1),
     dt.date(1899, 12, 30),
     dt.date(1900, 1, 1),
     dt.date(9999, 12, 31),
 ]
+"""The dates that .NET, SQL Server, Excel and others write for unknown or never."""
+
 _ANY_DATE = ex.called("any date", forms.ANY_DATE)
-_COMMON_YEAR = "(?:[0-9][13579]|[02468][26]|[13579][048])"
-_END_OF_DAY = ex.called("end of day", "[0-9][ Tt]24:00")
-_NO_SUCH_MOMENT = ex.called(
-    "no such moment",
-    rf"^(?:29[/.-]0?2|0?2[/.-]29)[/.-](?:[0-9][0-9])?{_COMMON_YEAR}(?: |\z)|^[0-9][0-9]{_COMMON_YEAR}[/.-]0?2[/.-]29"
-    "|[0-9][ Tt](?:2[4-9]|[3-9][0-9]):[0-9]|[0-9][ Tt][0-9:]*:[6-9][0-9]",
-)
-"""29 February in a common year, or a time past the clock's end. A shape would hide both."""
 _SERIAL = ex.called("excel serial", forms.SERIAL)
-_EXCEL_EPOCH = -25_569  # 1899-12-30, in days from 1970
+_END_OF_DAY = ex.called("end of day", "[0-9][ Tt]24:00")
+"""24:00 is a real time, though no format reads it, so it is never cleared."""
+_COMMON_YEAR = "(?:[0-9][13579]|[02468][26]|[13579][048])"
+"""The last two digits of a year that is no multiple of four."""
+_NO_SUCH_LEAP_DAY = (
+    rf"^(?:29[/.-]0?2|0?2[/.-]29)[/.-](?:[0-9][0-9])?{_COMMON_YEAR}(?: |\z)|^[0-9][0-9]{_COMMON_YEAR}[/.-]0?2[/.-]29"
+)
+_NO_SUCH_TIME = "[0-9][ Tt](?:2[4-9]|[3-9][0-9]):[0-9]|[0-9][ Tt][0-9:]*:[6-9][0-9]"
+_NO_SUCH_MOMENT = ex.called("no such moment", f"{_NO_SUCH_LEAP_DAY}|{_NO_SUCH_TIME}")
+"""29 February in a common year, or a time past the clock's end. A shape would hide both."""
+_OVER_TWELVE = ex.called("over twelve", "^(?:[0-9]{1,2}[/.-])?(?:1[3-9]|[23][0-9])[/.-]")
+"""A date whose first or second number is no month, and so proves the order."""
+_DAY_AND_MONTH = "^[0-9]{1,2}[/.-][0-9]{1,2}[/.-]"
+"""The start of a date that has both as numbers, in either order."""
+_FRACTION_OF_SECOND = ex.called("microseconds", "[.,]([0-9]{1,6})[0-9]*")
+"""Its group has the six digits that a timestamp holds."""
+_FINER_THAN_MICROSECONDS = ex.called("finer than microseconds", ":[0-9]{2}[.,][0-9]{6}0*[1-9]")
 _ZONE_TOKEN = "[XZ]"
+_CASELESS_CHARACTERS = set("yMdHms/-.: ")
+"""A format made of these matches no letters, unless it has a month's name."""
+
+_EXCEL_EPOCH = -25_569
+"""Excel's day 0, which is 1899-12-30, in days from 1970."""
+_SECONDS_IN_DAY = 86_400
 _HOUR = 3600 * ex.SECOND
+_LONGEST_SHAPE = 60
+"""The rest of a text is left out of its shape, since no date is so long."""
 
 
-def moment(text: Expr, formats: Sequence[str], latest: int, *, in_utc: bool = True) -> Expr:
-    """A timestamp if any format has a time, and otherwise a date. Without `in_utc`, offsets are ignored."""
-    turns: dict[int, list[str]] = {}  # A format that matches the same texts as an earlier one waits its turn.
-    patterns: Counter[str] = Counter()
-    for one in (one for one in formats if one != EXCEL):
-        patterns[pattern := forms.compile_format(one)[0]] += 1
-        turns.setdefault(patterns[pattern], []).append(one)
-    readings = [_written(text, written, latest, in_utc) for written in turns.values()]
-    return ex.coalesce(*readings, *([serial(text)] if EXCEL in formats else []))
+def read(text: Expr, settings: Settings) -> Reading:
+    """Read a date or a timestamp in any of the plan's formats. Anything else becomes null."""
+    formats = settings.formats or USUAL_FORMATS
+    latest = settings.latest_year or latest_year("")
+    moment = _parse(text, formats, latest)
+    value = ex.convert(moment, ex.named_type(str(settings.type)))
+    unread = ex.lower(ex.when(ex.is_null(moment), text)).named("unread")
+
+    checks = []
+    drift_checks = []
+    # The formats whose day and month could be the other way round, where the plan does not list that way too.
+    swappable = [date_format for date_format in formats if forms.swapped(date_format) not in formats]
+    if swappable:
+        proofs = ex.count(ex.present(value) & ex.contains(text, _OVER_TWELVE))
+        drift_checks.append(_order_changed(unread, swappable, latest, proofs))
+        if settings.assumed:
+            checks.append(_order_assumed(value, swappable[0], proofs))
+    drift_checks.append(_unlisted_format(unread, formats))
+    drift_checks.append(DriftCheck(ex.contains(unread, _END_OF_DAY), Message("end_of_day")))
+    if value is not moment:  # As a date, a moment that has a time of day becomes null.
+        drift_checks.append(DriftCheck(ex.present(moment) & ex.is_null(value), Message("times_in_dates")))
+    checks += _two_digit_years(text, formats, latest)
+    return Reading(value, rewrites=_rewrites(text, formats, latest), checks=checks, drift_checks=drift_checks)
 
 
-def _written(text: Expr, formats: Sequence[str], latest: int, in_utc: bool) -> Expr:
-    lettered = any(set(one) - set("yMdHms/-.: ") or "MMM" in one for one in formats)
-    text = ex.lower(text) if lettered else text
+def _parse(text: Expr, formats: Sequence[str], latest: int, *, in_utc: bool = True) -> Expr:
+    """A timestamp if any format has a time, and otherwise a date. Without `in_utc`, offsets are ignored.
+
+    Formats that match the same texts, as dd/MM/yyyy and MM/dd/yyyy do, are tried in separate rounds. The later one
+    then reads what the earlier could not.
+    """
+    rounds: dict[int, list[str]] = {}
+    times_seen: Counter[str] = Counter()
+    for date_format in formats:
+        if date_format != EXCEL:
+            pattern = forms.compile_format(date_format).pattern
+            times_seen[pattern] += 1
+            rounds.setdefault(times_seen[pattern], []).append(date_format)
+    attempts = [_parse_round(text, round_formats, latest, in_utc) for round_formats in rounds.values()]
+    if EXCEL in formats:
+        attempts.append(serial(text))
+    return ex.coalesce(*attempts)
+
+
+def _parse_round(text: Expr, formats: Sequence[str], latest: int, in_utc: bool) -> Expr:
+    """Rewrite a text as fields, by the first format that it matches, and read those."""
+    tokens = " ".join(formats)
+    if set(tokens) - _CASELESS_CHARACTERS or "MMM" in tokens:
+        text = ex.lower(text)
     branches = []
-    for spelled in formats:
-        pattern, rewrite = forms.compile_format(spelled)
-        whole = ex.called(f"date {spelled}", rf"^{pattern}\z")
-        branches.append(
-            (ex.contains(text, whole), text if spelled == "yyyy-MM-dd" else ex.substitute(text, whole, rewrite))
-        )
-    tokens = " ".join(formats) if in_utc else re.sub(_ZONE_TOKEN, "", " ".join(formats))
+    for date_format in formats:
+        compiled = forms.compile_format(date_format)
+        whole_text = ex.called(f"date {date_format}", rf"^{compiled.pattern}\z")
+        fields = text if date_format == "yyyy-MM-dd" else ex.substitute(text, whole_text, compiled.replacement)
+        branches.append((ex.contains(text, whole_text), fields))
+    if not in_utc:
+        tokens = re.sub(_ZONE_TOKEN, "", tokens)
     return from_fields(ex.case(branches).named("fields"), tokens, ex.lit(latest))
 
 
 def from_fields(fields: Expr, tokens: str, latest: Expr) -> Expr:
-    """Read what `compile_format` writes, doing only the work that the formats' tokens call for."""
-    timed = "mm" in tokens
-    day = ex.piece(fields, "|", 0, 2).named("date_text") if timed else fields
-    if "MMM" in tokens or "yy" in tokens.replace("yyyy", ""):
-        year, month, rest = (ex.piece(day, "-", position, 3) for position in range(3))
-        year, month = year.named("year"), month.named("month")
-        in_window = ex.to_text(ex.subtract(latest, ex.modulo(ex.subtract(latest, ex.whole(year)), 100)))
-        month = ex.coalesce(ex.lookup(month, forms.MONTHS), month) if "MMM" in tokens else month
-        day = ex.concat(ex.when(ex.eq(ex.length(year), 2), in_window, year), "-", month, "-", rest)
-        date = ex.convert(day.named("iso_date"), ex.DATE)
-    else:
-        date = ex.when(ex.ge(day, "0001"), ex.unchecked(day, ex.DATE))
-    if not timed:
-        return date
-    clock, half, zone = (ex.piece(fields, "|", position, 4) for position in (1, 2, 3))
-    clock, half, zone = clock.named("clock"), half.named("am_pm"), zone.named("zone")
-    to_microseconds = ex.substitute(clock, ex.called("microseconds", "[.,]([0-9]{1,6})[0-9]*"), ".$1")
-    micros = ex.clock_micros(ex.coalesce(to_microseconds, "0:00:00").named("clock_to_microseconds")).named(
-        "time_of_day"
-    )
+    """Read a date or a timestamp from its fields.
+
+    Args:
+        fields: `year-month-day`, or `year-month-day|clock|a or p|zone`, as a compiled format writes them.
+        tokens: The formats that wrote them, joined. Only the work that their tokens call for is done.
+        latest: The last year that two digits can mean.
+    """
+    if not forms.has_time(tokens):
+        return _read_date(fields, tokens, latest)
+    date = _read_date(ex.piece(fields, "|", 0, 2).named("date_text"), tokens, latest)
+    clock = ex.piece(fields, "|", 1, 4).named("clock")
+    half = ex.piece(fields, "|", 2, 4).named("am_pm")
+    zone = ex.piece(fields, "|", 3, 4).named("zone")
+    clock = ex.coalesce(ex.substitute(clock, _FRACTION_OF_SECOND, ".$1"), "0:00:00").named("clock_to_microseconds")
+    micros = ex.clock_micros(clock).named("time_of_day")
     if "a" in tokens:
-        in_half_day = ex.modulo(micros, 12 * _HOUR).named("time_in_half_day")
-        morning = ex.when(ex.lt(micros, 13 * _HOUR), in_half_day)
-        afternoon = ex.when(ex.ge(micros, _HOUR), ex.add(in_half_day, 12 * _HOUR))
-        micros = ex.case([(ex.eq(half, "a"), morning), (ex.eq(half, "p"), afternoon)], micros)
+        micros = _to_24_hours(micros, half)
     if re.search(_ZONE_TOKEN, tokens):
         micros = ex.subtract(micros, _offset(zone))
     return ex.from_micros(ex.add(ex.epoch_micros(date), micros).named("epoch_micros"))
 
 
+def _read_date(text: Expr, tokens: str, latest: Expr) -> Expr:
+    """Read `year-month-day`, in which the year may have two digits and the month may be a name."""
+    has_names = "MMM" in tokens
+    has_short_years = "yy" in tokens.replace("yyyy", "")
+    if not has_names and not has_short_years:
+        return ex.when(ex.ge(text, "0001"), ex.unchecked(text, ex.DATE))  # There is no year 0.
+    year = ex.piece(text, "-", 0, 3).named("year")
+    month = ex.piece(text, "-", 1, 3).named("month")
+    day = ex.piece(text, "-", 2, 3)
+    year_up_to_latest = ex.to_text(ex.subtract(latest, ex.modulo(ex.subtract(latest, ex.whole(year)), 100)))
+    full_year = ex.when(ex.eq(ex.length(year), 2), year_up_to_latest, year)
+    if has_names:
+        month = ex.coalesce(ex.lookup(month, forms.MONTHS), month)
+    return ex.convert(ex.concat(full_year, "-", month, "-", day).named("iso_date"), ex.DATE)
+
+
+def _to_24_hours(micros: Expr, half: Expr) -> Expr:
+    """Apply AM or PM to a time of day. 13:00 AM and 0:30 PM become null."""
+    in_half_day = ex.modulo(micros, 12 * _HOUR).named("time_in_half_day")
+    morning = ex.when(ex.lt(micros, 13 * _HOUR), in_half_day)
+    afternoon = ex.when(ex.ge(micros, _HOUR), ex.add(in_half_day, 12 * _HOUR))
+    return ex.case([(ex.eq(half, "a"), morning), (ex.eq(half, "p"), afternoon)], micros)
+
+
 def _offset(zone: Expr) -> Expr:
+    """The microseconds by which a zone such as +02:00, -0500 or +01 is ahead of UTC."""
     digits = ex.concat(ex.replace(zone, ":", ""), "00").named("zone_digits")
     clock = ex.concat(ex.substring(digits, 1, 2), ":", ex.substring(digits, 3, 2), ":00").named("zone_clock")
     size = ex.clock_micros(clock).named("zone_offset")
@@ -103,74 +178,77 @@ def _offset(zone: Expr) -> Expr:
 
 
 def serial(text: Expr) -> Expr:
-    """Excel's count of days, to the nearest second."""
+    """Read an Excel day number as a timestamp, to the nearest second."""
     number = ex.when(ex.matches(text, _SERIAL), ex.replace(text, ",", ".")).named("excel_text")
     days = ex.convert(number, ex.DOUBLE).named("excel_days")
-    seconds = ex.convert(ex.round_to(ex.multiply(days, 86_400), 0), ex.INTEGER)
+    seconds = ex.convert(ex.round_to(ex.multiply(days, _SECONDS_IN_DAY), 0), ex.INTEGER)
     return ex.from_micros(ex.add(ex.multiply(seconds, ex.SECOND), _EXCEL_EPOCH * ex.DAY).named("excel_micros"))
 
 
-def read(text: Expr, settings: Settings) -> Reading:
-    to, formats = ex.named_type(str(settings.type)), settings.formats or USUAL_FORMATS
-    latest = settings.latest_year or latest_year("")
-    full = moment(text, formats, latest)
-    value = ex.convert(full, to)
-    unread = ex.lower(ex.when(ex.is_null(full), text)).named("unread")
-    listed = "|".join(forms.compile_format(one)[0] for one in formats if one != EXCEL) or forms.SERIAL
-    drift_checks = [
-        DriftCheck(
-            (ex.matches(unread, _ANY_DATE) | ex.matches(unread, _SERIAL))
-            & ~ex.matches(unread, ex.called("listed formats", listed))
-            & ~ex.contains(unread, _NO_SUCH_MOMENT),
-            Message("unlisted_date_format"),
-        )
-    ]
-    cause = Message("end_of_day")
-    drift_checks.append(DriftCheck(ex.contains(unread, _END_OF_DAY), cause))
-    if value is not full:
-        drift_checks.append(DriftCheck(ex.present(full) & ex.is_null(value), Message("times_in_dates")))
-    notes = []
-    if twofold := [one for one in formats if forms.swapped(one) not in formats]:
-        flipped = ex.present(moment(unread, [forms.swapped(one) for one in twofold], latest)).named("other_order")
-        proof = ex.present(value) & ex.contains(
-            text, ex.called("over twelve", "^(?:[0-9]{1,2}[/.-])?(?:1[3-9]|[23][0-9])[/.-]")
-        )
-        cause = Message("date_order_changed", format=twofold[0])
-        drift_checks.insert(0, DriftCheck(flipped, cause, certain=ex.gt(ex.count(flipped), ex.count(proof))))
-        if settings.assumed:
-            year_first = twofold[0].partition(" ")[0] == MAY_BE_YEAR_FIRST
-            order = Message("day_first_assumed") if twofold[0][0] == "d" else Message("month_first_assumed")
-            other = "yy-MM-dd" if year_first else forms.swapped(twofold[0])
-            message = with_advice(order, Message("write_other_order", format=other))
-            unproven = (
-                ex.TRUE if year_first else ex.le(ex.multiply(ex.count(proof), FEW_IN), ex.count(ex.present(value)))
-            )
-            notes.append(
-                RowCheck("ambiguous_order_assumed", ex.present(value), message, "decide", unproven, topic="assumed")
-            )
-    if short := [forms.compile_format(one)[0] for one in formats if "yy" in one and "yyyy" not in one]:
-        message = Message("two_digit_years", first=latest - 99, last=latest)
-        notes.append(RowCheck("two_digit_year", ex.matches(ex.lower(text), "|".join(short)), message, "warning"))
+def _order_changed(unread: Expr, swappable: list[str], latest: int, proofs: Expr) -> DriftCheck:
+    """Dates that read only in the other order. They stop any run if they outnumber the `proofs` of the plan's order."""
+    other_formats = [forms.swapped(date_format) for date_format in swappable]
+    in_other_order = ex.present(_parse(unread, other_formats, latest)).named("other_order")
+    cause = Message("date_order_changed", format=swappable[0])
+    return DriftCheck(in_other_order, cause, certain=ex.gt(ex.count(in_other_order), proofs))
+
+
+def _order_assumed(value: Expr, date_format: str, proofs: Expr) -> RowCheck:
+    """The finding that the order is assumed. It is left out for a load in which enough dates prove the order."""
+    if may_hide_year_first(date_format):
+        other_format = "yy-MM-dd"
+        unproven = ex.TRUE
+    else:
+        other_format = forms.swapped(date_format)
+        unproven = ex.le(ex.multiply(proofs, FEW_IN), ex.count(ex.present(value)))
+    day_first = forms.first_field(date_format) == "day"
+    assumption = Message("day_first_assumed") if day_first else Message("month_first_assumed")
+    message = with_advice(assumption, Message("write_other_order", format=other_format))
+    return RowCheck("ambiguous_order_assumed", ex.present(value), message, "decide", shown=unproven, topic="assumed")
+
+
+def _unlisted_format(unread: Expr, formats: Sequence[str]) -> DriftCheck:
+    """Dates in a format that the plan lacks. One that has a listed format but cannot exist is only invalid."""
+    patterns = [forms.compile_format(date_format).pattern for date_format in formats if date_format != EXCEL]
+    listed = ex.called("listed formats", "|".join(patterns) or forms.SERIAL)
+    is_date = ex.matches(unread, _ANY_DATE) | ex.matches(unread, _SERIAL)
+    rows = is_date & ~ex.matches(unread, listed) & ~ex.contains(unread, _NO_SUCH_MOMENT)
+    return DriftCheck(rows, Message("unlisted_date_format"))
+
+
+def _two_digit_years(text: Expr, formats: Sequence[str], latest: int) -> list[RowCheck]:
+    """The finding that says which century was taken, if any format needs one."""
+    patterns = [forms.compile_format(date_format).pattern for date_format in filter(forms.has_short_year, formats)]
+    if not patterns:
+        return []
+    message = Message("two_digit_years", first=latest - 99, last=latest)
+    return [RowCheck("two_digit_year", ex.matches(ex.lower(text), "|".join(patterns)), message, "warning")]
+
+
+def _rewrites(text: Expr, formats: Sequence[str], latest: int) -> list[RowCheck]:
+    """The values to list in `_changes`, because the date that is read does not say just what they said."""
+    tokens = " ".join(formats)
     rewrites = []
     if EXCEL in formats:
         rewrites.append(RowCheck("excel_serial", ex.matches(text, _SERIAL), Message("excel_day_numbers")))
-    if any("ss" in one for one in formats):
-        finer = is_finer(text)
-        rewrites.append(RowCheck("finer_than_microsecond", finer, Message("cut_to_microsecond")))
-    if re.search(_ZONE_TOKEN, " ".join(formats)):
-        other_day = ex.ne(ex.date_of(full), ex.date_of(moment(text, formats, latest, in_utc=False)))
-        rewrites.append(RowCheck("offset_day", other_day, Message("other_day_in_utc")))
-    return Reading(value, rewrites=rewrites, checks=notes, drift_checks=drift_checks)
+    if "ss" in tokens:
+        rewrites.append(RowCheck("finer_than_microsecond", is_finer(text), Message("cut_to_microsecond")))
+    if re.search(_ZONE_TOKEN, tokens):
+        day_in_utc = ex.date_of(_parse(text, formats, latest))
+        day_as_written = ex.date_of(_parse(text, formats, latest, in_utc=False))
+        rewrites.append(RowCheck("offset_day", ex.ne(day_in_utc, day_as_written), Message("other_day_in_utc")))
+    return rewrites
 
 
 def is_finer(text: Expr) -> Expr:
-    return ex.contains(text, ex.called("finer than microseconds", ":[0-9]{2}[.,][0-9]{6}0*[1-9]"))
+    """Whether a time has digits past the microsecond, which a timestamp loses."""
+    return ex.contains(text, _FINER_THAN_MICROSECONDS)
 
 
 def checks(value: Expr) -> list[RowCheck]:
-    """Typed dates that are kept, but unlikely."""
+    """Make the findings for typed dates that are kept, but unlikely."""
     day = ex.date_of(value)
-    placeholder = ex.is_in(day, PLACEHOLDERS)
+    placeholder = ex.is_in(day, _PLACEHOLDERS)
     return [
         RowCheck("placeholder_date", placeholder, Message("placeholder_dates"), "warning"),
         RowCheck("date_before_1900", ex.lt(day, dt.date(1900, 1, 1)) & ~placeholder, Message("before_1900"), "warning"),
@@ -178,36 +256,40 @@ def checks(value: Expr) -> list[RowCheck]:
     ]
 
 
-def likely(name: str) -> str:
-    return f"{forms.ANY_DATE}|{forms.SERIAL}" if hints(name, VOCABULARY) else forms.ANY_DATE
+def likely(column_name: str) -> str:
+    """Give the pattern for a date. A five-digit number fits it only under a date's name."""
+    return f"{forms.ANY_DATE}|{forms.SERIAL}" if hints(column_name, DATE_WORDS) else forms.ANY_DATE
 
 
 def evidence(text: Expr) -> Expr:
-    """The shape, with the digits of the day and the month left in, and those of a year that may help to read it."""
+    """Give a value's shape in lower case. The day and the month keep their digits, and so does a year in doubt."""
 
-    def keeping(size: int) -> Expr:
-        return ex.concat(ex.substring(text, 0, size), shape(ex.substring(text, size, 60)))
+    def shape_after(kept: int) -> Expr:
+        return ex.concat(ex.substring(text, 0, kept), shape(ex.substring(text, kept, _LONGEST_SHAPE)))
 
-    year_first = ex.concat("9999", ex.substring(keeping(10), 4))
-    dated = ex.called("date in doubt", f"^({IN_DOUBT})")
-    with_year = ex.concat(ex.extract(text, dated, 1), shape(ex.substring(ex.substitute(text, dated, ""), 0, 60)))
+    in_doubt = ex.called("date in doubt", f"^({IN_DOUBT})")
+    after_date = ex.substring(ex.substitute(text, in_doubt, ""), 0, _LONGEST_SHAPE)
+    with_year = ex.concat(ex.extract(text, in_doubt, 1), shape(after_date))
+    year_first = ex.concat("9999", ex.substring(shape_after(len("yyyy-MM-dd")), len("yyyy")))
+    # `invalid` is a word that may be cleared, and `end of day` is one that keeps the column as text.
+    no_such_moment = ex.when(ex.contains(text, _END_OF_DAY), "end of day", "invalid")
     branches = [
-        (ex.contains(text, _NO_SUCH_MOMENT), ex.when(ex.contains(text, _END_OF_DAY), "end of day", "invalid")),
-        (ex.contains(text, ex.called("eight digits", "^[0-9]{8}")), keeping(8)),
+        (ex.contains(text, _NO_SUCH_MOMENT), no_such_moment),
+        (ex.contains(text, ex.called("eight digits", "^[0-9]{8}")), shape_after(len("yyyyMMdd"))),
         (ex.contains(text, ex.called("year first", "^[0-9]{4}[/.-]")), year_first),
-        (ex.contains(text, dated), with_year),
+        (ex.contains(text, in_doubt), with_year),
     ]
-    return ex.lower(ex.case(branches, keeping(5)))
+    return ex.lower(ex.case(branches, shape_after(len("dd/MM"))))
 
 
 def ambiguities(text: Expr) -> Sequence[RowCheck]:
-    """The questions for a column that stays text."""
+    """Make the questions for a column that stays text: about its order, its other values, or its being dates at all."""
     not_dates = ~ex.matches(ex.lower(text), _ANY_DATE) | ex.contains(text, _END_OF_DAY)
     has_other_values = ex.gt(ex.count(not_dates & ~ex.matches(text, _SERIAL)), 0)
     return [
         RowCheck(
             "ambiguous_order",
-            ex.contains(text, "^[0-9]{1,2}[/.-][0-9]{1,2}[/.-]"),
+            ex.contains(text, _DAY_AND_MONTH),
             with_advice(Message("ambiguous_order"), Message("choose_date_order")),
             answers_to="order",
         ),
@@ -228,4 +310,12 @@ def ambiguities(text: Expr) -> Sequence[RowCheck]:
     ]
 
 
-KIND = Kind(("date", "timestamp"), 5, likely, evidence, decide, read, ambiguities=ambiguities)
+KIND = Kind(
+    types=("date", "timestamp"),
+    precedence=Precedence.DATE,
+    likely=likely,
+    evidence=evidence,
+    decide=decide,
+    read=read,
+    ambiguities=ambiguities,
+)

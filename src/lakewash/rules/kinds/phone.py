@@ -8,114 +8,160 @@ from collections import Counter
 
 from lakewash import expr as ex
 from lakewash.expr import Expr
-from lakewash.rules.checked import INVALID_FORMAT, VALID, reading
+from lakewash.rules.checked import INVALID_FORMAT, VALID, checked_reading
 from lakewash.rules.hints import hints, names_identifier, names_measure
-from lakewash.rules.kind import Kind, Reading, Settings
+from lakewash.rules.kind import Kind, Precedence, Reading, Settings
 from lakewash.rules.locales import NUMBERINGS
 from lakewash.rules.verdicts import Context, Verdict
 
-VOCABULARY = "phone telephone tel telf tlf tfno movil mobile telefono telefone telemovel celular fax whatsapp"
-HOME = "ES"
-_KNOWN = "|".join(one.prefix for one in NUMBERINGS.values())
-_INTERNATIONAL = "|".join(f"{one.prefix}{one.national}" for one in NUMBERINGS.values())
+_PHONE_WORDS = "phone telephone tel telf tlf tfno movil mobile telefono telefone telemovel celular fax whatsapp"
+_DEFAULT_COUNTRY = "ES"
+
+_AS_TYPED = r"[(+]*(?:[0-9][ .()–-]*){9,17}"
+"""A loose pattern for a phone with any separators."""
+_SEPARATOR = r"\(0\)|[ .()–-]"
+"""What is not dialled, which includes the bracketed zero of +44 (0)20."""
+_ONLY_SPACES = r"\+?[1-9][0-9 ]*"
+"""A number whose separators, if any, are spaces. These are removed without a search."""
+_DECIMAL_NUMBER = ex.called("decimal number", r"(?:\+[0-9]{4})?[0-9]*\.[0-9]+")
+"""712.345678 is a number. +34.612345678 is a phone, since a prefix has at most three digits."""
+_ANY_INTERNATIONAL = ex.called("any international", r"\+[1-9][0-9]{6,14}")
+"""All that can be checked of a number whose country is not in `NUMBERINGS`."""
+_KNOWN_PREFIXES = "|".join(numbering.prefix for numbering in NUMBERINGS.values())
+_KNOWN_NUMBERS = "|".join(numbering.prefix + numbering.national for numbering in NUMBERINGS.values())
+_KNOWN_INTERNATIONAL = ex.called("known international", rf"\+(?:{_KNOWN_NUMBERS})")
+_PADDED = "00"
+"""The evidence for bare digits that start with two zeros, which are as often a padded code as a prefixed phone."""
+
+_NAMED_VALID_SHARE = 0.25
+"""Under a phone's name, this share of the values must be valid."""
+_UNNAMED_VALID_SHARE = 0.8
+"""Under any other name, this share must be."""
+_UNNAMED_PREFIXED_SHARE = 0.2
+"""This share must then also have a prefix, unless half, and `_UNNAMED_FEWEST_SPANISH`, are Spanish numbers."""
+_UNNAMED_FEWEST_SPANISH = 16
+_SUITED_SHARE = 0.9
+"""A country suits the numbers without a prefix if it fits this share of as many as the best country does."""
 
 
 def _dialled(text: Expr) -> Expr:
-    """Without separators or a bracketed trunk zero, and with + for 00. A decimal number stays as it is."""
-    bare = ex.substitute(ex.substitute(text, r"\(0\)|[ .()–-]", ""), "^00", "+")
+    """The number without separators, and with + for 00. A decimal number stays as it is."""
     return ex.case(
         [
-            (ex.matches(text, _at_home(HOME)), text),
-            (ex.matches(text, r"\+?[1-9][0-9 ]*"), ex.replace(text, " ", "")),
-            (ex.matches(text, ex.called("decimal number", r"(?:\+[0-9]{4})?[0-9]*\.[0-9]+")), text),
+            (ex.matches(text, _national_pattern(_DEFAULT_COUNTRY)), text),
+            (ex.matches(text, _ONLY_SPACES), ex.replace(text, " ", "")),
+            (ex.matches(text, _DECIMAL_NUMBER), text),
         ],
-        bare,
+        ex.substitute(ex.substitute(text, _SEPARATOR, ""), "^00", "+"),
     ).named("dialled")
 
 
-def _international(number: Expr) -> Expr:
-    prefixed = ex.matches(number, ex.called("any international", r"\+[1-9][0-9]{6,14}"))
-    elsewhere = prefixed & ~ex.contains(number, rf"^\+(?:{_KNOWN})")
-    return ex.matches(number, ex.called("known international", rf"\+(?:{_INTERNATIONAL})")) | elsewhere
-
-
-def _at_home(country: str) -> str:
+def _national_pattern(country: str) -> str:
     return ex.called(f"phone {country}", NUMBERINGS[country].at_home)
 
 
-def _national(number: Expr, country: str) -> Expr:
+def _is_national(number: Expr, country: str) -> Expr:
     long_enough = ex.ge(ex.length(number), NUMBERINGS[country].fewest_digits)
-    return (long_enough & ex.matches(number, _at_home(country))).named(f"in_{country}")
+    return (long_enough & ex.matches(number, _national_pattern(country))).named(f"in_{country}")
+
+
+def _is_international(number: Expr) -> Expr:
+    of_unknown_country = ex.matches(number, _ANY_INTERNATIONAL) & ~ex.contains(number, rf"^\+(?:{_KNOWN_PREFIXES})")
+    return ex.matches(number, _KNOWN_INTERNATIONAL) | of_unknown_country
 
 
 def read(text: Expr, settings: Settings) -> Reading:
-    number = normal = _dialled(text)
-    national = _national(number, settings.country or HOME)
+    """Check and normalise a phone. A national number gains the prefix of the plan's `country`, if it has one."""
+    number = _dialled(text)
+    is_national = _is_national(number, settings.country or _DEFAULT_COUNTRY)
+    normal_form = number
     if settings.country and settings.add_prefix:
         numbering = NUMBERINGS[settings.country]
-        bare = ex.substitute(number, f"^{numbering.trunk}", "") if numbering.trunk else number
-        normal = ex.when(national, ex.concat(f"+{numbering.prefix}", bare), number)
-    return reading(text, normal, ex.case([(national, VALID), (_international(number), VALID)], INVALID_FORMAT))
+        without_trunk = ex.substitute(number, f"^{numbering.trunk}", "") if numbering.trunk else number
+        normal_form = ex.when(is_national, ex.concat(f"+{numbering.prefix}", without_trunk), number)
+    reason = ex.case([(is_national, VALID), (_is_international(number), VALID)], INVALID_FORMAT)
+    return checked_reading(text, normal_form, reason)
 
 
 def evidence(text: Expr) -> Expr:
-    """`+ES` for a Spanish prefix, `+` for an unknown one, and otherwise the countries where the number could be.
+    """Label a number with where it could be dialled.
 
-    It is `00` for nothing but digits that start with two zeros, which are as often a padded code.
+    The label is `+ES` for a Spanish prefix, and `+` for a prefix that is not in `NUMBERINGS`. With no prefix, it lists
+    the countries that have such a number, as in `ES PT`. It is empty for what is no phone anywhere.
     """
     number = _dialled(text)
-    prefixed = [(ex.matches(number, rf"\+{one.prefix}{one.national}"), f"+{code}") for code, one in NUMBERINGS.items()]
-    abroad = ex.case([*prefixed, (_international(number), "+")], "")
-    at_home = ex.join(" ", *(ex.when(_national(number, code), code) for code in NUMBERINGS))
-    padded = ex.matches(text, "00[0-9]+") & ex.ne(abroad, "")
-    return ex.case([(padded, "00"), (ex.eq(ex.substring(number, 0, 1), "+"), abroad), (ex.present(number), at_home)])
+    known_prefixes = [
+        (ex.matches(number, rf"\+{numbering.prefix}{numbering.national}"), f"+{country}")
+        for country, numbering in NUMBERINGS.items()
+    ]
+    prefix = ex.case([*known_prefixes, (_is_international(number), "+")], "")
+    countries = ex.join(" ", *(ex.when(_is_national(number, country), country) for country in NUMBERINGS))
+    is_padded = ex.matches(text, "00[0-9]+") & ex.ne(prefix, "")
+    has_prefix = ex.eq(ex.substring(number, 0, 1), "+")
+    return ex.case([(is_padded, _PADDED), (has_prefix, prefix), (ex.present(number), countries)])
 
 
-def decide(counts: Counter[str], context: Context) -> Verdict | None:
-    total = counts.total()
-    prefixed = sum(n for key, n in counts.items() if key.startswith("+"))
-    fits = {code: sum(n for key, n in counts.items() if code in key.split()) for code in NUMBERINGS}
-    country = context.locale.country if context.locale else _shown_country(counts, fits)
-    valid = prefixed + counts["00"] + fits[country or HOME]
-    named = hints(context.name, VOCABULARY)
+def decide(labels: Counter[str], context: Context) -> Verdict | None:
+    """Judge whether a column holds phones, which country they are checked for, and whether they gain its prefix."""
+    total = labels.total()
+    prefixed = _count_prefixed(labels)
+    country = (context.locale.country if context.locale else _shown_country(labels)) or _DEFAULT_COUNTRY
+    valid = prefixed + labels[_PADDED] + _count_national(labels, country)
+    named = hints(context.name, _PHONE_WORDS)
     if named:
-        enough = valid >= total / 4
+        convincing = valid >= _NAMED_VALID_SHARE * total
+    elif names_identifier(context.name) or names_measure(context.name):
+        convincing = False
     else:
-        otherwise_named = names_identifier(context.name) or names_measure(context.name)
-        unmistakable = prefixed >= total / 5 or ((country or HOME) == HOME and fits[HOME] >= max(total / 2, 16))
-        enough = valid >= 0.8 * total and unmistakable and not otherwise_named
-    if not enough:
+        spanish = _count_national(labels, country) if country == _DEFAULT_COUNTRY else 0
+        unmistakable = prefixed >= _UNNAMED_PREFIXED_SHARE * total or spanish >= max(total / 2, _UNNAMED_FEWEST_SPANISH)
+        convincing = valid >= _UNNAMED_VALID_SHARE * total and unmistakable
+    if not convincing:
         return None
-    note = f"{total - valid:,} invalid" if valid < total else ""
-    foreign = context.foreign_rows or prefixed - counts[f"+{country}"] >= total / 2
+
     settings: dict[str, object] = {"type": "phone"}
-    if context.locale and (named or prefixed) and not foreign:
+    partly_foreign = context.foreign_rows or prefixed - labels[f"+{country}"] >= total / 2
+    if context.locale and (named or prefixed) and not partly_foreign:
         settings["country"] = country
-    elif country not in (None, HOME):
+    elif country != _DEFAULT_COUNTRY:
         settings |= {"country": country, "add_prefix": False}
-    return Verdict("phone", settings, note, total - valid)
+    invalid = total - valid
+    return Verdict("phone", settings, f"{invalid:,} invalid" if invalid else "", invalid)
 
 
-def _shown_country(counts: Counter[str], fits: dict[str, int]) -> str | None:
+def _count_prefixed(labels: Counter[str]) -> int:
+    return sum(count for label, count in labels.items() if label.startswith("+"))
+
+
+def _count_national(labels: Counter[str], country: str) -> int:
+    """How many of the numbers without a prefix could be this country's."""
+    return sum(count for label, count in labels.items() if country in label.split())
+
+
+def _shown_country(labels: Counter[str]) -> str | None:
     """The one country that has half of the prefixes and suits the numbers that have none.
 
-    A prefix is often written only on foreign numbers, so numbers that could be Spanish are given no other.
+    A prefix is often written only on foreign numbers, so numbers that could be Spanish are given no other country.
     """
-    prefixed = sum(n for key, n in counts.items() if key.startswith("+"))
-    shown = [code for code in NUMBERINGS if counts[f"+{code}"] >= max(prefixed / 2, 1)]
-    suited = [code for code in shown if fits[code] >= 0.9 * max(fits.values())]
-    chosen = [code for code in suited if code == HOME or fits[code] > fits[HOME]]
-    return chosen[0] if len(chosen) == 1 else None
+    national = {country: _count_national(labels, country) for country in NUMBERINGS}
+    countries = [
+        country
+        for country in NUMBERINGS
+        if labels[f"+{country}"] >= max(_count_prefixed(labels) / 2, 1)
+        and national[country] >= _SUITED_SHARE * max(national.values())
+        and (country == _DEFAULT_COUNTRY or national[country] > national[_DEFAULT_COUNTRY])
+    ]
+    return countries[0] if len(countries) == 1 else None
 
 
 KIND = Kind(
-    ("phone",),
-    3,
-    lambda _: r"[(+]*(?:[0-9][ .()–-]*){9,17}",
-    evidence,
-    decide,
-    read,
-    "valid_phone",
+    types=("phone",),
+    precedence=Precedence.PHONE,
+    likely=lambda column_name: _AS_TYPED,
+    evidence=evidence,
+    decide=decide,
+    read=read,
+    flag="valid_phone",
     personal=True,
-    usual=_at_home(HOME),
+    usual=_national_pattern(_DEFAULT_COUNTRY),
 )
