@@ -142,7 +142,7 @@ def describe(table: Table[Any], outcome: Outcome[Any], roles: dict[str, str]) ->
 
 def _tally_commonest(table: Table[Any], columns: Sequence[ColumnState], rows: int) -> dict[ColumnState, Counter[str]]:
     """The commonest values of each column that can be shown as text, a few columns at a time to bound the memory."""
-    texts = [(state, ex.to_text(state.shown(state.identity[0]))) for state in columns if not state.value.type.opaque]
+    texts = [(state, ex.to_text(state.shown(state.as_read))) for state in columns if not state.value.type.opaque]
     at_once = columns_at_once(rows)
     commonest: dict[ColumnState, Counter[str]] = {}
     for start in range(0, len(texts), at_once):
@@ -170,14 +170,14 @@ def _counts(column: ColumnState) -> dict[str, Expr]:
         "whitespace": ex.count(ex.ne(raw, "") & ex.is_null(blanks.tidy(raw)) if is_text else ex.FALSE),
         "missing": ex.count(column.missing),
     }
-    value = column.identity[0]
+    value = column.as_read
     counted = value if value.type.family == "double" else ex.to_text(value)  # As text, 0.0 and -0.0 would differ.
     return counts if raw.type.opaque else counts | {"distinct": ex.distinct(counted)}
 
 
 def _statistics(column: ColumnState, role: str | None) -> dict[str, Expr]:
     """The aggregates for a column's range and, if it is a measure, its quartiles, mean and deviation."""
-    value = ex.finite(column.identity[0])
+    value = ex.finite(column.as_read)
     is_measure = value.type.numeric and role not in ("code", "identifier")
     if column.hidden or not (is_measure or value.type.temporal):
         return {}

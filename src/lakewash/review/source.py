@@ -10,7 +10,6 @@ import polars as pl
 
 from lakewash import progress
 from lakewash.commands.clean import Destination, clean
-from lakewash.commands.guards import TargetState
 from lakewash.commands.load import Load, plan_of
 from lakewash.commands.plans import Options, plan_to_use, with_options
 from lakewash.commands.source import Engine, OpenSource, open_on_engine
@@ -26,6 +25,7 @@ from lakewash.plan import Plan
 from lakewash.report import run_report
 from lakewash.reserved import SOURCE_FILE
 from lakewash.rules import names
+from lakewash.runtime.load import TargetState
 
 
 class TallyTable(PolarsTable):
