@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from lakewash.messages import Message
+
 Level = Literal["stop", "decide", "warning", "info"]
 
 # What a finding is about, where some code treats it specially. Code tests the topic, and never the rule's name
@@ -67,11 +69,9 @@ class Finding:
     parameters: dict[str, Any] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
-        # `Message` is not imported, because a notebook that embeds this class would then embed the catalogue too.
-        message: Any = self.message
-        if hasattr(message, "plain_parameters"):
-            object.__setattr__(self, "message_id", message.id)
-            object.__setattr__(self, "parameters", message.plain_parameters())
+        if isinstance(self.message, Message):  # The class is frozen, so plain assignment is refused.
+            object.__setattr__(self, "message_id", self.message.id)
+            object.__setattr__(self, "parameters", self.message.plain_parameters())
 
     @property
     def quotes_values(self) -> bool:

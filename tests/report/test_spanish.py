@@ -167,7 +167,7 @@ def test_a_summary_from_before_message_ids_opens_in_english(summary):
     for entry in old["findings"] + old["suggestions"]:
         for key in NEW_KEYS:
             entry.pop(key, None)
-    del old["lines_skipped"]
+    del old["lines_skipped"], old["unmasked"]
     page = spanish_parts(run_report(old, "es"))
     assert "exact repeats" in page.rpartition("Duplicados")[2] and "Sugerencias" in page
     assert all(suggestion["evidence"] in page for suggestion in old["suggestions"])

@@ -352,7 +352,7 @@ def _sign_in_column(column: ColumnState, sample: Mapping[ColumnState, SampledCol
             return sign
     if column not in sample or column.source == SOURCE_FILE:
         return None
-    read_type = column.identity[0].type  # The value as it was read, before it is cleared or filled.
+    read_type = column.as_read.type
     if read_type.temporal:
         return None
     values = _values_to_inspect(sample[column])

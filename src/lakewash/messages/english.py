@@ -104,6 +104,7 @@ ENGLISH = {
     "write_other_order": "For the other order, write formats: [{format}]",
     "two_digit_years": "two-digit years, read as {first} to {last}; latest_year sets the range",
     "excel_day_numbers": "Excel day numbers read as dates",
+    "doubled_separator": "dates with a doubled separator, read as if it were single",
     "cut_to_microsecond": "times cut to the microsecond, the finest that Delta holds",
     "other_day_in_utc": "times whose day in UTC is not the day that was written",
     "placeholder_dates": "dates that systems use for unknown or never; kept",

@@ -112,6 +112,7 @@ SPANISH = {
     "write_other_order": "Para el otro orden, escriba formats: [{format}]",
     "two_digit_years": "años de dos cifras, leídos entre {first} y {last}; el intervalo se fija con latest_year",
     "excel_day_numbers": "números de día de Excel leídos como fechas",
+    "doubled_separator": "fechas con un separador repetido, leídas como si fuera uno solo",
     "cut_to_microsecond": "horas recortadas al microsegundo, la mayor precisión de Delta",
     "other_day_in_utc": "horas cuyo día en UTC no es el día escrito",
     "placeholder_dates": "fechas que los sistemas usan para «desconocido» o «nunca»; se conservan",

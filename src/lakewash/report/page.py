@@ -60,7 +60,8 @@ def page_content(summary: Facts, profile: Profile | None, most_columns: int, *, 
 def _upgraded(summary: Facts) -> Facts:
     """Fill in the keys that a summary stored by an earlier version lacks. Those that it has are left as they are."""
     findings = [{"topic": _TOPICS_IN_OLD_SUMMARIES.get(finding["rule"]), **finding} for finding in summary["findings"]]
-    return {"lines_skipped": 0, **summary, "findings": findings}
+    # Those summaries were masked less strictly, so their page warns that it may show personal data.
+    return {"lines_skipped": 0, "unmasked": True, **summary, "findings": findings}
 
 
 def _column_facts(summary: Facts, profile: Profile | None) -> dict[str, ColumnFacts]:
