@@ -10,11 +10,7 @@ from lakewash.compiler.program import Program
 from lakewash.expr import Expr
 from lakewash.messages import Message, with_advice
 from lakewash.rules.kind import RowCheck
-
-LOSING_RULES = "unreadable|required|min|max|allowed|pattern|min_length|max_length|unique|invalid_[a-z_]+|fill|outlier"
-"""The rewrites with `loses_value`, as a pattern for the `rule` column of a stored `_changes` table."""
-NEEDS_ALL_FILES = "needs_all_files"
-"""The rule of the findings that make a build clean all its files again, in place of appending."""
+from lakewash.runtime.append import lost_column
 
 
 @dataclass(frozen=True)
@@ -33,11 +29,6 @@ class AppendContext:
     """Stop wherever cleaning all the loads together might give other rows."""
     appending: Expr = ex.TRUE
     """False where there turn out to be no earlier loads."""
-
-
-def lost_column(name: str) -> str:
-    """The column in which the earlier rows say what a value was before one of the `LOSING_RULES` changed it."""
-    return f"__lost_{name}"
 
 
 def compare_with_earlier(program: Program, earlier: AppendContext) -> None:
@@ -115,7 +106,8 @@ def _stop_where_unsure(program: Program, earlier: AppendContext, alike: Expr) ->
 
 
 def _ask_for_all_files(program: Program, rows: Expr, why: Message) -> None:
-    program.report(RowCheck(NEEDS_ALL_FILES, rows, why, "stop", topic="needs_all_files"))
+    """Stop the append if there are such rows. A build then cleans all its files again."""
+    program.report(RowCheck("needs_all_files", rows, why, "stop", topic="needs_all_files"))
 
 
 def _judges_across_loads(program: Program) -> bool:

@@ -130,7 +130,7 @@ class ColumnState:
             message: What the finding says.
             topic: What it is about, if other code must treat it specially.
             loses_value: Whether the step can make two different values the same. If so, its rule must also be among
-                the `LOSING_RULES`, so that an append can tell those values apart.
+                `runtime.append.LOSING_RULES`, so that an append can tell those values apart.
         """
         value = value.named(f"{self.source}_{rule}")
         changed = ex.differs(self.value, value)
