@@ -81,11 +81,13 @@ def _check_rejections(program: Program, accepted: Expr, earlier: AppendContext |
 
     `accepted` are the rows that the plan's steps keep. Some may then have been rejected as repeats of earlier loads.
     """
-    already_loaded = accepted & ~program.surviving
-    check_assumed_key(program, repeated=program.repeated | already_loaded)
-    if earlier:  # One load among many may hold nothing that the filter wants.
+    if earlier:
+        already_loaded = accepted & ~program.surviving
+        check_assumed_key(program, repeated=program.repeated | already_loaded)
+        # One load among many may hold nothing that the filter wants.
         check_rows_remain(program, accepted | (program.filtered & earlier.appending))
     else:
+        check_assumed_key(program, repeated=program.repeated)
         check_rows_remain(program, accepted)
     rejected = program.malformed | (program.considered & ~accepted)
     program.metrics += limit_metrics(program.plan, "rejected", None, ex.count(rejected), Message("rejected_rows"))
