@@ -161,6 +161,11 @@ ENGLISH = {
     "source_changed": "added from a path that an earlier load came from. If this file corrects that one, use --replace",
     "keys_with_other_values": "keys that the table has with other values",
     "masked_key": "rows whose key the table may already have; a masked or dropped key cannot show that",
+    "unique_already_loaded": "values that must be unique, but that the table already has",
+    "unique_hidden": (
+        "values that must be unique, and that the table may already have; a masked, dropped or nested column cannot "
+        "show that"
+    ),
     "outranked_by_filtered": "rows that the filtered rows of other loads may outrank, under filter: after",
     "filtered_with_loaded_keys": "rows that the filter leaves out, with keys that the table has",
     "clean_all_together": "To choose, clean all the files together with --replace",

@@ -181,6 +181,11 @@ SPANISH = {
     ),
     "keys_with_other_values": "claves que la tabla tiene con otros valores",
     "masked_key": "filas cuya clave puede estar ya en la tabla; con una clave enmascarada o eliminada no puede saberse",
+    "unique_already_loaded": "valores que deben ser únicos, pero que ya están en la tabla",
+    "unique_hidden": (
+        "valores que deben ser únicos y pueden estar ya en la tabla; con una columna enmascarada, eliminada o anidada "
+        "no puede saberse"
+    ),
     "outranked_by_filtered": "filas que, con filter: after, pueden perder frente a filas filtradas de otras cargas",
     "filtered_with_loaded_keys": "filas que el filtro excluye, con claves que ya tiene la tabla",
     "clean_all_together": "Para elegir, limpie todos los archivos juntos con --replace",
