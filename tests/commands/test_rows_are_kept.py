@@ -116,6 +116,32 @@ def test_an_append_cannot_choose_by_a_masked_key(here):
         lw.clean(texts(card=["AA1234"], n=["2"]), masked, out="lh", append=True)
 
 
+@pytest.mark.parametrize("action", ["reject", "flag", "clear", "fail"])
+def test_an_append_stops_for_a_unique_value_that_the_table_has(here, action):
+    unique = plan(f"columns: {{id: {{type: integer, unique: true, on_invalid: {action}}}}}")
+    lw.clean(texts(id=["1", "2", None], n=["a", "b", "c"]), unique, out="lh", table="t")
+    with pytest.raises(lw.DataError, match=r"id: values that must be unique, but .* --replace \(1 row"):
+        lw.clean(texts(id=["01", "3"], n=["d", "e"]), unique, out="lh", table="t", append=True)
+    lw.clean(texts(id=["3", None], n=["e", "f"]), unique, out="lh", table="t", append=True)
+    assert sorted(read_table("lh/Tables/t_cleaned")["n"]) == ["a", "b", "c", "e", "f"]
+
+
+def test_a_rejected_repeat_of_a_loaded_row_does_not_break_unique(here):
+    unique = plan("columns: {id: {type: integer, unique: true}}\nduplicates: {keep: distinct}")
+    lw.clean(texts(id=["1", "2"], n=["a", "b"]), unique, out="lh", table="t")
+    lw.clean(texts(id=["2", "3"], n=["b", "c"]), unique, out="lh", table="t", append=True)
+    assert sorted(read_table("lh/Tables/t_cleaned")["id"]) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("hidden", ["mask: last4", "mask: redact", "drop: true"])
+def test_an_append_cannot_tell_that_a_hidden_value_is_unique(here, hidden):
+    unique = plan(f"columns: {{card: {{unique: true, {hidden}}}}}")
+    lw.clean(texts(card=["AAZZ1234"], n=["a"]), unique, out="lh", table="t")
+    with pytest.raises(lw.DataError, match="unique, and that the table may already have") as stopped:
+        lw.clean(texts(card=["AAZZ1234"], n=["b"]), unique, out="lh", table="t", append=True, unmask=True)
+    assert "AAZZ" not in str(stopped.value)
+
+
 @pytest.mark.parametrize("body", ["filter: a = 'z'", "columns: {a: {type: integer, on_invalid: reject}}"])
 def test_a_run_that_keeps_no_rows_fails(engine, body):
     with pytest.raises(lw.DataError, match="every row would be rejected"):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lakewash import expr as ex
 from lakewash.compiler.column_state import ColumnState, none_missing
 from lakewash.compiler.duplicates import filter_can_remove_a_winner
+from lakewash.compiler.metrics import example_of
 from lakewash.compiler.program import Program
 from lakewash.expr import Expr
 from lakewash.messages import Message, with_advice
@@ -46,6 +47,7 @@ def compare_with_earlier(program: Program, earlier: AppendContext) -> None:
     _treat_loaded_keys(program, earlier, same_key)
     if not earlier.exact:
         _stop_where_unsure(program, earlier, alike)
+        _check_unique_columns(program, earlier)
     program.key_is_unique &= earlier.keyed & ex.eq(ex.count(same_key & program.surviving), 0)
 
 
@@ -103,6 +105,25 @@ def _stop_where_unsure(program: Program, earlier: AppendContext, alike: Expr) ->
         else:
             rows, problem = program.filtered & may_be_loaded, Message("filtered_with_loaded_keys")
         program.report(RowCheck("filter_order", rows, with_advice(problem, advice), "stop"), among=ex.TRUE)
+
+
+def _check_unique_columns(program: Program, earlier: AppendContext) -> None:
+    """Stop an append that brings a value of a `unique` column that the table has, or may have.
+
+    The value would be invalid in the loaded row too, and an append cannot change that row.
+    """
+    for column in program.column_states:
+        if not column.spec.unique:
+            continue
+        if column.spec.drop or column.value.type.opaque:  # The table has nothing to compare it with.
+            may_be_loaded = earlier.appending
+        else:
+            may_be_loaded = _is_loaded({column.name: column.shown(column.as_read)})
+        is_certain = not (column.hidden or column.value.type.opaque)
+        problem = Message("unique_already_loaded") if is_certain else Message("unique_hidden")
+        message = with_advice(problem, Message("clean_all_together"))
+        check = RowCheck("unique", ex.present(column.as_read) & may_be_loaded, message, "stop")
+        program.report(check, column.name, example_of(column))
 
 
 def _ask_for_all_files(program: Program, rows: Expr, why: Message) -> None:
