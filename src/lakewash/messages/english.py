@@ -118,6 +118,8 @@ ENGLISH = {
     "not_dates": "not dates, and may be real data, so the column stays text",
     "codes_or_dates": "values that may be codes, or dates of either century, so the column stays text",
     "read_as_dates": "To read them as dates, write {{type: date}}; latest_year sets the range",
+    "times_without_offset": "times with no offset beside times with one, so the column stays text",
+    "read_times_as_utc": "If they are in UTC, write {lines}. Otherwise add their offset with replace",
     # Whole rows.
     "malformed_rows": "rows that do not fit the columns; rejected",
     "empty_rows": "empty rows; rejected",

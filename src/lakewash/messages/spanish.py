@@ -128,6 +128,8 @@ SPANISH = {
         "valores que pueden ser códigos, o fechas de uno u otro siglo, así que la columna sigue como texto"
     ),
     "read_as_dates": "Para leerlos como fechas, escriba {{type: date}}; el intervalo se fija con latest_year",
+    "times_without_offset": "horas sin desfase junto a horas que lo llevan, así que la columna sigue como texto",
+    "read_times_as_utc": "Si están en UTC, escriba {lines}. Si no, añada su desfase con replace",
     # Whole rows.
     "malformed_rows": "filas que no encajan en las columnas; se rechazan",
     "empty_rows": "filas vacías; se rechazan",
