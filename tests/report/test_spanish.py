@@ -15,7 +15,7 @@ from tools import EXAMPLES, ROOT, plan
 
 import lakewash as lw
 from lakewash import expr as ex
-from lakewash.compiler.append import LOSING_RULES, AppendContext
+from lakewash.compiler.append import AppendContext
 from lakewash.compiler.compile import compile_plan
 from lakewash.engines.polars import PolarsTable
 from lakewash.messages import Message, Value, either, joined, translate
@@ -24,6 +24,7 @@ from lakewash.messages.spanish import SPANISH
 from lakewash.report import run_report
 from lakewash.report.findings import finding_text
 from lakewash.report.markup import render
+from lakewash.runtime.append import LOSING_RULES
 
 SOURCE = ROOT / "src" / "lakewash"
 NEW_KEYS = ("message_id", "parameters", "topic", "example_kind", "evidence_id", "evidence_parameters")
