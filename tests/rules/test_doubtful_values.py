@@ -151,7 +151,7 @@ def test_a_time_that_is_on_another_day_in_utc_is_listed(engine):
         ({"tel": ["655000111"] * 3000, "country": ["ES"] * 2999 + ["PL"]}, "es-ES", "655000111"),
         ({"tel": ["915000111", "+351 915000112", "+351 915000113"]}, "es-ES", "915000111"),
         ({"tel": ["(21) 98000-0111", "+55 21 98000-0112", "+55 21 98000-0113"]}, None, "21980000111"),
-        ({"x": [f"6550001{n}" for n in range(10, 40)]}, "es-ES", "655000110"),
+        ({"x": ["655 000 111", "+34 655000112", "655000113"]}, None, "655000111"),
     ],
 )
 def test_a_phone_gains_only_a_prefix_that_was_asked_for_and_suits_the_table(columns, locale, first):
@@ -191,3 +191,12 @@ def test_the_end_of_a_day_is_not_cleared():
     assert lw.clean(frame).changes.is_empty()
     with pytest.raises(lw.DataError, match="24:00"):
         lw.clean(frame, lw.propose(frame.head(1)))
+
+
+@pytest.mark.parametrize("locale", [None, "es-ES"])
+@pytest.mark.parametrize("form", ["900-12-34{}", "81-234-56{}", "002-34-56{}", "6550001{}"])
+def test_a_code_of_nine_digits_is_no_phone_without_a_name_or_a_prefix(form, locale):
+    codes = [form.format(number) for number in range(10, 40)]
+    data = lw.clean(texts(ssn=codes, x=codes), locale=locale).data
+    assert [name for name in data.columns if "phone" in name] == []
+    assert [str(value) for value in data["ssn"]] == [str(value) for value in data["x"]] == codes

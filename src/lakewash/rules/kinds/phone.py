@@ -14,7 +14,10 @@ from lakewash.rules.kind import Kind, Precedence, Reading, Settings
 from lakewash.rules.locales import NUMBERINGS
 from lakewash.rules.verdicts import Context, Verdict
 
-_PHONE_WORDS = "phone telephone tel telf tlf tfno movil mobile telefono telefone telemovel celular fax whatsapp"
+_PHONE_WORDS = (
+    "phone phones phonenumber cellphone telephone tel telf telef tlf tfno tlfno movil moviles mobile telefono "
+    "telefonos telefone telefon fone telemovel celular fax whatsapp"
+)
 _DEFAULT_COUNTRY = "ES"
 
 _AS_TYPED = r"[(+]*(?:[0-9][ .()–-]*){9,17}"
@@ -32,14 +35,15 @@ _KNOWN_NUMBERS = "|".join(numbering.prefix + numbering.national for numbering in
 _KNOWN_INTERNATIONAL = ex.called("known international", rf"\+(?:{_KNOWN_NUMBERS})")
 _PADDED = "00"
 """The evidence for bare digits that start with two zeros, which are as often a padded code as a prefixed phone."""
+_UNKNOWN_AFTER_00 = "+00"
+"""The evidence for 00 and then a prefix that is not in `NUMBERINGS`. A code such as 002-34-5678 gives it too."""
 
 _NAMED_VALID_SHARE = 0.25
 """Under a phone's name, this share of the values must be valid."""
 _UNNAMED_VALID_SHARE = 0.8
 """Under any other name, this share must be."""
 _UNNAMED_PREFIXED_SHARE = 0.2
-"""This share must then also have a prefix, unless half, and `_UNNAMED_FEWEST_SPANISH`, are Spanish numbers."""
-_UNNAMED_FEWEST_SPANISH = 16
+"""This share must then also show a prefix. Without one, any nine digits could be a phone, or any other code."""
 _SUITED_SHARE = 0.9
 """A country suits the numbers without a prefix if it fits this share of as many as the best country does."""
 
@@ -94,7 +98,8 @@ def evidence(text: Expr) -> Expr:
         (ex.matches(number, rf"\+{numbering.prefix}{numbering.national}"), f"+{country}")
         for country, numbering in NUMBERINGS.items()
     ]
-    prefix = ex.case([*known_prefixes, (_is_international(number), "+")], "")
+    unknown_prefix = ex.when(ex.contains(text, "^[^+1-9]*00"), _UNKNOWN_AFTER_00, "+")
+    prefix = ex.case([*known_prefixes, (_is_international(number), unknown_prefix)], "")
     countries = ex.join(" ", *(ex.when(_is_national(number, country), country) for country in NUMBERINGS))
     is_padded = ex.matches(text, "00[0-9]+") & ex.ne(prefix, "")
     has_prefix = ex.eq(ex.substring(number, 0, 1), "+")
@@ -113,15 +118,14 @@ def decide(labels: Counter[str], context: Context) -> Verdict | None:
     elif names_identifier(context.name) or names_measure(context.name):
         convincing = False
     else:
-        spanish = _count_national(labels, country) if country == _DEFAULT_COUNTRY else 0
-        unmistakable = prefixed >= _UNNAMED_PREFIXED_SHARE * total or spanish >= max(total / 2, _UNNAMED_FEWEST_SPANISH)
-        convincing = valid >= _UNNAMED_VALID_SHARE * total and unmistakable
+        shows_prefixes = prefixed - labels[_UNKNOWN_AFTER_00] >= _UNNAMED_PREFIXED_SHARE * total
+        convincing = valid >= _UNNAMED_VALID_SHARE * total and shows_prefixes
     if not convincing:
         return None
 
     settings: dict[str, object] = {"type": "phone"}
     partly_foreign = context.foreign_rows or prefixed - labels[f"+{country}"] >= total / 2
-    if context.locale and (named or prefixed) and not partly_foreign:
+    if context.locale and not partly_foreign:
         settings["country"] = country
     elif country != _DEFAULT_COUNTRY:
         settings |= {"country": country, "add_prefix": False}
