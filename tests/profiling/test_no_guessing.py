@@ -220,3 +220,44 @@ def test_an_update_leaves_new_words_and_a_new_scale_to_the_owner(here):
     assert lw.Plan.load("plan.yaml").columns == before
     assert "cuota: this source alone would not be read as integer" in done.out + done.err
     assert 'avance: this source has unit: "%"' in done.out + done.err
+
+
+def with_sign(form, every, mark):
+    """Thirty-six amounts, of which one in `every` is written in this form."""
+    amounts = [f"{number}{mark}50" if mark else str(number) for number in range(10, 46)]
+    return [amount if row % every else form.format(amount) for row, amount in enumerate(amounts)]
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "locale"),
+    [
+        ("importe", with_sign("{} £", 9, ","), None),
+        ("importe", with_sign("{} £", 3, ","), "es-ES"),
+        ("x", with_sign("${}", 4, "."), None),
+        ("x", with_sign("{} CHF", 4, None), None),
+        ("amount", with_sign("€{}", 4, "."), None),
+        ("amount", with_sign("€{}", 4, "."), "en-GB"),
+        ("valor", with_sign("{} €", 4, ","), "pt-BR"),
+        ("importe_eur", with_sign("{} $", 2, ","), None),
+    ],
+)
+def test_a_foreign_currency_on_some_amounts_is_not_lost(name, written, locale):
+    done = lw.clean(texts(**{name: written}), locale=locale)
+    assert done.data[name].to_list() == written
+    assert [finding["rule"] for finding in done.summary["findings"]] == ["ambiguous_unit"]
+
+
+@pytest.mark.parametrize(
+    ("written", "locale", "unit"),
+    [
+        (with_sign("{} €", 9, ","), None, "€"),
+        (with_sign("{} €", 9, None), None, "€"),
+        (with_sign("{} €", 9, "."), "es-ES", "€"),
+        (with_sign("R$ {}", 4, ","), "pt-BR", "R$"),
+        (with_sign("${}", 4, "."), "en-US", "$"),
+        (with_sign("£{}", 2, "."), None, "£"),
+    ],
+)
+def test_the_home_currency_or_that_of_half_the_amounts_is_the_columns(written, locale, unit):
+    done = lw.clean(texts(x=written, peso=["2,5"] * len(written)), locale=locale)
+    assert (done.plan.columns["x"].unit, int(done.data["x"][0]), done.data["x"].null_count()) == (unit, 10, 0)

@@ -16,14 +16,16 @@ class Locale:
     """What comes first in a date: `day` or `month`."""
     country: str
     """The two-letter code."""
+    currency: str | None = None
+    """Its currency, as a plan's `unit` writes it."""
 
 
 LOCALES = {
-    "es-ES": Locale(decimal=",", order="day", country="ES"),
-    "pt-PT": Locale(decimal=",", order="day", country="PT"),
-    "pt-BR": Locale(decimal=",", order="day", country="BR"),
-    "en-GB": Locale(decimal=".", order="day", country="GB"),
-    "en-US": Locale(decimal=".", order="month", country="US"),
+    "es-ES": Locale(decimal=",", order="day", country="ES", currency="€"),
+    "pt-PT": Locale(decimal=",", order="day", country="PT", currency="€"),
+    "pt-BR": Locale(decimal=",", order="day", country="BR", currency="R$"),
+    "en-GB": Locale(decimal=".", order="day", country="GB", currency="£"),
+    "en-US": Locale(decimal=".", order="month", country="US", currency="$"),
 }
 
 

@@ -38,8 +38,10 @@ _NOT_ZERO = "[1-9]"
 _GROUP_OF_THREE = "[.,'’][0-9]{3}(?![0-9])"
 """A separator and exactly three digits, as in 1.234 and 1.234.567."""
 
-_COMMON_UNIT_SHARE = 0.1
-"""A unit that this share of the values show, and at least two of them, is taken for the whole column's."""
+_FEWEST_WITH_UNIT = 2
+"""A unit that only one value shows is never lent to a majority of bare ones."""
+_COMMON_PERCENT_SHARE = 0.1
+"""If this share of the values are percentages, the bare ones of the same scale are too."""
 _SERIAL_DIGITS = 8
 """Whole numbers that all have one length, of at least this many digits, are identifiers and not amounts."""
 _COORDINATES = "lat latitud latitude lon lng long longitud longitude coord coordenada"
@@ -58,7 +60,7 @@ def judge_numbers(shapes: Counter[str], context: Context) -> Verdict | None:
             return _STAYS_CODE
         if not may_be_cleared(evidence.leftovers, evidence.numbers.total()):
             return unsettled("number", f"{unreadable:,} values are not numbers", unreadable)
-    if not context.stated.get("unit") and _has_mixed_units(evidence, context.name):
+    if not context.stated.get("unit") and _has_mixed_units(evidence, context):
         return unsettled("unit", "the values do not all show the same unit", unreadable)
     mark = _decimal_mark(evidence, context)
     if mark is None:
@@ -93,7 +95,7 @@ def _dash_is_zero(evidence: NumberEvidence, dashes: list[str]) -> bool:
     return any(re.search(ANY_UNIT, dash) for dash in dashes) or (has_brackets and not has_zeros)
 
 
-def _has_mixed_units(evidence: NumberEvidence, name: str) -> bool:
+def _has_mixed_units(evidence: NumberEvidence, context: Context) -> bool:
     """Whether there are several units, or one that the bare values are not shown to share. Zero needs no unit."""
     units = units_of(evidence.numbers)
     if len(units) != 1:
@@ -102,17 +104,43 @@ def _has_mixed_units(evidence: NumberEvidence, name: str) -> bool:
     marked = Counter({shape: count for shape, count in evidence.numbers.items() if re.search(ANY_UNIT, shape)})
     unmarked = evidence.numbers - marked
     bare = Counter({shape: count for shape, count in unmarked.items() if re.search(_NOT_ZERO, shape)})
+    if not bare:
+        return False
     if unit == "%" and _may_have_two_scales(marked, bare):
         return True
-    in_name = unit in name or any(re.fullmatch(UNITS[unit], word, re.IGNORECASE) for word in words(name))
-    common = marked.total() >= max(2, _COMMON_UNIT_SHARE * evidence.numbers.total())
-    euros_at_home = unit == "€" and set(evidence.marks) == {","} and marked.total() > 1
-    return not (in_name or common or euros_at_home or marked.total() >= bare.total())
+    named_units = _units_in_name(context.name)
+    if named_units:
+        return unit not in named_units
+    if marked.total() >= bare.total():
+        return False
+    if marked.total() < _FEWEST_WITH_UNIT:
+        return True
+    if unit == "%":
+        return marked.total() < _COMMON_PERCENT_SHARE * evidence.numbers.total()
+    # People write the sign on the few amounts that are foreign, so only the home currency is lent to a majority.
+    return unit != _home_currency(evidence, context)
+
+
+def _units_in_name(name: str) -> set[str]:
+    """The units that a name states, as `neto_usd` and `IVA %` do."""
+    return {
+        unit
+        for unit, spellings in UNITS.items()
+        if unit in name or any(re.fullmatch(spellings, word, re.IGNORECASE) for word in words(name))
+    }
+
+
+def _home_currency(evidence: NumberEvidence, context: Context) -> str | None:
+    """The locale's currency, or else the euro if the column or the table has decimal commas."""
+    if context.locale and context.locale.currency:
+        return context.locale.currency
+    marks = set(evidence.marks) or {context.table.get("decimal")}
+    return "€" if marks == {","} else None
 
 
 def _may_have_two_scales(percentages: Counter[str], bare: Counter[str]) -> bool:
     """Whether the bare numbers may be shares of one, as 0.5 may be beside 50%."""
-    if not bare or not any(re.fullmatch(FROM_ONE, shape) for shape in percentages):
+    if not any(re.fullmatch(FROM_ONE, shape) for shape in percentages):
         return False
     has_fractions = any(re.fullmatch(FRACTION, shape) for shape in bare)
     return has_fractions or not any(re.fullmatch(FROM_TEN, shape) for shape in bare)
