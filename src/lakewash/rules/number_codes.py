@@ -1,6 +1,7 @@
 """Codes that only look like numbers, and that typing would damage. Needs only the standard library."""
 
 import re
+from collections import Counter
 
 from lakewash.rules.hints import hints, names_identifier, names_measure
 from lakewash.rules.number_forms import INTEGER_DIGITS, NumberEvidence, size_of
@@ -19,6 +20,14 @@ GRADE_DIGITS = 2
 """Whole numbers of more digits than this show that a column holds no grades."""
 DIALLED = r"\+[0-9][0-9 ]{7,}"
 """+15551234567, which may be a phone."""
+SECTION = "(?:0|[1-9][0-9]?)[.]"
+"""The start of an outline or version number, such as the `1.` of 1.10."""
+OUTLINE_NUMBER = "(?:0|[1-9][0-9]?)(?:[.](?:0|[1-9][0-9]?))?"
+"""2, 1.0, 1.9 or 1.10. Cents are padded, as in 1.05, and subsections are not."""
+ROUND_CENTS = "[3-9]0"
+"""Prices often end so, but an outline only if it has so many subsections that it also has an eleventh."""
+TELLING_DECIMAL = f"{SECTION}(?:[1-9]0?|11|0[1-9])"
+"""The numbers that tell an outline from prices. Their shapes keep every digit."""
 _NEGATIVE = "[(−–-].*[1-9].*|.*[1-9].*-"
 """A number below zero, with its minus in any of the three places."""
 _HAS_EXPONENT = "[0-9][eE][+-]?[0-9]"
@@ -67,6 +76,28 @@ def is_code(evidence: NumberEvidence, name: str) -> bool:
         or (hints(name, _DEGREES) and any(shape.count(".") > 1 for shape in evidence.numbers))
         or all(re.fullmatch(_IP_ADDRESS, shape) for shape in evidence.numbers)
     )
+
+
+def may_be_outline(shapes: set[str]) -> bool:
+    """Whether short numbers count as sections or versions do, and two such as 1.1 and 1.10 would become one.
+
+    `shapes` are the column's numbers, in which each `TELLING_DECIMAL` still has its digits.
+    """
+    if not all(re.fullmatch(OUTLINE_NUMBER, shape) for shape in shapes):
+        return False
+    fractions = {shape.partition(".")[2] for shape in shapes}
+    would_merge = any("." in shape and f"{shape}0" in shapes for shape in shapes)
+    like_prices = "11" not in fractions and any(re.fullmatch(ROUND_CENTS, fraction) for fraction in fractions)
+    return would_merge and "10" in fractions and not like_prices
+
+
+def as_plain_shapes(shapes: Counter[str]) -> Counter[str]:
+    """Write the digits of each `TELLING_DECIMAL` as 9 too, so that other tests have few shapes to go through."""
+    plain_shapes: Counter[str] = Counter()
+    for shape, count in shapes.items():
+        is_telling = re.fullmatch(TELLING_DECIMAL, shape)
+        plain_shapes[re.sub("(?!^0)[0-9]", "9", shape) if is_telling else shape] += count
+    return plain_shapes
 
 
 def may_be_codes(evidence: NumberEvidence, type_name: str) -> bool:

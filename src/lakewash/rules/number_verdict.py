@@ -10,7 +10,16 @@ from dataclasses import replace
 from typing import Any
 
 from lakewash.rules.hints import hints, names_identifier, names_label, names_measure, words
-from lakewash.rules.number_codes import HUGE_EXPONENT, LEADING_ZERO, LETTER_E, is_code, may_be_codes, names_quantity
+from lakewash.rules.number_codes import (
+    HUGE_EXPONENT,
+    LEADING_ZERO,
+    LETTER_E,
+    as_plain_shapes,
+    is_code,
+    may_be_codes,
+    may_be_outline,
+    names_quantity,
+)
 from lakewash.rules.number_forms import (
     ANY_UNIT,
     UNITS,
@@ -184,10 +193,11 @@ def _proves_mark_for_others(evidence: NumberEvidence, context: Context) -> bool:
 
 def decide(shapes: Counter[str], context: Context) -> Verdict | None:
     """Give the verdict for a proposed plan: numbers, unless the column's name or their form shows them to be codes."""
-    verdict = judge_numbers(shapes, context)
+    plain_shapes = as_plain_shapes(shapes)
+    verdict = judge_numbers(plain_shapes, context)
     if verdict is None or verdict.role == "code" or context.stated:
         return verdict
-    evidence = _weigh_without_dashes(shapes)
+    evidence = _weigh_without_dashes(plain_shapes)
     name = context.name
     if is_code(evidence, name):
         return _STAYS_CODE
@@ -202,7 +212,9 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
     is_label = settings["type"] == "integer" and not settings["unit"] and _are_labels(evidence, name)
     if names_identifier(name) and not is_label:
         return _STAYS_CODE
-    if not settings["unit"] and not names_quantity(name) and may_be_codes(evidence, settings["type"]):
+    numbers = {shape for shape in shapes if shape not in evidence.leftovers and not re.fullmatch(_DASH, shape)}
+    written_as_codes = may_be_codes(evidence, settings["type"]) or may_be_outline(numbers)
+    if written_as_codes and not settings["unit"] and not names_quantity(name):
         question = unsettled("code", "some values are written as codes are", verdict.invalid)
         return replace(_with_answers(question, evidence, context), role="code")
     role = "code" if is_label else "number"

@@ -18,7 +18,11 @@ from lakewash.rules.number_codes import (
     GRADE_DIGITS,
     LEADING_ZERO,
     LETTER_E,
+    OUTLINE_NUMBER,
+    ROUND_CENTS,
+    SECTION,
     SHORTENED,
+    TELLING_DECIMAL,
     names_dotted_code,
     names_quantity,
 )
@@ -219,7 +223,27 @@ def code_misfits(name: str, text: Expr, value: Expr, settings: Settings) -> list
         width = ex.when(ex.present(value), ex.length(ex.piece(text, ".", 0, 2))).named("width")
         would_merge = _in_any_row(ex.contains(text, r"[.]00\z")) & ex.eq(ex.minimum(width), ex.maximum(width))
         drift_checks.append(DriftCheck(ex.contains(text, r"[.]0\z"), cause, likely=would_merge))
+        drift_checks.append(_outline_numbers(text, value, cause))
     return drift_checks
+
+
+def _outline_numbers(text: Expr, value: Expr, cause: Message) -> DriftCheck:
+    """Values such as 1.10 beside 1.1, in a column that `number_codes.may_be_outline`.
+
+    Finding every such pair would take a pass of its own, so only the lowest and the highest sections are compared.
+    """
+    fits_outline = ex.matches(text, ex.called("outline number", OUTLINE_NUMBER))
+    telling = ex.when(ex.matches(text, ex.called("telling decimal", TELLING_DECIMAL)), text).named("telling")
+
+    def ends_in(fraction: str) -> Expr:
+        return ex.matches(telling, SECTION + fraction)
+
+    firsts = ex.when(ends_in("1"), value)
+    tenths = ex.when(ends_in("10"), value)
+    would_merge = ex.eq(ex.minimum(firsts), ex.minimum(tenths)) | ex.eq(ex.maximum(firsts), ex.maximum(tenths))
+    like_prices = _in_any_row(ends_in(ROUND_CENTS)) & ~_in_any_row(ends_in("11"))
+    is_outline = ~_in_any_row(ex.present(value) & ~fits_outline) & ~like_prices
+    return DriftCheck(ends_in("10"), cause, likely=ex.holds(would_merge) & is_outline)
 
 
 def shortened(text: Expr) -> RowCheck:
@@ -247,13 +271,14 @@ def likely(column_name: str) -> str:
 
 
 def evidence(text: Expr) -> Expr:
-    """Give a value's shape. It keeps a leading zero, an exponent, a fraction that is only zeros, and the number 1."""
+    """Give a value's shape, which keeps the digits that `number_forms.py` lists."""
     ending = ex.coalesce(ex.extract(text, _TELLING_ENDING, 0), "")
     with_ending = ex.concat(shape(ex.substitute(text, _TELLING_ENDING, "")), ending)
     with_zero = ex.substitute(with_ending, "^([^0-9]*)9", "$10")  # The first group, and then a 0.
     detailed = ex.when(ex.contains(text, _STARTS_WITH_ZERO), with_zero, with_ending)
-    detailed = ex.when(ex.matches(text, ONE), text, detailed)
-    needs_detail = ex.contains(text, rf"{_STARTS_WITH_ZERO}|{_TELLING_ENDING}|^1\z")  # One search rules out most.
+    detailed = ex.when(ex.matches(text, f"{ONE}|{TELLING_DECIMAL}"), text, detailed)
+    # One search rules out most values, which then need none of the above.
+    needs_detail = ex.contains(text, rf"{_STARTS_WITH_ZERO}|{_TELLING_ENDING}|^(?:1|{TELLING_DECIMAL})\z")
     return ex.case([(ex.gt(ex.length(text), _LONGEST_NUMBER), "long text"), (needs_detail, detailed)], shape(text))
 
 
