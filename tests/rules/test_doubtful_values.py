@@ -37,6 +37,8 @@ def cleaned(engine, frame, locale=None):
         ("visto", [f"14/03/{(THIS_YEAR + 12) % 100}", f"20/05/{(THIS_YEAR + 15) % 100}"], "ambiguous_date"),
         ("mes", MONTHS, "ambiguous_order"),
         ("mes", ["01/01/2022", "04/01/2022", "07/01/2022", "10/01/2022"], "ambiguous_order"),
+        ("d", [f"03/{day:02}/2024" for day in range(1, 12)], "ambiguous_order"),
+        ("d", ["4/1/2024", "4/2/2024", "4/5/2024", "4/8/2024", "4/12/2024"], "ambiguous_order"),
         ("alta", ["03/05/2022"] * 80 + ["03/25/2022"], "ambiguous_order"),
     ],
 )
@@ -65,6 +67,8 @@ def test_what_may_be_a_code_or_another_date_stays_text(name, values, question):
         ("visto", [f"14/03/{(THIS_YEAR + 8) % 100}", "20/05/19"], dt.date(THIS_YEAR + 8, 3, 14)),
         ("mes", [*MONTHS[1:], "01/01/2023"], dt.date(2022, 2, 1)),
         ("mes", ["01/11/2022", "01/12/2022", "01/01/2023", "01/02/2023"], dt.date(2022, 11, 1)),
+        ("mes", [f"01/{month:02}/2024" for month in range(2, 13)], dt.date(2024, 2, 1)),
+        ("pago", ["05/01/2024", "05/04/2024", "05/07/2024", "05/10/2024"], dt.date(2024, 1, 5)),
         ("dia", ["02/03/2022", "03/03/2022", "04/03/2022", "05/03/2022"], dt.date(2022, 3, 2)),
         ("alta", ["03/05/2022"] * 80 + ["25/03/2022"], dt.date(2022, 5, 3)),
     ],

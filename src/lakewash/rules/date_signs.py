@@ -125,10 +125,12 @@ def order_matters(shapes: Counter[str]) -> bool:
 def order_of_sequence(shapes: Counter[str]) -> str | None:
     """Say whether `day` or `month` must come first for the dates to be a monthly or quarterly series of several years.
 
-    It is `either` for 01/01 to 12/01 of one year, which are its twelve months or twelve days of January. It is None if
-    the dates are no series, or are one in both orders.
+    It is `either` for dates of one year that are months in one order, and days of one month in the other: 01/01 to
+    12/01, or 03/01 to 03/11. It is None if the dates are no series, or are one in both orders.
     """
     dates = [date for date in _written_dates(shapes) if date.middle]
+    if _may_be_days_of_a_month(dates):
+        return "either"
     months_if_day_first = _months_covered([_Day(date.last, month=date.middle, day=date.first) for date in dates])
     months_if_month_first = _months_covered([_Day(date.last, month=date.first, day=date.middle) for date in dates])
     if bool(months_if_day_first) == bool(months_if_month_first):
@@ -136,6 +138,17 @@ def order_of_sequence(shapes: Counter[str]) -> str | None:
     if len({date.last for date in dates}) > 1:
         return "day" if months_if_day_first else "month"
     return "either" if months_if_month_first == 12 else None
+
+
+def _may_be_days_of_a_month(dates: list[_WrittenDate]) -> bool:
+    """Whether dates such as 03/01, 03/02 and 03/04 have days in a row if the month comes first.
+
+    The 1st of each month is too common a series to doubt.
+    """
+    if len(dates) < _SHORTEST_SERIES or len({(date.first, date.last) for date in dates}) > 1:
+        return False
+    middles = {date.middle for date in dates}
+    return all(date.first != 1 for date in dates) and any(middle + 1 in middles for middle in middles)
 
 
 def _months_covered(dates: list[_Day]) -> int:
