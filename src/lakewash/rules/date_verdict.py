@@ -173,13 +173,11 @@ def _judge_as_codes(shapes: Counter[str], evidence: DateEvidence, name: str) -> 
         are_births = last_year == dt.date.today().year
         first_year = _FIRST_BIRTH_YEAR if are_births else _FIRST_EXCEL_YEAR
         return None if are_excel_days(shapes, first_year, last_year) else question
-    if names_date(name):
+    if names_date(name) or set(evidence.formats) - {*_CODE_LIKE_FORMATS, _DASHED_SHORT_YEAR}:
         return None
-    if names_code(name) and set(evidence.formats) <= {*_CODE_LIKE_FORMATS, _DASHED_SHORT_YEAR}:
+    if names_code(name):
         return Verdict("code", {"type": "text"})
-    if set(evidence.formats) <= _CODE_LIKE_FORMATS and not are_clearly_dates(shapes, name):
-        return question
-    return None
+    return None if are_clearly_dates(shapes, name) else question
 
 
 def _doubt_about_order(
