@@ -206,3 +206,33 @@ def test_a_code_of_nine_digits_is_no_phone_without_a_name_or_a_prefix(form, loca
     data = lw.clean(texts(ssn=codes, x=codes), locale=locale).data
     assert [name for name in data.columns if "phone" in name] == []
     assert [str(value) for value in data["ssn"]] == [str(value) for value in data["x"]] == codes
+
+
+SORTED_MONTH_FIRST = [f"{month:02}/{day:02}/2024" for month in (2, 3, 4) for day in range(1, 11)]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        SORTED_MONTH_FIRST[::-1],
+        SORTED_MONTH_FIRST * 3,
+        [f"{date} 09:30" for date in SORTED_MONTH_FIRST for _ in range(100)],
+    ],
+)
+def test_day_first_is_not_assumed_against_the_order_of_the_rows(values):
+    result = lw.clean(texts(d=values))
+    assert result.data["d"].to_list() == values
+    assert ("d", "ambiguous_order") in found(result.summary)
+
+
+def test_each_engine_sees_the_order_of_the_rows(engine):
+    day_first = [f"{day:02}/{month:02}/2024" for month in (2, 3, 4) for day in range(1, 11)]
+    shuffled = [day_first[7 * row % 30] for row in range(30)]
+    data = cleaned(engine, texts(a=SORTED_MONTH_FIRST, b=day_first, c=shuffled)).data
+    assert data["a"].to_list() == SORTED_MONTH_FIRST
+    assert data["b"][0] == data["c"][0] == dt.date(2024, 2, 1)
+
+
+def test_a_locale_settles_dates_whatever_the_order_of_the_rows():
+    assert lw.clean(texts(d=SORTED_MONTH_FIRST), locale="en-US").data["d"][0] == dt.date(2024, 2, 1)
+    assert lw.clean(texts(d=SORTED_MONTH_FIRST), locale="es-ES").data["d"][0] == dt.date(2024, 1, 2)

@@ -10,7 +10,7 @@ from lakewash.compiler.parser import prepare
 from lakewash.engines.table import Table
 from lakewash.plan import Column
 from lakewash.profiling.origin import has_foreign_rows, looks_american
-from lakewash.profiling.survey import Survey, nominate_kinds
+from lakewash.profiling.survey import Survey, nominate_kinds, sample_in_row_order
 from lakewash.rules import blanks, mojibake
 from lakewash.rules.hints import names_label, names_region
 from lakewash.rules.kind import Kind
@@ -111,7 +111,8 @@ def judge(
     """Judge columns on all their rows. Those that none of their candidate kinds accepts are left out.
 
     One pass tries every column's first candidate, the next pass the second candidates of those that remain, and so on.
-    The columns are then judged again with what the others agree on.
+    The columns are then judged again with what the others agree on. Last, dates whose order is still only assumed are
+    held against the order of their rows.
     """
     judgements: dict[str, _Judgement] = {}
     for turn in range(max(map(len, candidates.values()), default=0)):
@@ -126,8 +127,20 @@ def judge(
             if verdict:
                 judgements[name] = _Judgement(on_trial[name], evidence, verdict)
 
-    def judge_again(name: str, agreed: Mapping[str, str]) -> Verdict | None:
-        context = replace(contexts[name], table={**agreed, **contexts[name].table})
-        return judgements[name].kind.decide(judgements[name].evidence, context)
+    latest_contexts = dict(contexts)
 
-    return settled_together({name: judgement.verdict for name, judgement in judgements.items()}, judge_again)
+    def judge_again(name: str, agreed: Mapping[str, str]) -> Verdict | None:
+        latest_contexts[name] = replace(contexts[name], table={**agreed, **contexts[name].table})
+        return judgements[name].kind.decide(judgements[name].evidence, latest_contexts[name])
+
+    verdicts = settled_together({name: judgement.verdict for name, judgement in judgements.items()}, judge_again)
+    assumed = {name: texts[name] for name, verdict in verdicts.items() if _assumes_order(verdict, contexts[name])}
+    for name, values in sample_in_row_order(table, assumed).items():
+        context = replace(latest_contexts[name], in_row_order=values)
+        verdicts[name] = judgements[name].kind.decide(judgements[name].evidence, context) or verdicts[name]
+    return verdicts
+
+
+def _assumes_order(verdict: Verdict, context: Context) -> bool:
+    """Whether dates are taken as day first only because nothing, not even a locale, says otherwise."""
+    return verdict.role == "date" and verdict.settings["assumed"] and not verdict.shows and not context.locale

@@ -4,7 +4,7 @@ A sample only nominates. Every decision is then made on all the rows.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,7 +49,7 @@ def survey(table: Table[Any]) -> Survey:
     A column that is mostly missing takes a second pass, and gives its commonest values as its sample.
     """
     texts = {name: ex.to_text(column) for name, column in table.columns.items() if not column.type.opaque}
-    stride = (table.count() // SAMPLE_ROWS) | 1  # An odd step, so that rows which alternate are both sampled.
+    stride = _stride(table)
     is_sampled = ex.eq(ex.modulo(ROW_NUMBER, stride), 0)
     oddities = {name: _oddity(column) for name, column in table.columns.items() if _can_have_oddities(column)}
     tallies = table.tally(
@@ -61,6 +61,28 @@ def survey(table: Table[Any]) -> Survey:
     sparse = {name: text for name, text in texts.items() if len(samples[name]) < SMALLEST_SAMPLE and stride > 1}
     samples |= {name: _without_missing(counts) for name, counts in table.tally(sparse, SAMPLE_ROWS).items()}
     return Survey(samples, {name: tallies["odd", name] for name in oddities})
+
+
+def sample_in_row_order(table: Table[Any], texts: Mapping[str, ex.Expr]) -> dict[str, list[str]]:
+    """Sample each text, keeping the order of the source's rows. It takes a pass, unless there are no texts."""
+    if not texts:
+        return {}
+    is_sampled = ex.eq(ex.modulo(ROW_NUMBER, _stride(table)), 0)
+    # A tally keeps no order, so each value carries its row's number.
+    numbered = {
+        name: ex.when(is_sampled & ex.present(text), ex.concat(ex.to_text(ROW_NUMBER), " ", text))
+        for name, text in texts.items()
+    }
+    samples = {}
+    for name, entries in table.tally(numbered).items():
+        values = {int(row): value for row, _, value in (entry.partition(" ") for entry in entries)}
+        samples[name] = [values[row] for row in sorted(values)]
+    return samples
+
+
+def _stride(table: Table[Any]) -> int:
+    """The step between sampled rows. It is odd, so that rows which alternate are both sampled."""
+    return (table.count() // SAMPLE_ROWS) | 1
 
 
 def _can_have_oddities(column: ex.Expr) -> bool:

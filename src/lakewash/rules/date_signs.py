@@ -6,6 +6,7 @@ Each function takes the column's shapes, as `evidence` in `kinds/date.py` writes
 import datetime as dt
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ _TRUE_DATE = "[0-9]{4}-(?P<month>[0-9]{2})-(?P<day>[0-9]{2})"
 """The start of a date that a workbook held as a date, as the reader writes it."""
 _TEXT_DATE = "(?P<first>[0-9]{1,2})[/.-](?P<second>[0-9]{1,2})[/.-]"
 """The start of a date that a workbook held as text."""
+_NUMERIC_DATE = _TEXT_DATE + "(?P<year>[0-9]{2,4})"
 
 _EXCEL_EPOCH = dt.date(1899, 12, 30)
 _ENOUGH_DISTINCT = 8
@@ -48,6 +50,10 @@ _SHORTEST_SERIES = 4
 """Fewer dates than this are no series."""
 _FULL_SERIES_SHARE = 0.8
 """A series may have gaps, but must have this share of its months or quarters."""
+_FEWEST_SORTED = 6
+"""Fewer different dates than this may be sorted by chance."""
+_MOST_BREAKS_SHARE = 0.1
+"""A sorted column may go back at this share of its steps, as where it starts again for each shop."""
 _NEAR_FUTURE_YEARS = 5
 """If every date is further ahead than this, the century is in doubt."""
 _YEARS_CLOSER_IN_A_SERIES = 10
@@ -159,6 +165,28 @@ def _months_covered(dates: list[_Day]) -> int:
     step = min((later - earlier for earlier, later in pairwise(months)), default=1)
     covered = max(months) - min(months) + step
     return covered if len(months) * step >= _FULL_SERIES_SHARE * covered else 0
+
+
+def is_sorted_month_first(values: Sequence[str]) -> bool:
+    """Whether dates, in the order of their rows, are sorted if the month comes first, and far less so if the day does.
+
+    Unlike the other functions here, this takes values and not shapes.
+    """
+    matches = filter(None, (re.match(_NUMERIC_DATE, value) for value in values))
+    dates = [_WrittenDate(int(match["first"]), int(match["second"]), int(match["year"])) for match in matches]
+    if len(set(dates)) < _FEWEST_SORTED:
+        return False
+    changes = sum(earlier != later for earlier, later in pairwise(dates))
+    breaks_if_month_first = _count_breaks([_Day(date.last, month=date.first, day=date.middle) for date in dates])
+    breaks_if_day_first = _count_breaks([_Day(date.last, month=date.middle, day=date.first) for date in dates])
+    return breaks_if_month_first <= _MOST_BREAKS_SHARE * changes and breaks_if_day_first > 2 * breaks_if_month_first
+
+
+def _count_breaks(dates: list[_Day]) -> int:
+    """How many steps go against the dates' main direction, whether that is forward or back."""
+    forward = sum(earlier < later for earlier, later in pairwise(dates))
+    back = sum(earlier > later for earlier, later in pairwise(dates))
+    return min(forward, back)
 
 
 def may_be_year_first(shapes: Counter[str]) -> bool:

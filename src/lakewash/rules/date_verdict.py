@@ -24,6 +24,7 @@ from lakewash.rules.date_signs import (
     are_clearly_dates,
     are_excel_days,
     fitting_latest_year,
+    is_sorted_month_first,
     may_be_swapped,
     may_be_year_first,
     names_code,
@@ -200,6 +201,8 @@ def _doubt_about_order(
     orders = evidence.orders
     day_first_is_proven = orders["day"] and not may_be_slips(orders["day"], orders["unknown"])
     settled = day_first_is_proven or orders["month"] or sequence == "month"
+    if not settled and is_sorted_month_first(context.in_row_order):
+        return "the rows are in date order only if the month comes first"
     if context.american and orders["unknown"] and not settled and order_matters(shapes):
         return "no value shows the order, and the table looks like US data"
     return None

@@ -54,6 +54,8 @@ class Context:
     """Other columns show signs of US data, so day first cannot be assumed."""
     foreign_rows: bool = False
     """A column names other countries than the locale's, so its phone prefix may not suit every row."""
+    in_row_order: Sequence[str] = ()
+    """A sample of the column, in the source's order. It is taken only for dates whose order would be assumed."""
 
 
 @dataclass(frozen=True)
