@@ -236,3 +236,25 @@ def test_each_engine_sees_the_order_of_the_rows(engine):
 def test_a_locale_settles_dates_whatever_the_order_of_the_rows():
     assert lw.clean(texts(d=SORTED_MONTH_FIRST), locale="en-US").data["d"][0] == dt.date(2024, 2, 1)
     assert lw.clean(texts(d=SORTED_MONTH_FIRST), locale="es-ES").data["d"][0] == dt.date(2024, 1, 2)
+
+
+def test_a_date_with_a_doubled_separator_is_read_and_listed(engine):
+    frame = texts(
+        a=["13/01/2021", "07//12/2021", "9/3//2021", "14/01/2021", "29//02/2021"],
+        b=["01/13/2021", "07//12/2021", "01/14/2021", "01/15/2021", "01/16/2021"],
+    )
+    done = cleaned(engine, frame)
+    assert done.data["a"].to_list()[1:3] == [dt.date(2021, 12, 7), dt.date(2021, 3, 9)]
+    assert done.data["b"][1] == dt.date(2021, 7, 12)
+    assert done.changes.select("column", "before", "rule").rows() == [
+        ("a", "07//12/2021", "doubled_separator"),
+        ("a", "29//02/2021", "unreadable"),
+        ("a", "9/3//2021", "doubled_separator"),
+        ("b", "07//12/2021", "doubled_separator"),
+    ]
+
+
+def test_a_doubled_separator_in_a_later_load_stops_it_and_is_not_cleared():
+    frame = texts(f=["13/01/2021", "14/01/2021", "07--12-2021"])
+    with pytest.raises(lw.DataError, match="format that the plan does not list"):
+        lw.clean(frame, lw.propose(frame.head(2)))

@@ -15,6 +15,8 @@ SERIAL = "[1-7][0-9]{4}(?:[.,][0-9]+)?"
 """An Excel day number from 1927 to 2119. Its fraction is the time of day."""
 COMPACT = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
 """A date with no separators, such as 20240201."""
+DOUBLED_SEPARATOR = "^[0-9]{1,2}(?:[/.-]{2}|[/.-][0-9]{1,2}[/.-]{2})"
+"""The start of a mistyped date such as 08//01/2019. It has a format of its own, here `dd//MM/yyyy`."""
 _MONTH_NAMES = (
     "enero janeiro january",
     "febrero fevereiro february",
@@ -107,7 +109,7 @@ def compile_format(date_format: str) -> CompiledFormat:
 
 def swapped(date_format: str) -> str:
     """Swap the day and the month of a format that starts with both as numbers. Any other format stays as it is."""
-    return re.sub(r"^(dd?|MM?)([^A-Za-z'])(dd?|MM?)(?!M)", r"\3\2\1", date_format)
+    return re.sub(r"^(dd?|MM?)([/.-]{2}|[^A-Za-z'])(dd?|MM?)(?!M)", r"\3\2\1", date_format)
 
 
 def first_field(date_format: str) -> str:
@@ -133,6 +135,7 @@ _WORD_GAP = " del? |, |[ /.-]?"
 _LAYOUTS = {
     "yyyy{gap1}MM{gap2}dd": "[0-9]{4}(?P<gap1>[/.-])[0-9]{1,2}(?P<gap2>[/.-])[0-9]{1,2}",
     "dd{gap1}MM{gap2}{year}": "[0-9]{1,2}(?P<gap1>[/.-])[0-9]{1,2}(?P<gap2>[/.-])" + _YEAR,
+    "dd{gap1}MM{gap2}yyyy": "[0-9]{1,2}(?P<gap1>[/.-]{1,2})[0-9]{1,2}(?P<gap2>[/.-]{1,2})[0-9]{4}",
     "dd{gap1}MMM{gap2}{year}": f"{_DAY}(?P<gap1>{_WORD_GAP}){_MONTH_NAME}(?P<gap2>{_WORD_GAP}){_YEAR}",
     "MMM{gap1}dd{gap2}{year}": f"{_MONTH_NAME}(?P<gap1>[ /-]){_DAY}(?P<gap2>, ?|[ /-]){_YEAR}",
     "yyyy{gap1}MMM{gap2}dd": "[0-9]{4}(?P<gap1>[ /-])" + _MONTH_NAME + "(?P<gap2>[ /-])[0-9]{1,2}",

@@ -31,8 +31,7 @@ _NOT_KNOWN = (
     "|no (?:data|date|aplica|disponible|informado)|n[aã]o (?:consta|dispon[ií]vel|informado|se aplica)"
     "|not (?:applicable|available|known|provided|recorded|reported|specified)"
 )
-_BROKEN_DATE = "[0-9]{1,2}(?:[/.-]{2}[0-9]{1,2}[/.-]|[/.-][0-9]{1,2}[/.-]{2})[0-9]{4}"
-NO_VALUE = rf"(?iu:[(\[]?(?:{_ERRORS}|{_ABBREVIATIONS}|{_NOT_YET}|{_NOT_KNOWN})[.)\]]?|{_BROKEN_DATE})"
+NO_VALUE = rf"(?iu:[(\[]?(?:{_ERRORS}|{_ABBREVIATIONS}|{_NOT_YET}|{_NOT_KNOWN})[.)\]]?)"
 """A text that plainly says that a number or a date is lacking, such as `pendiente`, `(TBD)` or `#SPILL!`."""
 
 

@@ -38,14 +38,14 @@ _END_OF_DAY = ex.called("end of day", "[0-9][ Tt]24:00")
 _COMMON_YEAR = "(?:[0-9][13579]|[02468][26]|[13579][048])"
 """The last two digits of a year that is no multiple of four."""
 _NO_SUCH_LEAP_DAY = (
-    rf"^(?:29[/.-]0?2|0?2[/.-]29)[/.-](?:[0-9][0-9])?{_COMMON_YEAR}(?: |\z)|^[0-9][0-9]{_COMMON_YEAR}[/.-]0?2[/.-]29"
+    rf"^(?:29[/.-]+0?2|0?2[/.-]+29)[/.-]+(?:[0-9][0-9])?{_COMMON_YEAR}(?: |\z)|^[0-9][0-9]{_COMMON_YEAR}[/.-]0?2[/.-]29"
 )
 _NO_SUCH_TIME = "[0-9][ Tt](?:2[4-9]|[3-9][0-9]):[0-9]|[0-9][ Tt][0-9:]*:[6-9][0-9]"
 _NO_SUCH_MOMENT = ex.called("no such moment", f"{_NO_SUCH_LEAP_DAY}|{_NO_SUCH_TIME}")
 """29 February in a common year, or a time past the clock's end. A shape would hide both."""
-_OVER_TWELVE = ex.called("over twelve", "^(?:[0-9]{1,2}[/.-])?(?:1[3-9]|[23][0-9])[/.-]")
+_OVER_TWELVE = ex.called("over twelve", "^(?:[0-9]{1,2}[/.-]+)?(?:1[3-9]|[23][0-9])[/.-]")
 """A date whose first or second number is no month, and so proves the order."""
-_DAY_AND_MONTH = "^[0-9]{1,2}[/.-][0-9]{1,2}[/.-]"
+_DAY_AND_MONTH = "^[0-9]{1,2}[/.-]+[0-9]{1,2}[/.-]"
 """The start of a date that has both as numbers, in either order."""
 _FRACTION_OF_SECOND = ex.called("microseconds", "[.,]([0-9]{1,6})[0-9]*")
 """Its group has the six digits that a timestamp holds."""
@@ -231,6 +231,9 @@ def _rewrites(text: Expr, formats: Sequence[str], latest: int) -> list[RowCheck]
     rewrites = []
     if EXCEL in formats:
         rewrites.append(RowCheck("excel_serial", ex.matches(text, _SERIAL), Message("excel_day_numbers")))
+    if re.search("[/.-]{2}", tokens):
+        is_mistyped = ex.contains(text, ex.called("doubled separator", forms.DOUBLED_SEPARATOR))
+        rewrites.append(RowCheck("doubled_separator", is_mistyped, Message("doubled_separator")))
     if "ss" in tokens:
         rewrites.append(RowCheck("finer_than_microsecond", is_finer(text), Message("cut_to_microsecond")))
     if re.search(_ZONE_TOKEN, tokens):
@@ -273,8 +276,10 @@ def evidence(text: Expr) -> Expr:
     year_first = ex.concat("9999", ex.substring(shape_after(len("yyyy-MM-dd")), len("yyyy")))
     # `invalid` is a word that may be cleared, and `end of day` is one that keeps the column as text.
     no_such_moment = ex.when(ex.contains(text, _END_OF_DAY), "end of day", "invalid")
+    rare_shape = ex.when(ex.contains(text, _NO_SUCH_MOMENT), no_such_moment, shape_after(len("dd//MM")))
+    is_rare = ex.contains(text, ex.called("faulty date", f"{_NO_SUCH_MOMENT}|{forms.DOUBLED_SEPARATOR}"))
     branches = [
-        (ex.contains(text, _NO_SUCH_MOMENT), no_such_moment),
+        (is_rare, rare_shape),
         (ex.contains(text, ex.called("eight digits", "^[0-9]{8}")), shape_after(len("yyyyMMdd"))),
         (ex.contains(text, ex.called("year first", "^[0-9]{4}[/.-]")), year_first),
         (ex.contains(text, in_doubt), with_year),
