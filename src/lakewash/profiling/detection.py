@@ -79,7 +79,7 @@ def _with_markers(name: str, verdict: Verdict, spec: Column, sample: list[str], 
     settings = verdict.settings | {"repair": spec.repair}
     holds_a_kind = settings["type"] != "text" or settings.get("ambiguous") not in (None, "code")
     if holds_a_kind:
-        zeros = [marker for step in settings.get("replace", []) for marker in step["map"]]
+        zeros = [marker for step in verdict.settings.get("replace", []) for marker in step["map"]]
         settings["missing"] = [marker for marker in spec.missing if marker not in zeros]
         return replace(verdict, settings=settings)
     if names_region(name):  # NA may be Namibia, whatever it means in the other columns.

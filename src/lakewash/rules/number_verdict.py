@@ -143,7 +143,7 @@ def _home_currency(evidence: NumberEvidence, context: Context) -> str | None:
     """The locale's currency, or else the euro if the column or the table has decimal commas."""
     if context.locale and context.locale.currency:
         return context.locale.currency
-    marks = set(evidence.marks) or {context.table.get("decimal")}
+    marks = set(evidence.marks) or {context.table.get("decimal", "")}
     return "€" if marks == {","} else None
 
 
