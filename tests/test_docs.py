@@ -1,9 +1,11 @@
 """The docs' examples run as written, and their generated pages are current."""
 
+import ast
 import json
 import re
 import shlex
 import shutil
+import textwrap
 
 import jsonschema
 import polars as pl
@@ -14,10 +16,13 @@ from tools import EXAMPLES, ROOT, lakewash, read_table, write
 from typer.main import get_command
 
 import lakewash as lw
+from lakewash import expr as ex
 from lakewash.cli import app
-from lakewash.plan import reference
+from lakewash.plan import Column, reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CONTRIBUTING = ROOT / "CONTRIBUTING.md"
+CODE_PATH = re.compile(r"`(?!examples/)([\w./]+(?:/|\.pyi?|\.js)|[\w.]+/[\w./]+)(?::([\w.]+))?`")
 BLOCK = re.compile(
     r"(?:^`(?P<name>[\w./]+)`(?:, at version (?P<version>\d+))?:\n\n)?(?:```(?P<language>\w*)\n(?P<code>.*?)```|(?P<table>(?:^\|[^\n]*\n)+))",
     re.M | re.S,
@@ -79,7 +84,7 @@ def test_a_page(doc, here):
             check_part_of_a_plan(block["code"])
 
 
-@pytest.mark.parametrize("doc", [*PAGES, ROOT / "skills/lakewash/SKILL.md"], ids=lambda doc: doc.name)
+@pytest.mark.parametrize("doc", [*PAGES, CONTRIBUTING, ROOT / "skills/lakewash/SKILL.md"], ids=lambda doc: doc.name)
 def test_a_pages_links_and_commands(doc):
     text = doc.read_text(encoding="utf-8")
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
@@ -92,6 +97,50 @@ def test_a_pages_links_and_commands(doc):
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         assert command.make_context("lakewash", words).args == []
+
+
+def defined_names(body):
+    """The functions, classes and variables that some statements define. A method is `Class.method`."""
+    for node in body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name
+        if isinstance(node, ast.ClassDef):
+            yield from (f"{node.name}.{name}" for name in defined_names(node.body))
+        if isinstance(node, ast.Assign):
+            yield from map(ast.unparse, node.targets)
+        if isinstance(node, ast.AnnAssign):
+            yield ast.unparse(node.target)
+
+
+def is_in_the_code(path, name):
+    folder = ROOT if path.startswith(("tests/", "docs/", ".ci/", "src/")) else ROOT / "src" / "lakewash"
+    file = folder / path
+    return file.exists() and (not name or name in defined_names(ast.parse(file.read_text(encoding="utf-8")).body))
+
+
+@pytest.mark.parametrize("doc", [CONTRIBUTING, ROOT / "docs/architecture.md"], ids=lambda doc: doc.name)
+def test_the_paths_and_functions_that_a_page_names_exist(doc):
+    text = doc.read_text(encoding="utf-8")
+    mentions = CODE_PATH.findall(text)
+    assert len(mentions) > 30
+    assert [(path, name) for path, name in mentions if not is_in_the_code(path, name)] == []
+    assert [name for name in re.findall(r"\bex\.(\w+)", text) if not hasattr(ex, name)] == []
+
+
+def test_the_architecture_lists_every_package():
+    text = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    packages = [file.parent.name for file in (ROOT / "src/lakewash").glob("*/__init__.py")]
+    assert packages and [name for name in packages if f"`{name}/`" not in text] == []
+
+
+@pytest.mark.parametrize("engine", ["polars"], indirect=True)
+def test_the_contributors_example_of_a_kind_works(engine):
+    blocks = re.findall(r"(?s)```python\n(.*?)```", CONTRIBUTING.read_text(encoding="utf-8"))
+    module = {}
+    exec(textwrap.dedent(next(block for block in blocks if "KIND =" in block)), module)
+    frame = pl.DataFrame({"text": ["120.56412.54-5", "12056412540", "12"]})
+    result = engine.evaluate(frame, lambda text: {"reason": module["KIND"].read(text, Column()).reason})
+    assert result["reason"].to_list() == ["valid", "bad_checksum", "invalid_format"]
 
 
 def test_the_generated_pages_are_current():
