@@ -258,3 +258,21 @@ def test_a_doubled_separator_in_a_later_load_stops_it_and_is_not_cleared():
     frame = texts(f=["13/01/2021", "14/01/2021", "07--12-2021"])
     with pytest.raises(lw.DataError, match="format that the plan does not list"):
         lw.clean(frame, lw.propose(frame.head(2)))
+
+
+@pytest.mark.parametrize("bare", ["2023-06-01 10:30", "2023-06-01T10:30:00.000", "2023-06-01 10:30 AM"])
+def test_utc_is_not_lent_to_bare_times_beside_other_offsets(bare):
+    frame = texts(at=["2023-06-01T10:30+02:00", "2023-06-02T10:30Z", bare])
+    result = lw.clean(frame)
+    assert result.data["at"].equals(frame["at"])
+    (question,) = result.summary["findings"]
+    assert (question["rule"], question["count"]) == ("ambiguous_date", 1)
+    assert "{type: timestamp}" in question["message"]
+    answered = lw.clean(frame, plan("columns: {at: {type: timestamp}}"))
+    assert answered.data["at"].dt.hour().to_list() == [8, 10, 10]
+
+
+@pytest.mark.parametrize("zone", ["Z", "+00:00", " UTC"])
+def test_bare_times_are_read_beside_times_in_utc(zone):
+    data = lw.clean(texts(at=[f"2023-06-01T10:30{zone}", "2023-06-01 11:30"])).data
+    assert data["at"].dt.hour().to_list() == [10, 11]

@@ -11,6 +11,10 @@ from typing import NamedTuple
 
 EXCEL = "excel"
 """The format of Excel's day numbers."""
+ZONE_TOKEN = "[XZ]"
+"""The letters for a zone in a format."""
+TIME_WITH_OFFSET = ":[0-9]{2}.*[+-][0-9]{2}"
+"""A time followed by an offset in digits. A shape has `z` for +00:00, and so does not fit this."""
 SERIAL = "[1-7][0-9]{4}(?:[.,][0-9]+)?"
 """An Excel day number from 1927 to 2119. Its fraction is the time of day."""
 COMPACT = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
@@ -120,6 +124,11 @@ def first_field(date_format: str) -> str:
 def has_time(date_format: str) -> bool:
     """Whether a format has a time of day."""
     return "mm" in date_format
+
+
+def has_zone(date_format: str) -> bool:
+    """Whether a format has an offset from UTC, or a Z in its place."""
+    return re.search(ZONE_TOKEN, date_format) is not None
 
 
 def has_short_year(date_format: str) -> bool:

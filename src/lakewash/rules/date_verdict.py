@@ -11,10 +11,12 @@ from dataclasses import replace
 
 from lakewash.rules.date_forms import (
     EXCEL,
+    TIME_WITH_OFFSET,
     DateEvidence,
     formats_in,
     has_short_year,
     has_time,
+    has_zone,
     proven_orders,
     weigh_dates,
 )
@@ -136,6 +138,8 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
     verdict = judge_dates(shapes, context, evidence)
     if verdict is None or verdict.role != "date":
         return verdict
+    if not context.stated and _has_times_lacking_an_offset(shapes, evidence):
+        return unsettled("date", "some times have an offset, and others have none")
 
     settings = dict(verdict.settings)
     name_settles_century = settings["latest_year"] != dt.date.today().year + _YEARS_AHEAD
@@ -149,6 +153,12 @@ def decide(shapes: Counter[str], context: Context) -> Verdict | None:
         notes.append("the order is assumed")
     shows = {"order": "month"} if sequence == "month" else verdict.shows
     return replace(verdict, settings=settings, note="; ".join(notes), shows=shows)
+
+
+def _has_times_lacking_an_offset(shapes: Counter[str], evidence: DateEvidence) -> bool:
+    """Whether times with no zone stand beside times outside UTC. Those would be moved to UTC, and these would not."""
+    has_bare_times = any(has_time(date_format) and not has_zone(date_format) for date_format in evidence.formats)
+    return has_bare_times and any(re.search(TIME_WITH_OFFSET, shape) for shape in shapes)
 
 
 def _may_be_dates(evidence: DateEvidence, name: str) -> bool:

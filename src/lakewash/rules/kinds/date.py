@@ -50,7 +50,8 @@ _DAY_AND_MONTH = "^[0-9]{1,2}[/.-]+[0-9]{1,2}[/.-]"
 _FRACTION_OF_SECOND = ex.called("microseconds", "[.,]([0-9]{1,6})[0-9]*")
 """Its group has the six digits that a timestamp holds."""
 _FINER_THAN_MICROSECONDS = ex.called("finer than microseconds", ":[0-9]{2}[.,][0-9]{6}0*[1-9]")
-_ZONE_TOKEN = "[XZ]"
+_TIME_WITHOUT_ZONE = r":[0-9]{2}(?:[.,][0-9]+)?(?: ?[AaPp][.]? ?[Mm][.]?)?\z"
+"""The end of a text that stops at its time. An offset such as +01:00 ends so too, and must be ruled out apart."""
 _CASELESS_CHARACTERS = set("yMdHms/-.: ")
 """A format made of these matches no letters, unless it has a month's name."""
 
@@ -118,7 +119,7 @@ def _parse_round(text: Expr, formats: Sequence[str], latest: int, in_utc: bool) 
         fields = text if date_format == "yyyy-MM-dd" else ex.substitute(text, whole_text, compiled.replacement)
         branches.append((ex.contains(text, whole_text), fields))
     if not in_utc:
-        tokens = re.sub(_ZONE_TOKEN, "", tokens)
+        tokens = re.sub(forms.ZONE_TOKEN, "", tokens)
     return from_fields(ex.case(branches).named("fields"), tokens, ex.lit(latest))
 
 
@@ -140,7 +141,7 @@ def from_fields(fields: Expr, tokens: str, latest: Expr) -> Expr:
     micros = ex.clock_micros(clock).named("time_of_day")
     if "a" in tokens:
         micros = _to_24_hours(micros, half)
-    if re.search(_ZONE_TOKEN, tokens):
+    if forms.has_zone(tokens):
         micros = ex.subtract(micros, _offset(zone))
     return ex.from_micros(ex.add(ex.epoch_micros(date), micros).named("epoch_micros"))
 
@@ -236,7 +237,7 @@ def _rewrites(text: Expr, formats: Sequence[str], latest: int) -> list[RowCheck]
         rewrites.append(RowCheck("doubled_separator", is_mistyped, Message("doubled_separator")))
     if "ss" in tokens:
         rewrites.append(RowCheck("finer_than_microsecond", is_finer(text), Message("cut_to_microsecond")))
-    if re.search(_ZONE_TOKEN, tokens):
+    if forms.has_zone(tokens):
         day_in_utc = ex.date_of(_parse(text, formats, latest))
         day_as_written = ex.date_of(_parse(text, formats, latest, in_utc=False))
         rewrites.append(RowCheck("offset_day", ex.ne(day_in_utc, day_as_written), Message("other_day_in_utc")))
@@ -266,6 +267,7 @@ def likely(column_name: str) -> str:
 
 def evidence(text: Expr) -> Expr:
     """Give a value's shape in lower case. The day and the month keep their digits, and so does a year in doubt."""
+    text = _with_z_for_utc(text)
 
     def shape_after(kept: int) -> Expr:
         return ex.concat(ex.substring(text, 0, kept), shape(ex.substring(text, kept, _LONGEST_SHAPE)))
@@ -287,10 +289,18 @@ def evidence(text: Expr) -> Expr:
     return ex.lower(ex.case(branches, shape_after(len("dd/MM"))))
 
 
+def _with_z_for_utc(text: Expr) -> Expr:
+    """Write +00:00 as Z, so that any offset left in digits is known to move its time."""
+    return ex.replace(text, "+00:00", "Z")
+
+
 def ambiguities(text: Expr) -> Sequence[RowCheck]:
-    """Make the questions for a column that stays text: about its order, its other values, or its being dates at all."""
+    """Make the questions for a column that stays text: about its order, its other values, its zones, or its form."""
     not_dates = ~ex.matches(ex.lower(text), _ANY_DATE) | ex.contains(text, _END_OF_DAY)
     has_other_values = ex.gt(ex.count(not_dates & ~ex.matches(text, _SERIAL)), 0)
+    lacks_zone = ex.contains(text, _TIME_WITHOUT_ZONE) & ~ex.contains(text, forms.TIME_WITH_OFFSET)
+    is_outside_utc = ex.contains(_with_z_for_utc(text), forms.TIME_WITH_OFFSET)
+    has_mixed_zones = ex.gt(ex.count(lacks_zone), 0) & ex.gt(ex.count(is_outside_utc), 0)
     return [
         RowCheck(
             "ambiguous_order",
@@ -307,10 +317,17 @@ def ambiguities(text: Expr) -> Sequence[RowCheck]:
         ),
         RowCheck(
             "ambiguous_date",
+            lacks_zone,
+            with_advice(Message("times_without_offset"), Message("read_times_as_utc", lines="{type: timestamp}")),
+            answers_to="date",
+            shown=has_mixed_zones,
+        ),
+        RowCheck(
+            "ambiguous_date",
             ex.present(text),
             with_advice(Message("codes_or_dates"), Message("read_as_dates")),
             answers_to="date",
-            shown=~has_other_values,
+            shown=~has_other_values & ~has_mixed_zones,
         ),
     ]
 
