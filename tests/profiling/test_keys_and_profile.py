@@ -47,11 +47,14 @@ def test_the_profile_counts_each_kind_of_missing_value_and_gives_statistics():
     profile = lw.profile(frame)
     ciudad, importe = profile.columns
     assert (ciudad.role, ciudad.nulls, ciudad.empty, ciudad.whitespace, ciudad.distinct) == ("text", 1, 1, 1, 2)
-    assert [(one.value, one.count, one.share) for one in ciudad.commonest] == [("Lugo", 2, 2 / 6), ("Vigo", 1, 1 / 6)]
+    assert [(entry.value, entry.count, entry.share) for entry in ciudad.commonest] == [
+        ("Lugo", 2, 2 / 6),
+        ("Vigo", 1, 1 / 6),
+    ]
     assert importe.statistics == {
         "count": 5, "min": "1.5", "max": "100.0", "q1": "2.0", "median": "3.00", "q3": "4.0", "mean": 22.1, "std": 43.5580073,
     }  # fmt: skip
-    examples = {(one.column, one.rule): one.examples for one in profile.findings}
+    examples = {(finding.column, finding.rule): finding.examples for finding in profile.findings}
     assert (examples["importe", "unreadable"], examples["importe", "outlier"]) == (("error",), ("100",))
     assert ("ciudad", "missing") in examples
     assert profile.sample[0] == {"ciudad": "Lugo", "importe": "1,5"}
