@@ -1,7 +1,6 @@
-"""Time the nine step notebooks and build.ipynb beside clean.ipynb: steps_speed.py BENCH [ROWS].
+"""Time the nine step notebooks beside clean.ipynb: steps_speed.py BENCH [ROWS].
 
-They run once each in one local Spark, which a first run of clean.ipynb has warmed. The steps apply their fixes, and
-the build reads the same rows from a CSV file.
+They run once each in one local Spark, which a first run of clean.ipynb has warmed. The steps apply their fixes.
 """
 
 import sys
@@ -9,7 +8,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import polars as pl
 from timing import LAKEWASH, timed
 
 from lakewash.notebooks.step_notebooks import STEPS
@@ -17,24 +15,10 @@ from lakewash.notebooks.step_notebooks import STEPS
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from notebook_host import Host
 
-BUILD = """
-version: 1
-silver:
-  clientes: {source: clientes.csv}
-dimensions:
-  dim_ciudad: {from: clientes, key: [ciudad]}
-facts:
-  fact_alta: {from: clientes, dimensions: {dim_ciudad: [ciudad]}, columns: [importe]}
-"""
-
 
 def main(bench: Path, rows: int, folder: Path) -> None:
     timed([sys.executable, bench / "make_table.py", table := folder / "Tables/t", rows])
-    (files := folder / "Files").mkdir()
-    pl.scan_delta(table).sink_csv(files / "clientes.csv", separator=";")
-    (files / "lakehouse.yaml").write_text(BUILD, encoding="utf-8")
-    for source in (table, files / "lakehouse.yaml"):
-        timed([*LAKEWASH, "notebooks", source, "--out", folder])
+    timed([*LAKEWASH, "notebooks", table, "--out", folder])
 
     with Host(folder, quick=False) as host:
 
@@ -46,7 +30,7 @@ def main(bench: Path, rows: int, folder: Path) -> None:
 
         seconds("clean", OUTPUT_NAME="warming")
         print(f"{rows:,} rows\n  {'clean':20}{(baseline := seconds('clean', OUTPUT_NAME='whole')):7.1f} s")
-        for name in [*STEPS, "build"]:
+        for name in STEPS:
             took = seconds(name, APPLY_FIX=True)
             print(f"  {name:20}{took:7.1f} s{took / baseline:7.2f} x", flush=True)
 
