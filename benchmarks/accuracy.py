@@ -45,7 +45,9 @@ def file_checks(source: Path, truth: dict) -> Iterator[Check]:
         name, values = column["name"], table[column["name"]]
         if check["header"]:
             yield f"{name}: header", column["source"], [check["header"]]
-        reported = any(one["column"] == name and one["rule"].startswith("ambiguous") for one in summary["findings"])
+        reported = any(
+            finding["column"] == name and finding["rule"].startswith("ambiguous") for finding in summary["findings"]
+        )
         if check.get("ambiguous") and reported and values.dtype == pl.String:
             continue
         if check["kind"] == "text":
@@ -85,7 +87,8 @@ def repair_scores(cases: Path) -> Iterator[tuple[str, Score, float]]:
     for name in json.loads((cases / "wild" / "truth.json").read_text(encoding="utf-8")):
         right = as_text(cases / "wild" / name)
         untouched += score(right, right)
-        if (found := score(mistyped(right), right)).wrong >= 20:
+        found = score(mistyped(right), right)
+        if found.wrong >= 20:
             yield f"wild/{name}, mistyped", found, 0
         injected += found
     yield "wild, all mistyped", injected, 0

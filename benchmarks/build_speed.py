@@ -55,14 +55,16 @@ def main(rows: int, folder: Path) -> None:
         both.write_csv(folder / "bronze" / f"series_{number:03}.csv", separator=";")
 
     (folder / "bronze").mkdir()
-    (file := folder / "lakehouse.yaml").write_text(BUILD, encoding="utf-8")
+    file = folder / "lakehouse.yaml"
+    file.write_text(BUILD, encoding="utf-8")
     pl.DataFrame({"Contestant": [f"C-{i}" for i in range(2, 200)], "Town": "Lugo"}).write_csv(
         folder / "bronze/contestants.csv"
     )
     for number in range(1, 101):
         add(number)
     time.sleep(2)  # A file that is newer than this is read again by the next build, in case it changed unseen.
-    first, _ = timed(build := [*LAKEWASH, "build", file])
+    build = [*LAKEWASH, "build", file]
+    first, _ = timed(build)
     shutil.rmtree(folder / "lakehouse")
     (full, peak), added = timed(build), []
     for number in range(101, 104):

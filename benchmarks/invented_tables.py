@@ -62,8 +62,10 @@ class Inventor:
             pl.Series(
                 name,
                 [
-                    self.chance.choice([None, self.chance.choice(orders[name])]) if self.chance.random() < 0.01 else one
-                    for one in orders[name]
+                    self.chance.choice([None, self.chance.choice(orders[name])])
+                    if self.chance.random() < 0.01
+                    else value
+                    for value in orders[name]
                 ],
             )
             for name in ("producto", "familia", "cliente", "ciudad")
@@ -84,8 +86,8 @@ class Inventor:
         marked = data.drop_nulls("probable_duplicate")["id"] if "probable_duplicate" in data else []
         return (
             again.height,
-            sum(one >= self.rows for one in marked),
-            sum(again.height <= one < self.rows for one in marked),
+            sum(row >= self.rows for row in marked),
+            sum(again.height <= row < self.rows for row in marked),
         )
 
 

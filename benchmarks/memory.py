@@ -14,7 +14,8 @@ def main(bench: Path, rows: int, folder: Path) -> None:
     timed([sys.executable, bench / "make_table.py", sources["Delta"], rows])
     timed([sys.executable, "-c", AS_CSV, *sources.values()])
     for name, source in sources.items():
-        timed([*LAKEWASH, "plan", source, "-o", plan := folder / f"{name}.yaml"])
+        plan = folder / f"{name}.yaml"
+        timed([*LAKEWASH, "plan", source, "-o", plan])
         commands[f"{name}, with a plan"] = [*LAKEWASH, "clean", source, "--out", out, "--plan", plan]
         commands[name] = [*LAKEWASH, "clean", source, "--out", out]
     print(f"{rows:,} rows")

@@ -62,28 +62,30 @@ def timed(lakehouse: Path, notebook: Path | str) -> tuple[float, float]:
     with Host(lakehouse, quick=False) as host:
         host.run(notebook_of("pass"))
         ready = time.perf_counter()
-        if error := host.run(notebook).error:
+        error = host.run(notebook).error
+        if error:
             sys.exit(error)
         return time.perf_counter() - start, time.perf_counter() - ready
 
 
 def main(bench: Path, rows: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        one, two, command = Path(folder, "one"), Path(folder, "two"), [sys.executable, "-m", "lakewash"]
-        for lakehouse in (one, two):
+        by_hand, ours = Path(folder, "by_hand"), Path(folder, "ours")
+        command = [sys.executable, "-m", "lakewash"]
+        for lakehouse in (by_hand, ours):
             subprocess.run([sys.executable, bench / "make_table.py", lakehouse / "Tables/t", str(rows)], check=True)
         subprocess.run([*command, "notebooks", two / "Tables/t", "--out", folder], check=True, capture_output=True)
-        rounds = [(*timed(one, notebook_of(BY_HAND)), *timed(two, Path(folder, "clean.ipynb"))) for _ in range(3)]
+        rounds = [(*timed(by_hand, notebook_of(BY_HAND)), *timed(ours, Path(folder, "clean.ipynb"))) for _ in range(3)]
         medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
         by_hand, ours = medians[:2], medians[2:]
         for what, theirs, mine in zip(("whole process", "once Spark is ready"), by_hand, ours, strict=True):
             print(f"{what:20} by hand {theirs:5.1f} s   clean.ipynb {mine:5.1f} s   {mine / theirs:.2f} x")
 
         start = time.perf_counter()
-        subprocess.run([*command, "clean", one / "Tables/t", "--engine", "spark"], check=True, capture_output=True)
+        subprocess.run([*command, "clean", by_hand / "Tables/t", "--engine", "spark"], check=True, capture_output=True)
         print(f"clean --engine spark, with no plan: {time.perf_counter() - start:.1f} s")
-        expected = lw.clean(one / "Tables/t").data.sort("id")
-        for lakehouse in (one, two):
+        expected = lw.clean(by_hand / "Tables/t").data.sort("id")
+        for lakehouse in (by_hand, ours):
             assert_frame_equal(pl.read_delta(lakehouse / "Tables/t_cleaned").sort("id"), expected, check_exact=True)
         print("Polars, the Spark engine and the notebook gave the same rows.")
 

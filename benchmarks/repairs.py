@@ -50,7 +50,9 @@ class Score:
 
 def value(cell: object) -> object:
     """98 is `98%`, true is `yes`, and a missing marker is null. Numbers must be equal to the last digit."""
-    text = "" if cell is None else str(cell).lower() if isinstance(cell, bool) else str(cell).strip()
+    text = "" if cell is None else str(cell).strip()
+    if isinstance(cell, bool):
+        text = text.lower()
     if text.lower() in MISSING:
         return None
     return Decimal(text.rstrip("%")) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?%?", text) else WORDS.get(text, text)

@@ -17,19 +17,22 @@ from notebook_host import Host
 
 
 def main(bench: Path, rows: int, folder: Path) -> None:
-    timed([sys.executable, bench / "make_table.py", table := folder / "Tables/t", rows])
+    table = folder / "Tables/t"
+    timed([sys.executable, bench / "make_table.py", table, rows])
     timed([*LAKEWASH, "notebooks", table, "--out", folder])
 
     with Host(folder, quick=False) as host:
 
         def seconds(name: str, **parameters: object) -> float:
             start = time.perf_counter()
-            if error := host.run(folder / f"{name}.ipynb", **parameters).error:
+            error = host.run(folder / f"{name}.ipynb", **parameters).error
+            if error:
                 sys.exit(error)
             return time.perf_counter() - start
 
         seconds("clean", OUTPUT_NAME="warming")
-        print(f"{rows:,} rows\n  {'clean':20}{(baseline := seconds('clean', OUTPUT_NAME='whole')):7.1f} s")
+        baseline = seconds("clean", OUTPUT_NAME="whole")
+        print(f"{rows:,} rows\n  {'clean':20}{baseline:7.1f} s")
         for name in STEPS:
             took = seconds(name, APPLY_FIX=True)
             print(f"  {name:20}{took:7.1f} s{took / baseline:7.2f} x", flush=True)

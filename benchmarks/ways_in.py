@@ -62,7 +62,8 @@ def written(delta: Path, folder: Path) -> dict[str, Path]:
 
 
 def main(bench: Path, rows: int, folder: Path) -> None:
-    timed([sys.executable, bench / "make_table.py", delta := folder / "table", rows])
+    delta = folder / "table"
+    timed([sys.executable, bench / "make_table.py", delta, rows])
     with ProcessPoolExecutor(1, get_context("spawn")) as apart:  # A child's peak memory starts at its parent's.
         sources, out = apart.submit(written, delta, folder).result(), folder / "out"
     commands = {what: [*LAKEWASH, "clean", source, "--out", out] for what, source in sources.items()}
