@@ -13,7 +13,7 @@ import pytest
 from tools import EXAMPLES, STEPS, lakewash, read_table, write
 
 from lakewash.expr.quoting import for_any_column, for_column
-from lakewash.notebooks.printer import SqlPrinter
+from lakewash.notebooks.sql_printer import SqlPrinter
 from lakewash.notebooks.validation import PLACEHOLDER
 
 

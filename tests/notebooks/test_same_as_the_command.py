@@ -42,7 +42,10 @@ class Twins:
         notebook, command = self.run(plan, **options)
         assert command.code == 0, command.err
         assert [notebook.summary[name] for name in COUNTS] == [command.json[name] for name in COUNTS]
-        assert found(notebook.summary) == found(command.json)
+        # The notebook does not count values that were only tidied, such as numbers that were parsed.
+        assert found(notebook.summary) == {
+            key: count for key, count in found(command.json).items() if "parsed" not in key
+        }
         for output in ("cleaned", "rejects", "changes"):
             by_notebook, by_command = (read_table(folder) for folder in self.folders(output))
             assert by_notebook.columns == by_command.columns

@@ -52,7 +52,7 @@ def test_a_dataframe_is_profiled_and_comes_back_as_one(spark, here):
         "SELECT * FROM VALUES ('1,5', TIMESTAMP_NTZ '1890-03-02 08:00:00', NULL, named_struct('a b', map(1, 'x'))), "
         "('x', NULL, NULL, NULL), ('2', NULL, NULL, NULL) AS t(`Importe (€)`, t, nothing, nested)"
     )
-    assert lw.profile(frame).columns[0].statistics["median"] == "1.75"
+    assert lw.profile(frame, unmask=True).columns[0].statistics["median"] == "1.75"
     result = lw.clean(frame, out="lakehouse", table="t")
     assert result.changes.select("before").collect()[0][0] == "x"
     row = read_table("lakehouse/Tables/t_cleaned").sort("_row").row(0)
@@ -148,7 +148,7 @@ from notebook_host import QUICK_START, local_spark
 from pyspark.sql import SparkSession
 spark = {session}
 frame = spark.range(0, 400, numPartitions=4).selectExpr("string(id % 300) AS id", "concat(id % 300, ',5') AS importe")
-result = lw.clean(frame, out={out!r}, table="t")
+result = lw.clean(frame, out={out!r}, table="t", key=["id"])
 print(json.dumps([result.summary["rows_out"], int(result.rejects.count()), str(result.data.selectExpr("sum(importe)").collect()[0][0])]))
 """
 

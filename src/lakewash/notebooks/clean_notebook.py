@@ -23,19 +23,10 @@ from lakewash.expr.lookups import EARLIER
 from lakewash.expr.quoting import for_any_column
 from lakewash.expr.windows import by_key
 from lakewash.notebooks.document import Binding, Markdown, assignments, notebook, read_cells
-from lakewash.notebooks.printer import (
-    PATTERN_MODULES,
-    WIDTH,
-    filled,
-    hanging,
-    indented,
-    listing,
-    literal,
-    long_text,
-    wrapped_text,
-)
+from lakewash.notebooks.printer import WIDTH, filled, hanging, indented, listing, literal, long_text, wrapped_text
 from lakewash.notebooks.script import Phase, Script
 from lakewash.notebooks.source_types import Expected
+from lakewash.notebooks.sql_printer import PATTERN_MODULES
 from lakewash.plan import Plan
 from lakewash.reserved import ROW, UNPARSED
 from lakewash.rules.names import unused

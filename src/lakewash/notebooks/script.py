@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from lakewash.expr import BOOLEAN, Expr
 from lakewash.expr.quoting import for_any_column, working_name
 from lakewash.expr.stages import Stages, walk
-from lakewash.notebooks.printer import SqlPrinter
+from lakewash.notebooks.sql_printer import SqlPrinter
 
 
 @dataclass

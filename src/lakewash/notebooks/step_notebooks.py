@@ -9,7 +9,8 @@ from nbformat import NotebookNode
 from lakewash.expr import TEXT, Type
 from lakewash.notebooks.document import Binding, Markdown, assignments, notebook, read_cells
 from lakewash.notebooks.embedder import names_used
-from lakewash.notebooks.printer import PATTERN_MODULES, literal
+from lakewash.notebooks.printer import literal
+from lakewash.notebooks.sql_printer import PATTERN_MODULES
 from lakewash.notebooks.step_formats import compile_formats
 from lakewash.notebooks.step_rules import rules_source
 from lakewash.plan import Column, Duplicates, Plan

@@ -11,7 +11,8 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.expr.node import Reference
 from lakewash.expr.stages import Known, Stages, walk
-from lakewash.notebooks.printer import SqlPrinter, literal
+from lakewash.notebooks.printer import literal
+from lakewash.notebooks.sql_printer import SqlPrinter
 from lakewash.notebooks.step_formats import Format
 from lakewash.plan import Column
 from lakewash.rules import blanks, statistics
