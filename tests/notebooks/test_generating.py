@@ -131,9 +131,10 @@ def test_the_notebooks_are_short_enough_to_review(here):
     notebooks = made(EXAMPLES / "clientes.csv")
     lines = {name: [line for source in sources(notebooks[name]) for line in source.splitlines()] for name in notebooks}
     sizes = {name: sum(bool(line.strip()) for line in code) for name, code in lines.items()}
-    assert sizes.pop("clean") <= 900
-    assert statistics.median(sizes.values()) <= 350
-    assert max(sizes.values()) <= 600
+    assert sizes["clean"] <= 900
+    with_blank_lines = [len(lines[name]) for name in STEPS]
+    assert statistics.median(with_blank_lines) <= 350
+    assert max(with_blank_lines) <= 600
     assert [line for code in lines.values() for line in code if len(line) > 120] == []
 
 

@@ -3,7 +3,6 @@
 Its own cells are in `steps/clean.py`. This module prints the rest from the program that the Spark engine would run.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +19,7 @@ from lakewash.engines.table import NUMBER, NUMBERING_SQL, expressions
 from lakewash.expr import Expr
 from lakewash.expr.aggregates import Mode, Quantile
 from lakewash.expr.lookups import EARLIER
-from lakewash.expr.quoting import for_any_column
+from lakewash.expr.quoting import for_any_column, working_name
 from lakewash.expr.windows import by_key
 from lakewash.notebooks.document import Binding, Markdown, assignments, notebook, read_cells
 from lakewash.notebooks.printer import WIDTH, filled, hanging, indented, listing, literal, long_text, wrapped_text
@@ -191,7 +190,7 @@ class _ProgramPrinter:
         numbering = f"work = {self.sql.mapping({NUMBER: NUMBERING_SQL})}"
         endings = [literal(ending) for ending in self.script.spent_endings()]
         spent = filled("SPENT = (", endings, ",)" if len(endings) == 1 else ")")
-        return "\n\n".join([numbering, *self._work(self.script.phases[0].columns), spent])
+        return "\n".join([numbering, *self._work(self.script.phases[0].columns), "", spent])
 
     def _work(self, nodes: Sequence[Expr]) -> list[str]:
         """Statements that add those working columns to `work`. What several columns share is printed once."""
@@ -238,7 +237,7 @@ class _ProgramPrinter:
             lines.append("work = {**pinned, **work, **pinned}  # Each comes before its uses, and replaces this load's.")
         lines.append("rows = add_columns(rows, work)")
 
-        work = "\n\n".join(self._work(phase.columns)).replace("work |=", "work =", 1) or "work = {}"
+        work = "\n".join(self._work(phase.columns)).replace("work |=", "work =", 1) or "work = {}"
         compares = phase.windows or phase.lookups
         heading = "## Compare rows with each other" if compares else "## Take statistics, and apply them"
         return [Markdown(heading), f"{work}\n\nwith run.step():\n" + indented("\n".join(lines))]
@@ -272,7 +271,7 @@ class _ProgramPrinter:
     def checks_cell(self) -> str:
         """The figures of the last pass: the totals, the statistics and the checks."""
         checks = self._shared_checks()
-        advice = _shared_advice(check.message for check in checks)
+        advice = _shared_advice(list(checks))
         return "\n".join(
             [
                 filled("TOTALS = {", self._aggregates(self.totals), "}"),
@@ -343,13 +342,16 @@ class _ProgramPrinter:
         return [f"{literal(name)}: {self._value(node)}" for name, node in columns.items() if name not in others]
 
 
-def _shared_advice(messages: Iterable[str]) -> dict[str, str]:
-    """A constant's name for each long piece of advice that several messages end in."""
-    remedies = Counter(message.partition("; ")[2] for message in messages)
+def _shared_advice(checks: Sequence[_Check]) -> dict[str, str]:
+    """A constant's name for each long piece of advice that several checks' messages end in."""
+    rules: dict[str, list[str]] = {}
+    for check in checks:
+        _, _, remedy = check.message.partition("; ")
+        rules.setdefault(remedy, []).append(check.rule)
     names: dict[str, str] = {}
-    for remedy, uses in remedies.items():
-        if uses > 1 and len(remedy) > 60:
-            names[remedy] = unused("ADVICE", names.values())
+    for remedy, (rule, *other_rules) in rules.items():
+        if other_rules and len(remedy) > 60:
+            names[remedy] = unused(f"ADVICE_ON_{working_name(rule).strip('_').upper()}", names.values())
     return names
 
 

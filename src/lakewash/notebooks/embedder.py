@@ -189,7 +189,9 @@ class Helpers:
         while True:  # A method that is copied can mention others, so copy again until none is new.
             self._imports: dict[str, set[str]] = {}
             self._origins: dict[str, str] = {}
+            self._constants: list[str] = []
             self._sources: list[str] = []
+            self._late: set[str] = set()
             self.summaries: dict[str, str] = {}
             """What each function and class is for."""
             for name in wanted:
@@ -202,9 +204,9 @@ class Helpers:
 
     @property
     def code(self) -> str:
-        """The imports and the definitions, as the text of one cell."""
-        text = "\n\n\n".join(["\n".join(self._import_lines()), *dict.fromkeys(self._sources)])
-        return re.sub(r"(?m)^(\w+ = .*)\n\n\n(?=\w+ = )", r"\1\n", text)  # One-line constants need no gap between them.
+        """The text of one cell: the imports, the constants, and then the functions and classes."""
+        blocks = ["\n".join(self._import_lines()), "\n".join(dict.fromkeys(self._constants)), *self._sources]
+        return "\n\n".join(block for block in dict.fromkeys(blocks) if block)
 
     def _include(self, name: str, module_name: str) -> None:
         module = read_module(module_name)
@@ -218,9 +220,16 @@ class Helpers:
             self._origins[name] = module_name
             definition = module.definitions[name]
             source = definition.source(self._mentions)
-            for needed in names_used(source):
-                self._include(needed, module_name)
-            self._sources.append(source)
+            needed = names_used(source)
+            for other in needed:
+                self._include(other, module_name)
+            # A constant goes first, unless it is made with a function or a class.
+            is_constant = isinstance(definition.node, ast.Assign | ast.AnnAssign) and self._late.isdisjoint(needed)
+            if is_constant:
+                self._constants.append(source)
+            else:
+                self._sources.append(source)
+                self._late.update(_names_defined(definition.node))
             if definition.summary:
                 self.summaries[name] = definition.summary
 

@@ -109,10 +109,11 @@ def _pattern_definition(name: str, sql: str) -> str:
     repeated = next((words for words in word_lists if word_lists.count(words) > 1), None)
     if repeated is None or _WORDS in sql:
         return f"{name} = {_raw_string(sql, name)}"
+    words = f"WORDS_IN_{name.removeprefix('RE_')}"
     statements = [
-        f"WORDS = {_raw_string(repeated, 'WORDS')}",
+        f"{words} = {_raw_string(repeated, words)}",
         f"{name} = {_raw_string(sql.replace(repeated, _WORDS), name)}",
-        f'{name} = {name}.replace("{_WORDS}", WORDS)',
+        f'{name} = {name}.replace("{_WORDS}", {words})',
     ]
     return "\n".join(statements)
 
@@ -126,7 +127,7 @@ def _raw_string(text: str, name: str) -> str:
     opening = f"{name} = ("
     pieces = [""]
     for character in re.findall(r"\\.|.", text):
-        if len(pieces[-1]) >= WIDTH - len(opening) - 5:
+        if len(pieces[-1] + character) > WIDTH - len(opening) - 4:
             pieces.append("")
         pieces[-1] += character
     return "(" + f"\n{' ' * len(opening)}".join(f'r"{piece}"' for piece in pieces) + ")"

@@ -8,7 +8,7 @@ from typing import Self
 
 from pyspark.sql import DataFrame, SparkSession
 
-from lakewash.runtime.delta import commit_settings, read_table, table_history, table_sql
+from lakewash.runtime.delta import commit_settings, conformed, read_version, table_history, table_sql
 from lakewash.runtime.spark import settings
 from lakewash.runtime.state import Record, State, last_record
 from lakewash.runtime.tables import output_states
@@ -40,7 +40,7 @@ class CatalogTables:
         return output_states(self)
 
     def rows(self, output: str, version: int) -> DataFrame:
-        return read_table(self.spark, table_sql(self.where(output)), version)
+        return conformed(read_version(self.spark, table_sql(self.where(output)), version))
 
     def count_rows(self, output: str) -> int:
         return self.spark.table(table_sql(self.where(output))).count()

@@ -42,11 +42,6 @@ def read_version(spark: SparkSession, table: str, version: int) -> DataFrame:
     return reader.table(table)
 
 
-def read_table(spark: SparkSession, table: str, version: int) -> DataFrame:
-    """One version of a catalog table, with only types that all of Fabric can read."""
-    return conformed(read_version(spark, table, version))
-
-
 def commit_settings(record: str) -> dict[str, str]:
     """The Spark settings under which a write carries its record, and all of Fabric can read the table."""
     return {

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from lakewash.expr.quoting import quote_text, quoted
 from lakewash.rules.names import safe_name, unused
-from lakewash.runtime.delta import commit_settings, read_table, table_history, table_sql
+from lakewash.runtime.delta import commit_settings, conformed, read_version, table_history, table_sql
 from lakewash.runtime.records import last_record_fields, record_json
 from lakewash.runtime.run import NotebookRun, provenance, source_version
 from lakewash.runtime.spark import add_columns, checkpoint, figures, materialised, select, settings, stacked
@@ -49,7 +49,7 @@ class WorkTable:
 def read_original(run: NotebookRun) -> WorkTable:
     """The latest version of the run's source table."""
     version = source_version(run.spark, run.table)
-    return WorkTable(run, read_table(run.spark, table_sql(run.table), version))
+    return WorkTable(run, conformed(read_version(run.spark, table_sql(run.table), version)))
 
 
 def count_rows(table: WorkTable, columns: Iterable[str], conditions: list[str]) -> dict[tuple[str, str], int]:
@@ -99,7 +99,7 @@ class FixTable(WorkTable):
         self.states = {output: self.state(output) for output in self.outputs}
         self.obstacle = "" if restart else self.find_obstacle(self.states["cleaned"])
         self.earlier = {} if restart or self.obstacle else self.states["cleaned"]
-        self.original = read_table(run.spark, table_sql(run.table), version)
+        self.original = conformed(read_version(run.spark, table_sql(run.table), version))
         names = ["_row"]
         for name in self.original.columns:
             names.append(unused(safe_name(name), names))
@@ -124,7 +124,7 @@ class FixTable(WorkTable):
         return "Another program's table has the name of a side table." if is_foreign else ""
 
     def read(self, output: str, version: int) -> DataFrame:
-        return read_table(self.run.spark, table_sql(self.outputs[output]), version)
+        return conformed(read_version(self.run.spark, table_sql(self.outputs[output]), version))
 
     def save(self, columns: Mapping[str, str], rejected: str = "false", changes: DataFrame | None = None) -> None:
         """Set or add `columns`, and move `rejected` rows aside. `_cleaned` is written last, and names the others."""

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from lakewash.expr.quoting import quoted
 from lakewash.runtime.catalog import table_state
-from lakewash.runtime.delta import commit_settings, conformed, read_table, table_identity, table_sql
+from lakewash.runtime.delta import commit_settings, conformed, read_version, table_identity, table_sql
 from lakewash.runtime.spark import settings
 from lakewash.runtime.spark_relations import SparkRelations, having
 from lakewash.runtime.state import Record, State
@@ -50,7 +50,7 @@ class SparkDelta:
             state = self.state()
             version = state.version if state else -1
         if not self.by_path:
-            return read_table(self.spark, self.sql, version)
+            return conformed(read_version(self.spark, self.sql, version))
         reader = self.spark.read.option("versionAsOf", version) if version >= 0 else self.spark.read
         return conformed(reader.format("delta").load(self.name))
 
