@@ -50,11 +50,11 @@ def test_each_engine_reads_and_overwrites_the_others_tables_with_the_same_rows(s
 def test_a_dataframe_is_profiled_and_comes_back_as_one(spark, here):
     frame = spark.sql(
         "SELECT * FROM VALUES ('1,5', TIMESTAMP_NTZ '1890-03-02 08:00:00', NULL, named_struct('a b', map(1, 'x'))), "
-        "('x', NULL, NULL, NULL), ('2', NULL, NULL, NULL) AS t(`Importe (€)`, t, nothing, nested)"
+        "('N/A', NULL, NULL, NULL), ('2', NULL, NULL, NULL) AS t(`Importe (€)`, t, nothing, nested)"
     )
-    assert lw.profile(frame, unmask=True).columns[0].statistics["median"] == "1.75"
+    assert lw.profile(frame).columns[0].statistics["median"] == "1.75"
     result = lw.clean(frame, out="lakehouse", table="t")
-    assert result.changes.select("before").collect()[0][0] == "x"
+    assert result.changes.select("before").collect()[0][0] == "N/A"
     row = read_table("lakehouse/Tables/t_cleaned").sort("_row").row(0)
     assert row[:3] == (Decimal("1.5"), datetime(1890, 3, 2, 8, tzinfo=UTC), None)
     assert "a_b" in row[3]
