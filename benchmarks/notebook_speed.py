@@ -74,7 +74,7 @@ def main(bench: Path, rows: int) -> None:
         command = [sys.executable, "-m", "lakewash"]
         for lakehouse in (by_hand, ours):
             subprocess.run([sys.executable, bench / "make_table.py", lakehouse / "Tables/t", str(rows)], check=True)
-        subprocess.run([*command, "notebooks", two / "Tables/t", "--out", folder], check=True, capture_output=True)
+        subprocess.run([*command, "notebooks", ours / "Tables/t", "--out", folder], check=True, capture_output=True)
         rounds = [(*timed(by_hand, notebook_of(BY_HAND)), *timed(ours, Path(folder, "clean.ipynb"))) for _ in range(3)]
         medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
         by_hand, ours = medians[:2], medians[2:]
