@@ -7,17 +7,7 @@ A step reads no data. It is a function that takes the program and adds expressio
 - `program.report(check)` counts rows for a finding.
 - `program.added[name] = value` adds a column.
 
-To add a step:
-
-1. Give it a key: a field of `Plan` or of `Column`, in `lakewash.plan`. Then update the reference, with
-   `python -m lakewash.plan.reference docs`.
-2. Give each of its messages a line in `lakewash.messages.english` and `lakewash.messages.spanish`.
-3. Write its function, which does nothing unless the plan has that key. `rows.apply_filter` is a short example for
-   whole rows, and `fill._fill` for one column. A step that only changes a column's text goes in `parser.prepare`.
-4. Call it from `compile_plan`, and add it to "The order of steps" in docs/plans.md.
-
-It then runs on both engines and in `clean.ipynb`. If its result for one row depends on other rows, add it to
-`append._judges_across_loads` too, or an incremental build would differ from a full one.
+It then runs on both engines and in `clean.ipynb`. CONTRIBUTING.md says how to add one.
 """
 
 from collections.abc import Collection, Mapping
