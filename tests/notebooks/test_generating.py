@@ -180,6 +180,11 @@ def test_runtime_imports_only_pyspark_and_the_standard_library():
     assert {module.partition(".")[0] for module in needed} <= {"lakewash", "pyspark", *sys.stdlib_module_names}
 
 
+def test_the_stand_in_for_unlisted_columns_has_no_checks_under_any_naming(here):
+    plan = write(here / "plan.yaml", "version: 1\ntable: t\nnaming: snake\ncolumns: {n: {type: integer}}")
+    assert '"others"' not in "\n".join(sources(made("--plan", plan)["clean"]))
+
+
 def test_working_columns_are_named_for_what_they_hold(here):
     text = json.dumps(made(EXAMPLES / "clientes.csv"))
     assert "@is_dni_or_nie" in text

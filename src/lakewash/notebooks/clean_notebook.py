@@ -132,6 +132,8 @@ class _ProgramPrinter:
         self.program, self.expected = program, expected
         self.appends = program.plan.load_mode == "append"
         self.states = [state for state in program.column_states if state.source != _OTHERS]
+        self.others = {state.name for state in program.column_states if state.source == _OTHERS}
+        """The name that the plan's naming style gives the stand-in for unlisted columns. It is never reported."""
 
         keyed, kept = labelled(program), program.surviving
         self.queries = outputs(program, keyed, ex.column("__load", ex.TEXT) if self.appends else 1)
@@ -154,7 +156,7 @@ class _ProgramPrinter:
         """The program's metrics, without those that cannot count a row, and those of mere tidying such as trimming."""
         tidying = {check.rule for state in self.program.column_states for check in state.tidyings}
         possible = [metric for metric in self.program.metrics if metric.count is not ex.lit(0)]
-        return [metric for metric in possible if metric.column != _OTHERS and metric.rule not in tidying]
+        return [metric for metric in possible if metric.column not in self.others and metric.rule not in tidying]
 
     def plan_cell(self, new_columns: str) -> str:
         """The plan, without the suggestions that it does not accept, and what the notebook must know of its columns."""
@@ -338,8 +340,7 @@ class _ProgramPrinter:
         return self.sql(self.stages.sql(node))
 
     def _selected(self, columns: Mapping[str, Expr]) -> list[str]:
-        others = {state.name for state in self.program.column_states if state.source == _OTHERS}
-        return [f"{literal(name)}: {self._value(node)}" for name, node in columns.items() if name not in others]
+        return [f"{literal(name)}: {self._value(node)}" for name, node in columns.items() if name not in self.others]
 
 
 def _shared_advice(checks: Sequence[_Check]) -> dict[str, str]:
