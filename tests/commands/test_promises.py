@@ -130,9 +130,9 @@ def test_one_plan_gives_the_same_rows_on_spark(spark_engine):
 @pytest.mark.parametrize(("held", "kept"), [(True, 0), (False, 0), (False, 30_000), (False, 10**9)])
 def test_batches_and_dictionaries_change_nothing(monkeypatch, tmp_path, held, kept):
     frame, plan = large(3000, 2500), lw.Plan.parse("version: 1" + PLAN)
-    monkeypatch.setattr(batch, "FEW_ROWS", 10**9)
+    monkeypatch.setattr(batch, "DICTIONARY_MIN_ROWS", 10**9)
     expected, proposed = lw.clean(frame, plan), lw.propose(frame)
-    monkeypatch.setattr(batch, "FEW_ROWS", 10)
+    monkeypatch.setattr(batch, "DICTIONARY_MIN_ROWS", 10)
     monkeypatch.setattr(passes, "FEWEST_ROWS", 1)
     monkeypatch.setattr(passes, "WORKERS", 4)
     monkeypatch.setattr(passes, "BATCH_ROWS", 700)

@@ -13,7 +13,7 @@ from lakewash.compiler.execution import Outcome, run
 from lakewash.compiler.outputs import cleaned_types, key_label
 from lakewash.plan import Plan
 from lakewash.readers.source import SkippedLine
-from lakewash.rules.masks import HIDDEN
+from lakewash.rules.personal import HIDDEN
 from lakewash.runtime.append import Append
 from lakewash.runtime.load import TargetState, commit_load
 from lakewash.runtime.records import fill_value_files, run_id, without_fill_values

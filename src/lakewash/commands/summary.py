@@ -8,7 +8,7 @@ from lakewash.compiler.disclosure import Disclosure
 from lakewash.compiler.execution import Outcome
 from lakewash.findings import Finding
 from lakewash.plan import Plan, Suggestion
-from lakewash.plan.suggestions import discreet
+from lakewash.plan.suggestions import without_hidden_values
 from lakewash.readers import Source
 
 _WORST_FIRST = ("stop", "decide", "warning", "info")
@@ -82,7 +82,7 @@ def suggestions_of(plan: Plan, disclosure: Disclosure) -> list[dict[str, Any]]:
     """
     hidden = [name for name in disclosure.columns if disclosure.hides(name)]
     suggestions = []
-    for suggestion in discreet(plan.suggestions, hidden):
+    for suggestion in without_hidden_values(plan.suggestions, hidden):
         variants = [] if suggestion.column in hidden else list(suggestion.map.items())
         entry = suggestion.model_dump(mode="json") | {"map": dict(variants[:MOST_MAPPED]), "mapped": len(variants)}
         suggestions.append(disclosure.suggestion(entry) | _evidence(suggestion, disclosure))

@@ -14,7 +14,7 @@ from lakewash.plan import Column
 from lakewash.rules.kind import DriftCheck, Kind, RowCheck
 from lakewash.rules.kinds import kind_of
 from lakewash.rules.kinds.boolean import LETTERS, WORDS
-from lakewash.rules.masks import mask
+from lakewash.rules.personal import mask
 
 _LONGEST_NUMBER = 39
 """In characters: the 38 digits of the widest decimal, and its point."""

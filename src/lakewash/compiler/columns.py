@@ -69,7 +69,7 @@ def new_columns(plan: Plan, columns: Mapping[str, Expr]) -> list[str]:
     return [name for name in columns if name not in plan.columns and name not in (UNPARSED, SOURCE_FILE, ROW)]
 
 
-def find(plan: Plan, columns: list[ColumnState], name: str, *address: str) -> ColumnState:
+def find_column(plan: Plan, columns: list[ColumnState], name: str, *address: str) -> ColumnState:
     """Find the column that the plan refers to at `address`, by its cleaned name or its name in the source."""
     known = {column.source: column for column in columns} | {column.name: column for column in columns}
     if name not in known:

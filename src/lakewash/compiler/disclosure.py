@@ -29,7 +29,7 @@ from lakewash.reserved import SOURCE_FILE
 from lakewash.rules import personal, subjects
 from lakewash.rules.hints import names_measure, plain
 from lakewash.rules.kinds import kind_of
-from lakewash.rules.masks import HIDDEN
+from lakewash.rules.personal import HIDDEN
 from lakewash.rules.shapes import CROWD, LONGEST, SHARED_BY, shape
 
 _OF_MANY_ROWS = ("mean", "std", "low", "high")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from lakewash import expr as ex
 from lakewash.compiler.column_state import ColumnState, none_missing
-from lakewash.compiler.columns import find
+from lakewash.compiler.columns import find_column
 from lakewash.compiler.metrics import example_of
 from lakewash.compiler.program import Program
 from lakewash.engines.table import ROW_NUMBER
@@ -130,7 +130,8 @@ def _key_is_unique(program: Program, kept_repeats: list[Expr]) -> Expr:
     if not program.key or not all(_can_label_rows(column) for column in program.key):
         return ex.FALSE
     altered = [ex.is_null(column.value) | ex.differs(column.value, column.as_read) for column in program.key]
-    return ex.eq(ex.count(ex.any_of(*kept_repeats, *altered) & program.surviving), 0)
+    unlabelled = ex.count(ex.any_of(*kept_repeats, *altered) & program.surviving).named("unlabelled")
+    return ex.eq(unlabelled, 0)
 
 
 def _can_label_rows(column: ColumnState) -> bool:
@@ -139,11 +140,11 @@ def _can_label_rows(column: ColumnState) -> bool:
 
 
 def _key_columns(program: Program, spec: Duplicates) -> list[ColumnState]:
-    return [find(program.plan, program.column_states, name, "duplicates", "key") for name in spec.key]
+    return [find_column(program.plan, program.column_states, name, "duplicates", "key") for name in spec.key]
 
 
 def _order_columns(program: Program, spec: Duplicates) -> list[ColumnState]:
-    return [find(program.plan, program.column_states, name, "duplicates", "order_by") for name in spec.order_by]
+    return [find_column(program.plan, program.column_states, name, "duplicates", "order_by") for name in spec.order_by]
 
 
 def _order(program: Program, spec: Duplicates) -> list[Expr]:

@@ -13,7 +13,7 @@ from lakewash.compiler.column_stats import SampleStats, describe_sample
 from lakewash.compiler.compile import compile_plan
 from lakewash.compiler.disclosure import Disclosure, disclosure_of_run
 from lakewash.compiler.metrics import BECOMES, ROWS, Metric
-from lakewash.compiler.outputs import labelled, outputs
+from lakewash.compiler.outputs import has_unique_labels, outputs
 from lakewash.compiler.program import Program
 from lakewash.compiler.sample import SampledColumn, read_sample, rows_to_set_aside
 from lakewash.engines.table import Frame, Query, Table
@@ -206,7 +206,7 @@ def _measure_keyed(table: Table[Any], program: Program) -> bool:
         for column in program.column_states
         for name, statistic in column.statistics.items()
     }
-    return bool(table.measure({"keyed": labelled(program), **statistics})["keyed"])
+    return bool(table.measure({"keyed": has_unique_labels(program), **statistics})["keyed"])
 
 
 def _quality_counts(column: ColumnState, kept: Expr) -> dict[str, Expr]:

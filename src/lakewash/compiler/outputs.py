@@ -9,7 +9,7 @@ from lakewash.engines.table import ROW_NUMBER, Query, Selection
 from lakewash.expr import Expr
 from lakewash.reserved import REASON, ROW, UNPARSED
 from lakewash.rules import names
-from lakewash.rules.masks import mask
+from lakewash.rules.personal import mask
 
 CHANGES_COLUMNS = (ROW, "column", "rule", "before", "after")
 
@@ -19,7 +19,8 @@ def outputs(program: Program, unique: Expr, load: int | Expr = 1) -> dict[str, Q
 
     Args:
         program: The compiled plan.
-        unique: `labelled(program)`, or its value if that has been measured. Unless it is known to be true, `cleaned`
+        unique: `has_unique_labels(program)`, or its value if that has been measured. Unless it is known to be true,
+            `cleaned`
             ends in a `_row` column of its own.
         load: The number of this load. The row numbers of a later one begin with it, as in `2:17`. An expression gives
             that prefix itself.
@@ -52,7 +53,7 @@ def carried_row(program: Program) -> ColumnState | None:
     return next((column for column in program.visible if column.name == ROW and column.value.type == ex.TEXT), None)
 
 
-def labelled(program: Program) -> Expr:
+def has_unique_labels(program: Program) -> Expr:
     """Whether every row has a label of its own to serve as `_row`: the one that it carries, or else its key."""
     carried = carried_row(program)
     if not carried:

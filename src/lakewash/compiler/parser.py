@@ -11,7 +11,7 @@ from lakewash.plan import Column, Replacement, Suggestion
 from lakewash.rules import blanks, mojibake, units
 from lakewash.rules.kind import DriftCheck, Kind, RowCheck
 from lakewash.rules.kinds import KINDS, boolean, date, number
-from lakewash.rules.leftovers import NO_VALUE
+from lakewash.rules.verdicts import NO_VALUE
 
 _CASES = {"lower": ex.lower, "upper": ex.upper, "title": ex.title}
 _CASE_MESSAGES = {"lower": Message("lower_case"), "upper": Message("upper_case"), "title": Message("title_case")}
@@ -226,18 +226,18 @@ def _signs_of_text(column: ColumnState, kind: Kind, text: Expr) -> list[DriftChe
     """
     drift_checks = []
     if kind is number.KIND and not column.spec.measure:
-        drift_checks += number.code_misfits(column.source, text, column.value, column.spec)
+        drift_checks += number.code_drift_checks(column.source, text, column.value, column.spec)
     if column.spec.on_invalid not in (None, "cap"):  # The plan says what becomes of unreadable values.
         return drift_checks
 
     unread = ex.when(ex.is_null(column.value), text).named("unread_value")
     explained = ex.matches(unread, blanks.ANY_MARKER)
     if kind is not boolean.KIND:  # Beside yes and no, `pendiente` is a third answer.
-        explained |= ex.matches(unread, ex.called("no value", NO_VALUE))
+        explained |= ex.matches(unread, ex.named_pattern("no value", NO_VALUE))
         if kind is number.KIND:
             explained |= number.is_number(unread)
         else:
-            explained |= ex.matches(ex.lower(unread), ex.called("any date", kind.likely("")))
+            explained |= ex.matches(ex.lower(unread), ex.named_pattern("any date", kind.likely("")))
     cause = Message("unreadable_drift", type=str(column.spec.type))
     return [*drift_checks, DriftCheck(ex.present(unread) & ~explained, cause, unreadable=True)]
 

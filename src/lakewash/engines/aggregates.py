@@ -152,7 +152,7 @@ def _unordered_parts(batch: Batch, node: Expr, mask: pl.Series = YES) -> Iterato
     """
     node = batch.shared.known.get(node, node)
     rows = batch.count(mask)
-    if not rows or ex.is_nothing(node):
+    if not rows or ex.is_null_literal(node):
         return
     if rows <= batch.height / 2 and node.varies:
         yield from _unordered_parts(batch.subset(mask), node)

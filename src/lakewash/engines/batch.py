@@ -51,7 +51,7 @@ from lakewash.expr.node import Choice, Reference
 
 DICTIONARY_MAX_SHARE = 0.5
 """A column gets a dictionary only if its distinct values are at most this share of its rows."""
-FEW_ROWS = 2_000
+DICTIONARY_MIN_ROWS = 2_000
 """In a smaller batch, a dictionary would cost more than it saves."""
 _TEXT_VIEW_BYTES = 16
 """What Polars stores for each text besides its characters, and leaves out of its size estimate."""
@@ -188,7 +188,7 @@ class Batch:
             if self.height <= inherited.entries.height / 2:  # Working on these few rows is less work.
                 return None
             return Dictionary(inherited.entries, inherited.codes[self._parent.positions])
-        if column.type != ex.TEXT or self.height < FEW_ROWS:
+        if column.type != ex.TEXT or self.height < DICTIONARY_MIN_ROWS:
             return None
         values = self.value(column)
         if len(values) == 1 or mostly_distinct(values):

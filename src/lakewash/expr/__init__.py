@@ -17,7 +17,7 @@ Unless its docstring says otherwise, an operation follows these rules:
 from lakewash.expr.aggregates import commonest, count, deviation, distinct, maximum, mean, minimum, quantile
 from lakewash.expr.casts import SECOND, clock_micros, convert, to_text, unchecked, whole
 from lakewash.expr.dates import date_of, date_part, epoch_days, epoch_micros, from_days, from_micros, time_of, today
-from lakewash.expr.leaves import Operand, Value, column, is_literal, is_nothing, lit, null
+from lakewash.expr.leaves import Operand, Value, column, is_literal, is_null_literal, lit, null
 from lakewash.expr.logic import (
     DAY,
     case,
@@ -40,7 +40,7 @@ from lakewash.expr.logic import (
 from lakewash.expr.lookups import loaded_before
 from lakewash.expr.node import FALSE, TRUE, Expr, all_of, any_of
 from lakewash.expr.numbers import absolute, add, divide, finite, modulo, multiply, quotient, round_to, subtract
-from lakewash.expr.patterns import SPACES, called, escape, group_count, portable, replaceable
+from lakewash.expr.patterns import SPACES, escape, group_count, named_pattern, portable, replaceable
 from lakewash.expr.text import (
     character,
     concat,

@@ -3,21 +3,21 @@
 import polars as pl
 
 from lakewash.expr.dates import date_of, epoch_micros, from_micros, time_of
-from lakewash.expr.leaves import is_nothing, null
+from lakewash.expr.leaves import is_null_literal, null
 from lakewash.expr.logic import case, coalesce, eq, le, lookup, when, widen
 from lakewash.expr.node import Expr, operation
 from lakewash.expr.numbers import add, finite, modulo, multiply, quotient, round_to, subtract
-from lakewash.expr.patterns import called
+from lakewash.expr.patterns import named_pattern
 from lakewash.expr.text import concat, length, lower, matches, pad, piece, substitute, substring
 from lakewash.expr.types import BOOLEAN, DATE, DOUBLE, INTEGER, TEXT, TIMESTAMP, MismatchError, Type, decimal
 
 SECOND = 1_000_000
 """A second in microseconds."""
 _JSON_OPTIONS = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
-_DAY_TEXT = called("day text", r"(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-[0-9]{1,2}-[0-9]{1,2}")
-_CLOCK_TEXT = called("clock text", r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6}0{0,6})?")
+_DAY_TEXT = named_pattern("day text", r"(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-[0-9]{1,2}-[0-9]{1,2}")
+_CLOCK_TEXT = named_pattern("clock text", r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6}0{0,6})?")
 _MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
-_SCIENTIFIC = called("scientific", r"[+-]?[0-9]{1,38}(?:\.[0-9]{1,38})?[eE][+-]?0?[0-9]{1,2}")
+_SCIENTIFIC = named_pattern("scientific", r"[+-]?[0-9]{1,38}(?:\.[0-9]{1,38})?[eE][+-]?0?[0-9]{1,2}")
 
 
 def convert(value: Expr, target: Type) -> Expr:
@@ -30,7 +30,7 @@ def convert(value: Expr, target: Type) -> Expr:
     source = value.type
     if source == target:
         return value
-    if is_nothing(value):
+    if is_null_literal(value):
         return null(target)
     if target == TEXT:
         return to_text(value)
@@ -87,11 +87,14 @@ def _exact_from_text(text: Expr, target: Type) -> Expr:
     plain = rf"[+-]?(?:[0-9]{{1,38}}(?:\.[0-9]{{0,{target.scale}}}{trailing_zeros})?|\.{bare_fraction}{trailing_zeros})"
     as_decimal = decimal(target.precision, target.scale)
     branches = [
-        (matches(text, called(f"at most {target.scale} decimals", plain)), widen(unchecked(text, as_decimal), target)),
+        (
+            matches(text, named_pattern(f"at most {target.scale} decimals", plain)),
+            widen(unchecked(text, as_decimal), target),
+        ),
         (matches(text, _SCIENTIFIC), widen(_from_scientific(text, as_decimal), target)),
     ]
     if target == INTEGER:  # Most integers are short, and need not go through a decimal.
-        branches.insert(0, (matches(text, called("small integer", "-?[0-9]{1,18}")), unchecked(text, target)))
+        branches.insert(0, (matches(text, named_pattern("small integer", "-?[0-9]{1,18}")), unchecked(text, target)))
     return case(branches)
 
 

@@ -41,7 +41,7 @@ def is_literal(expr: Expr) -> bool:
     return not expr.args and isinstance(expr.detail, Value)
 
 
-def is_nothing(expr: Expr) -> bool:
+def is_null_literal(expr: Expr) -> bool:
     """Whether the expression is the null literal. To test each row's value, use `is_null`."""
     return not expr.type.opaque and expr is null(expr.type)
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from lakewash.expr.leaves import Operand, Value, is_literal, is_nothing, lit, null
+from lakewash.expr.leaves import Operand, Value, is_literal, is_null_literal, lit, null
 from lakewash.expr.node import FALSE, TRUE, Choice, Expr, any_of, operation
 from lakewash.expr.types import BOOLEAN, DOUBLE, INTEGER, TIMESTAMP, MismatchError, Type, decimal
 
@@ -40,7 +40,7 @@ def widen(value: Expr, target: Type) -> Expr:
     """
     if value.type == target:
         return value
-    if is_nothing(value):
+    if is_null_literal(value):
         return null(target)
     if target == TIMESTAMP:
         return operation(
@@ -64,7 +64,7 @@ def widen(value: Expr, target: Type) -> Expr:
 def unify(*operands: Operand) -> tuple[Expr, ...]:
     """The operands, each widened to their common type. A null literal takes the type of the others."""
     values = [lit(operand) for operand in operands]
-    typed = [value for value in values if not is_nothing(value)] or values
+    typed = [value for value in values if not is_null_literal(value)] or values
     if any(value.type.family == "decimal" for value in typed):
         typed = [as_decimal(value) for value in typed]
     target = common_type(*(value.type for value in typed))
@@ -121,14 +121,14 @@ def differs(left: Expr, right: Expr) -> Expr:
 
 def is_null(value: Expr) -> Expr:
     """Whether the value is null. Never null itself."""
-    if is_nothing(value):
+    if is_null_literal(value):
         return TRUE
     return operation(BOOLEAN, (value,), pl.Expr.is_null, lambda a: f"({a} IS NULL)").deciding()
 
 
 def present(value: Expr) -> Expr:
     """Whether the value is not null. Never null itself."""
-    if is_nothing(value):
+    if is_null_literal(value):
         return FALSE
     return operation(BOOLEAN, (value,), pl.Expr.is_not_null, lambda a: f"({a} IS NOT NULL)").deciding()
 
@@ -153,7 +153,7 @@ def is_in(value: Expr, choices: Iterable[Operand]) -> Expr:
 def coalesce(*operands: Operand) -> Expr:
     """The first operand that is not null; null if they all are."""
     values = unify(*operands)
-    candidates = tuple(value for value in values if not is_nothing(value)) or values[:1]
+    candidates = tuple(value for value in values if not is_null_literal(value)) or values[:1]
     first = candidates[0]
     if len(candidates) == 1:
         return first
@@ -183,7 +183,7 @@ def case(branches: Iterable[tuple[Expr, Operand]], otherwise: Operand | None = N
             args += [condition & TRUE, value]  # The `&` refuses a condition that is not boolean.
     if not args:
         return default
-    ends_in_null = is_nothing(default)
+    ends_in_null = is_null_literal(default)
 
     def polars(*parts: pl.Expr) -> pl.Expr:
         ((condition, value), *later), fallback = split_case(parts)

@@ -34,7 +34,7 @@ class Named(str):
     name: str
 
 
-def called(name: str, pattern: str) -> str:
+def named_pattern(name: str, pattern: str) -> str:
     """Give a pattern a name, by which a notebook shows it. It is still an ordinary string."""
     named = Named(pattern)
     named.name = name

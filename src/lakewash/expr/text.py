@@ -8,7 +8,7 @@ import polars as pl
 from lakewash.expr.leaves import Operand, lit, quote_text
 from lakewash.expr.logic import split_case, when
 from lakewash.expr.node import Choice, Expr, operation
-from lakewash.expr.patterns import SPACES, Named, called, escape
+from lakewash.expr.patterns import SPACES, Named, escape, named_pattern
 from lakewash.expr.types import BOOLEAN, INTEGER, TEXT, MismatchError
 
 _RUNS = r"[\p{L}\p{M}]+|[^\p{L}\p{M}]+"
@@ -50,7 +50,7 @@ def _search(text: Expr, pattern: str) -> Expr:
 def matches(text: Expr, pattern: str) -> Expr:
     """Whether the whole text fits the pattern; null for null."""
     whole = rf"^(?:{pattern})\z"
-    return contains(text, called(pattern.name, whole) if isinstance(pattern, Named) else whole)
+    return contains(text, named_pattern(pattern.name, whole) if isinstance(pattern, Named) else whole)
 
 
 def extract(text: Expr, pattern: str, group: int = 1) -> Expr:
@@ -110,7 +110,7 @@ def translate(text: Expr, table: Mapping[str, str]) -> Expr:
 
 def trim(text: Expr) -> Expr:
     """The text without Unicode white space at either end; null for null. A blank text becomes empty, not null."""
-    edges = called("outer spaces", rf"^[{SPACES}]+|[{SPACES}]+\z")
+    edges = named_pattern("outer spaces", rf"^[{SPACES}]+|[{SPACES}]+\z")
     return operation(
         TEXT,
         _require_text(text),

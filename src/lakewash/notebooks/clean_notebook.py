@@ -13,7 +13,7 @@ from lakewash import expr as ex
 from lakewash.compiler.append import AppendContext
 from lakewash.compiler.compile import compile_plan
 from lakewash.compiler.metrics import Metric
-from lakewash.compiler.outputs import cleaned_types, labelled, outputs
+from lakewash.compiler.outputs import cleaned_types, has_unique_labels, outputs
 from lakewash.compiler.program import Program
 from lakewash.engines.table import NUMBER, NUMBERING_SQL, expressions
 from lakewash.expr import Expr
@@ -135,7 +135,7 @@ class _ProgramPrinter:
         self.others = {state.name for state in program.column_states if state.source == _OTHERS}
         """The name that the plan's naming style gives the stand-in for unlisted columns. It is never reported."""
 
-        keyed, kept = labelled(program), program.surviving
+        keyed, kept = has_unique_labels(program), program.surviving
         self.queries = outputs(program, keyed, ex.column("__load", ex.TEXT) if self.appends else 1)
         (self.cleaned,), (self.rejects,) = self.queries["cleaned"], self.queries["rejects"]
         sources = [state.source for state in program.visible]

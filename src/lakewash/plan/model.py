@@ -16,7 +16,7 @@ from lakewash.plan.document import Address
 from lakewash.plan.errors import explain
 from lakewash.plan.fields import LocaleName, OutputName, Scalar, Section, Sql, TableName
 from lakewash.plan.sections import Duplicates, Limits, Read, Rule
-from lakewash.plan.suggestions import Suggestion, discreet
+from lakewash.plan.suggestions import Suggestion, without_hidden_values
 
 
 class Plan(Section):
@@ -190,7 +190,7 @@ class Plan(Section):
 
     def _safe_suggestions(self) -> list[Suggestion]:
         """The suggestions, without those that could show a value of a hidden column."""
-        return discreet(self.suggestions, {name for name, spec in self.columns.items() if spec.hidden})
+        return without_hidden_values(self.suggestions, {name for name, spec in self.columns.items() if spec.hidden})
 
     def _non_defaults(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)

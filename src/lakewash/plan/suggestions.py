@@ -128,7 +128,7 @@ class Suggestion(Section):
         return self
 
 
-def discreet(suggestions: Iterable[Suggestion], hidden: Collection[str]) -> list[Suggestion]:
+def without_hidden_values(suggestions: Iterable[Suggestion], hidden: Collection[str]) -> list[Suggestion]:
     """Leave out the suggestions that could quote a value of the `hidden` columns.
 
     One that is accepted stays, without its evidence. If it maps such values, the plan is refused when it is applied.

@@ -87,7 +87,7 @@ def has_foreign_rows(table: Table[Any], samples: Samples, locale: Locale | None)
         return False
     columns = {name: ex.to_text(table.columns[name]) for name in samples if _holds_countries(name, samples[name])}
     tallies = table.tally(columns, _MOST_COUNTRIES)
-    countries = {blanks.tidied(value) for counts in tallies.values() for value in counts}
+    countries = {blanks.tidy_sample_value(value) for counts in tallies.values() for value in counts}
     home = rf"{locale.country}|{COUNTRY_NAMES[locale.country]}|(?:\+|00)?{NUMBERINGS[locale.country].prefix}"
     return any(country and not blanks.is_marker(country) and not _is_country(home, country) for country in countries)
 

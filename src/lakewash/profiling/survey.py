@@ -98,7 +98,7 @@ def _oddity(column: ex.Expr) -> ex.Expr:
 
 
 def _without_missing(values: Iterable[str]) -> list[str]:
-    return [value for value in map(blanks.tidied, values) if value and not blanks.is_marker(value)]
+    return [value for value in map(blanks.tidy_sample_value, values) if value and not blanks.is_marker(value)]
 
 
 def nominate_kinds(values: list[str], context: Context) -> list[Kind]:

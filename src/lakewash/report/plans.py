@@ -9,7 +9,7 @@ from lakewash.compiler.disclosure import Disclosure
 from lakewash.plan import Plan
 from lakewash.report.markup import Node, tag
 from lakewash.report.words import and_more, column_name, counted, listed, say, table
-from lakewash.rules.masks import HIDDEN
+from lakewash.rules.personal import HIDDEN
 from lakewash.rules.shapes import shape
 from lakewash.rules.statistics import STATISTICS
 

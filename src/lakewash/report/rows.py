@@ -6,7 +6,7 @@ from lakewash.report import charts
 from lakewash.report.findings import finding_list
 from lakewash.report.markup import Facts, Node, OwnText, tag
 from lakewash.report.words import and_more, column_name, figure, listed, quoted, say, section, table
-from lakewash.rules.masks import HIDDEN
+from lakewash.rules.personal import HIDDEN
 
 MOST_REASONS = 20
 MOST_COLUMNS = 300

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from lakewash import expr as ex
 from lakewash.compiler.column_state import ColumnState, constant
-from lakewash.compiler.columns import find
+from lakewash.compiler.columns import find_column
 from lakewash.compiler.program import Program
 from lakewash.engines.table import Table
 from lakewash.errors import PlanError
@@ -153,7 +153,7 @@ def _rename(program: Program, column: ColumnState, name: str) -> Changes:
         return changes
     new_reference = column.source if reference(column, program) == column.source else name
     for setting, names in {"key": plan.duplicates.key, "order_by": plan.duplicates.order_by}.items():
-        names_of_column = {written for written in names if find(plan, columns, written) is column}
+        names_of_column = {written for written in names if find_column(plan, columns, written) is column}
         if names_of_column - {column.source}:
             changes["duplicates", setting] = [
                 new_reference if written in names_of_column else written for written in names

@@ -13,11 +13,13 @@ _INVISIBLE = r"[\x00-\x08\x0E-\x1A\x1C-\x1F\x7F\x{AD}\x{200B}\x{200E}\x{200F}\x{
 them, because emoji need those."""
 _WIDE_SPACE = r"[\x{A0}\x{2000}-\x{200A}\x{202F}\x{205F}]"
 """No-break spaces, and the spaces of other widths that typesetting has."""
-_PLAIN_ASCII = ex.called("plain ascii", "(?:[!-0:-?A-~][ -0:-?A-~]*)?[1-9@](?:[ -~]*[!-~])?")
+_PLAIN_ASCII = ex.named_pattern("plain ascii", "(?:[!-0:-?A-~][ -0:-?A-~]*)?[1-9@](?:[ -~]*[!-~])?")
 """Printable ASCII with no space at either end, and with an @ or a digit from 1 to 9, which no marker has."""
 _SOUND_LETTERS = "®-ÁÄ-áã-ɏ"
 """Latin letters and signs, without the Â, Ã and â that mojibake starts with."""
-_SOUND_LATIN = ex.called("sound latin text", f"[!-~{_SOUND_LETTERS}](?:[ -~{_SOUND_LETTERS}]*[!-~{_SOUND_LETTERS}])?")
+_SOUND_LATIN = ex.named_pattern(
+    "sound latin text", f"[!-~{_SOUND_LETTERS}](?:[ -~{_SOUND_LETTERS}]*[!-~{_SOUND_LETTERS}])?"
+)
 """Those and printable ASCII, with no space at either end."""
 
 _CERTAIN_MARKERS = r"#?[Nn]/[Aa]|#N/D|NULL|null|\((?:null|NULL)\)|<(?:null|NULL|NA)>|\\N"
@@ -35,7 +37,7 @@ _TYPED_MARKERS = (
     r"|no consta|ns/nc)"
 )
 """These may be real in any text, so only typed columns lose them. `None` is Python's null, but `none` may mean zero."""
-ANY_MARKER = ex.called("missing marker", f"{_CERTAIN_MARKERS}|{_SIGN_MARKERS}|{_SHORT_MARKERS}|{_TYPED_MARKERS}")
+ANY_MARKER = ex.named_pattern("missing marker", f"{_CERTAIN_MARKERS}|{_SIGN_MARKERS}|{_SHORT_MARKERS}|{_TYPED_MARKERS}")
 _LONGEST_CODE = 3
 """A column holds short codes if most of its values are no longer than this."""
 _SIGNS = "[+?±*–—/-]+"
@@ -57,12 +59,12 @@ def is_sound(raw: Expr, usual: str | None = None) -> Expr:
 
 def tidy(raw: Expr, usual: str | None = None) -> Expr:
     """Trim a text, make its spaces plain and remove what is invisible. It becomes null if nothing is left."""
-    visible = ex.substitute(raw, ex.called("invisible", _INVISIBLE), "")
-    spaced = ex.substitute(visible, ex.called("wide space", _WIDE_SPACE), " ")
+    visible = ex.substitute(raw, ex.named_pattern("invisible", _INVISIBLE), "")
+    spaced = ex.substitute(visible, ex.named_pattern("wide space", _WIDE_SPACE), " ")
     return ex.when(is_sound(raw, usual), raw, ex.or_null(ex.trim(spaced)))
 
 
-def tidied(raw: str) -> str:
+def tidy_sample_value(raw: str) -> str:
     """Trim a Python string nearly as `tidy` trims a column. That is enough for the values of a sample."""
     return raw.replace("\xa0", " ").strip()
 

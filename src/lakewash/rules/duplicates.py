@@ -88,7 +88,7 @@ def group_of(key: Sequence[Expr], eligible: Expr, number: Expr) -> list[Expr]:
     """Give the values to partition a window by. A row that is not `eligible` adds its `number`, and so stands alone."""
     values = [comparable(value) for value in key]
     own_group = ex.when(~eligible, number).named("unmatched")
-    return values if ex.is_nothing(own_group) else [*values, own_group]
+    return values if ex.is_null_literal(own_group) else [*values, own_group]
 
 
 def comparable(value: Expr) -> Expr:

@@ -81,7 +81,7 @@ def _is_beyond(value: Expr, bound: Expr, *, is_lower: bool) -> Expr:
     passes = ex.lt if is_lower else ex.gt
     if not value.type.exact or bound.type == value.type:
         return passes(value, bound)
-    edge = _round_inward(bound, value.type, is_lower=is_lower).named("edge")
+    edge = _round_inward(bound, value.type, is_lower=is_lower).named("low_edge" if is_lower else "high_edge")
     # A bound that the type cannot hold is on the same side of every value as it is of zero.
     return ex.when(ex.present(edge), passes(value, edge), ex.present(value) & passes(0, bound))
 

@@ -31,9 +31,9 @@ _PLACEHOLDERS = [
 ]
 """The dates that .NET, SQL Server, Excel and others write for unknown or never."""
 
-_ANY_DATE = ex.called("any date", forms.ANY_DATE)
-_SERIAL = ex.called("excel serial", forms.SERIAL)
-_END_OF_DAY = ex.called("end of day", "[0-9][ Tt]24:00")
+_ANY_DATE = ex.named_pattern("any date", forms.ANY_DATE)
+_SERIAL = ex.named_pattern("excel serial", forms.SERIAL)
+_END_OF_DAY = ex.named_pattern("end of day", "[0-9][ Tt]24:00")
 """24:00 is a real time, though no format reads it, so it is never cleared."""
 _COMMON_YEAR = "(?:[0-9][13579]|[02468][26]|[13579][048])"
 """The last two digits of a year that is no multiple of four."""
@@ -41,15 +41,15 @@ _NO_SUCH_LEAP_DAY = (
     rf"^(?:29[/.-]+0?2|0?2[/.-]+29)[/.-]+(?:[0-9][0-9])?{_COMMON_YEAR}(?: |\z)|^[0-9][0-9]{_COMMON_YEAR}[/.-]0?2[/.-]29"
 )
 _NO_SUCH_TIME = "[0-9][ Tt](?:2[4-9]|[3-9][0-9]):[0-9]|[0-9][ Tt][0-9:]*:[6-9][0-9]"
-_NO_SUCH_MOMENT = ex.called("no such moment", f"{_NO_SUCH_LEAP_DAY}|{_NO_SUCH_TIME}")
+_NO_SUCH_MOMENT = ex.named_pattern("no such moment", f"{_NO_SUCH_LEAP_DAY}|{_NO_SUCH_TIME}")
 """29 February in a common year, or a time past the clock's end. A shape would hide both."""
-_OVER_TWELVE = ex.called("over twelve", "^(?:[0-9]{1,2}[/.-]+)?(?:1[3-9]|[23][0-9])[/.-]")
+_OVER_TWELVE = ex.named_pattern("over twelve", "^(?:[0-9]{1,2}[/.-]+)?(?:1[3-9]|[23][0-9])[/.-]")
 """A date whose first or second number is no month, and so proves the order."""
 _DAY_AND_MONTH = "^[0-9]{1,2}[/.-]+[0-9]{1,2}[/.-]"
 """The start of a date that has both as numbers, in either order."""
-_FRACTION_OF_SECOND = ex.called("microseconds", "[.,]([0-9]{1,6})[0-9]*")
+_FRACTION_OF_SECOND = ex.named_pattern("microseconds", "[.,]([0-9]{1,6})[0-9]*")
 """Its group has the six digits that a timestamp holds."""
-_FINER_THAN_MICROSECONDS = ex.called("finer than microseconds", ":[0-9]{2}[.,][0-9]{6}0*[1-9]")
+_FINER_THAN_MICROSECONDS = ex.named_pattern("finer than microseconds", ":[0-9]{2}[.,][0-9]{6}0*[1-9]")
 _TIME_WITHOUT_ZONE = r":[0-9]{2}(?:[.,][0-9]+)?(?: ?[AaPp][.]? ?[Mm][.]?)?\z"
 """The end of a text that stops at its time. An offset such as +01:00 ends so too, and must be ruled out apart."""
 _CASELESS_CHARACTERS = set("yMdHms/-.: ")
@@ -115,7 +115,7 @@ def _parse_round(text: Expr, formats: Sequence[str], latest: int, in_utc: bool) 
     branches = []
     for date_format in formats:
         compiled = forms.compile_format(date_format)
-        whole_text = ex.called(f"date {date_format}", rf"^{compiled.pattern}\z")
+        whole_text = ex.named_pattern(f"date {date_format}", rf"^{compiled.pattern}\z")
         fields = text if date_format == "yyyy-MM-dd" else ex.substitute(text, whole_text, compiled.replacement)
         branches.append((ex.contains(text, whole_text), fields))
     if not in_utc:
@@ -211,7 +211,7 @@ def _order_assumed(value: Expr, date_format: str, proofs: Expr) -> RowCheck:
 def _unlisted_format(unread: Expr, formats: Sequence[str]) -> DriftCheck:
     """Dates in a format that the plan lacks. One that has a listed format but cannot exist is only invalid."""
     patterns = [forms.compile_format(date_format).pattern for date_format in formats if date_format != EXCEL]
-    listed = ex.called("listed formats", "|".join(patterns) or forms.SERIAL)
+    listed = ex.named_pattern("listed formats", "|".join(patterns) or forms.SERIAL)
     is_date = ex.matches(unread, _ANY_DATE) | ex.matches(unread, _SERIAL)
     rows = is_date & ~ex.matches(unread, listed) & ~ex.contains(unread, _NO_SUCH_MOMENT)
     return DriftCheck(rows, Message("unlisted_date_format"))
@@ -233,7 +233,7 @@ def _rewrites(text: Expr, formats: Sequence[str], latest: int) -> list[RowCheck]
     if EXCEL in formats:
         rewrites.append(RowCheck("excel_serial", ex.matches(text, _SERIAL), Message("excel_day_numbers")))
     if re.search("[/.-]{2}", tokens):
-        is_mistyped = ex.contains(text, ex.called("doubled separator", forms.DOUBLED_SEPARATOR))
+        is_mistyped = ex.contains(text, ex.named_pattern("doubled separator", forms.DOUBLED_SEPARATOR))
         rewrites.append(RowCheck("doubled_separator", is_mistyped, Message("doubled_separator")))
     if "ss" in tokens:
         rewrites.append(RowCheck("finer_than_microsecond", is_finer(text), Message("cut_to_microsecond")))
@@ -252,7 +252,7 @@ def is_finer(text: Expr) -> Expr:
 def checks(value: Expr) -> list[RowCheck]:
     """Make the findings for typed dates that are kept, but unlikely."""
     day = ex.date_of(value)
-    placeholder = ex.is_in(day, _PLACEHOLDERS)
+    placeholder = ex.is_in(day, _PLACEHOLDERS).named("placeholder")
     return [
         RowCheck("placeholder_date", placeholder, Message("placeholder_dates"), "warning"),
         RowCheck("date_before_1900", ex.lt(day, dt.date(1900, 1, 1)) & ~placeholder, Message("before_1900"), "warning"),
@@ -272,18 +272,18 @@ def evidence(text: Expr) -> Expr:
     def shape_after(kept: int) -> Expr:
         return ex.concat(ex.substring(text, 0, kept), shape(ex.substring(text, kept, _LONGEST_SHAPE)))
 
-    in_doubt = ex.called("date in doubt", f"^({IN_DOUBT})")
+    in_doubt = ex.named_pattern("date in doubt", f"^({IN_DOUBT})")
     after_date = ex.substring(ex.substitute(text, in_doubt, ""), 0, _LONGEST_SHAPE)
     with_year = ex.concat(ex.extract(text, in_doubt, 1), shape(after_date))
     year_first = ex.concat("9999", ex.substring(shape_after(len("yyyy-MM-dd")), len("yyyy")))
     # `invalid` is a word that may be cleared, and `end of day` is one that keeps the column as text.
     no_such_moment = ex.when(ex.contains(text, _END_OF_DAY), "end of day", "invalid")
     rare_shape = ex.when(ex.contains(text, _NO_SUCH_MOMENT), no_such_moment, shape_after(len("dd//MM")))
-    is_rare = ex.contains(text, ex.called("faulty date", f"{_NO_SUCH_MOMENT}|{forms.DOUBLED_SEPARATOR}"))
+    is_rare = ex.contains(text, ex.named_pattern("faulty date", f"{_NO_SUCH_MOMENT}|{forms.DOUBLED_SEPARATOR}"))
     branches = [
         (is_rare, rare_shape),
-        (ex.contains(text, ex.called("eight digits", "^[0-9]{8}")), shape_after(len("yyyyMMdd"))),
-        (ex.contains(text, ex.called("year first", "^[0-9]{4}[/.-]")), year_first),
+        (ex.contains(text, ex.named_pattern("eight digits", "^[0-9]{8}")), shape_after(len("yyyyMMdd"))),
+        (ex.contains(text, ex.named_pattern("year first", "^[0-9]{4}[/.-]")), year_first),
         (ex.contains(text, in_doubt), with_year),
     ]
     return ex.lower(ex.case(branches, shape_after(len("dd/MM"))))

@@ -4,8 +4,8 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.rules.checked import INVALID_FORMAT, VALID, checked_kind
 
-_ADDRESS = ex.called("email", r"[a-zA-Z0-9._%+-]+@[a-zA-Z0-9.-]+\.[a-zA-Z]{2,}")
-_LOWER_CASE_ADDRESS = ex.called("lower-case email", _ADDRESS.replace("A-Z", ""))
+_ADDRESS = ex.named_pattern("email", r"[a-zA-Z0-9._%+-]+@[a-zA-Z0-9.-]+\.[a-zA-Z]{2,}")
+_LOWER_CASE_ADDRESS = ex.named_pattern("lower-case email", _ADDRESS.replace("A-Z", ""))
 """Most addresses are already in their normal form, and this finds them with one search."""
 
 

@@ -32,7 +32,7 @@ from lakewash.rules.verdicts import FEW_IN
 
 UNIT_CHARACTERS = "[A-Za-z$€£¥%]"
 """What a plan's `replace` removes, to read numbers whatever their unit."""
-_ANY_NUMBER = ex.called("any number", "|".join(forms.full_pattern(mark, ANY_UNIT) for mark in ",."))
+_ANY_NUMBER = ex.named_pattern("any number", "|".join(forms.full_pattern(mark, ANY_UNIT) for mark in ",."))
 _MINUS = "[(−–-]"
 """An opening bracket, or a minus in any of its spellings."""
 _SIGN = "[()+−–-]"
@@ -57,11 +57,11 @@ _LONGEST_NUMBER = 60
 
 def _number_pattern(mark: str, unit: str | None) -> str:
     name = f"{_MARK_NAMES[mark]} number with unit" if unit else f"{_MARK_NAMES[mark]} number"
-    return ex.called(name, forms.full_pattern(mark, unit))
+    return ex.named_pattern(name, forms.full_pattern(mark, unit))
 
 
 def _twofold_pattern(marks: str) -> str:
-    return ex.called(f"three digits after {_MARK_NAMES.get(marks, 'a mark')}", forms.twofold_pattern(marks))
+    return ex.named_pattern(f"three digits after {_MARK_NAMES.get(marks, 'a mark')}", forms.twofold_pattern(marks))
 
 
 def _is_easy(text: Expr, dtype: ex.Type, mark: str | None) -> Expr:
@@ -71,7 +71,7 @@ def _is_easy(text: Expr, dtype: ex.Type, mark: str | None) -> Expr:
     point = mark if mark in OTHER_MARK else "."
     digits = f"0|[1-9][0-9]{{0,{whole - 1}}}" if whole else "0"
     fraction = f"(?:[{point}][0-9]{{1,{places}}})?" if places else ""
-    return ex.matches(text, ex.called(f"easy {dtype}", f"-?(?:{digits}){fraction}"))
+    return ex.matches(text, ex.named_pattern(f"easy {dtype}", f"-?(?:{digits}){fraction}"))
 
 
 def _without_easy(text: Expr, dtype: ex.Type, mark: str | None) -> Expr:
@@ -102,11 +102,11 @@ def canonical(text: Expr, mark: str | None, unit: str | None) -> Expr:
     """
     if mark not in OTHER_MARK:
         return canonical(_by_own_mark(text, unit), ".", unit)
-    sign_or_unit = ex.called("sign or unit", f"{unit}|{_SIGN}" if unit else _SIGN)
+    sign_or_unit = ex.named_pattern("sign or unit", f"{unit}|{_SIGN}" if unit else _SIGN)
     minus_in_front = ex.concat(ex.when(ex.contains(text, _MINUS), "-", ""), ex.substitute(text, sign_or_unit, ""))
     # Beside decimal commas, the apostrophe of 12'500 may be either a Spanish decimal mark or Swiss grouping.
     is_doubtful = ex.matches(text, _twofold_pattern(APOSTROPHES)) if mark == "," else ex.FALSE
-    is_bare = ex.matches(text, ex.called(f"bare {_MARK_NAMES[mark]} number", forms.plain_pattern(mark)))
+    is_bare = ex.matches(text, ex.named_pattern(f"bare {_MARK_NAMES[mark]} number", forms.plain_pattern(mark)))
     grouped = ex.case(
         [
             (is_doubtful, ex.null(ex.TEXT)),
@@ -198,7 +198,7 @@ def _percent_scale_changed(text: Expr, value: Expr) -> list[DriftCheck]:
     ]
 
 
-def code_misfits(name: str, text: Expr, value: Expr, settings: Settings) -> list[DriftCheck]:
+def code_drift_checks(name: str, text: Expr, value: Expr, settings: Settings) -> list[DriftCheck]:
     """Make the drift checks for values that would have kept the column as text in a first run, as possible codes.
 
     They are the tests of `number_codes.py`, as expressions.
@@ -214,11 +214,13 @@ def code_misfits(name: str, text: Expr, value: Expr, settings: Settings) -> list
         grade_limit = 10**GRADE_DIGITS
         all_small = ex.lt(ex.maximum(value), grade_limit) & ex.gt(ex.minimum(value), -grade_limit)
         return [
-            DriftCheck(ex.matches(rest, "|".join(code_forms)), cause),
-            DriftCheck(ex.matches(rest, ex.called("grade", GRADE)), cause, likely=all_small),
-            DriftCheck(ex.matches(rest, ex.called("dialled", DIALLED)), cause, likely=ex.ge(ex.minimum(value), 0)),
+            DriftCheck(ex.matches(rest, ex.named_pattern("code", "|".join(code_forms))), cause),
+            DriftCheck(ex.matches(rest, ex.named_pattern("grade", GRADE)), cause, likely=all_small),
+            DriftCheck(
+                ex.matches(rest, ex.named_pattern("dialled", DIALLED)), cause, likely=ex.ge(ex.minimum(value), 0)
+            ),
         ]
-    drift_checks = [DriftCheck(ex.matches(rest, LETTER_E), cause)]
+    drift_checks = [DriftCheck(ex.matches(rest, ex.named_pattern("letter e", LETTER_E)), cause)]
     if settings.decimal == "." and not settings.unit:
         width = ex.when(ex.present(value), ex.length(ex.piece(text, ".", 0, 2))).named("width")
         would_merge = _in_any_row(ex.contains(text, r"[.]00\z")) & ex.eq(ex.minimum(width), ex.maximum(width))
@@ -232,8 +234,8 @@ def _outline_numbers(text: Expr, value: Expr, cause: Message) -> DriftCheck:
 
     Finding every such pair would take a pass of its own, so only the lowest and the highest sections are compared.
     """
-    fits_outline = ex.matches(text, ex.called("outline number", OUTLINE_NUMBER))
-    telling = ex.when(ex.matches(text, ex.called("telling decimal", TELLING_DECIMAL)), text).named("telling")
+    fits_outline = ex.matches(text, ex.named_pattern("outline number", OUTLINE_NUMBER))
+    telling = ex.when(ex.matches(text, ex.named_pattern("telling decimal", TELLING_DECIMAL)), text).named("telling")
 
     def ends_in(fraction: str) -> Expr:
         return ex.matches(telling, SECTION + fraction)
@@ -248,7 +250,9 @@ def _outline_numbers(text: Expr, value: Expr, cause: Message) -> DriftCheck:
 
 def shortened(text: Expr) -> RowCheck:
     """Make the finding for long numbers that a spreadsheet has cut short, such as 4,54881E+15."""
-    rows = ex.contains(text, r"E\+") & ex.matches(text, ex.called("shortened", SHORTENED))  # The quick test is first.
+    rows = ex.contains(text, r"E\+") & ex.matches(
+        text, ex.named_pattern("shortened", SHORTENED)
+    )  # The quick test is first.
     return RowCheck("shortened_number", rows, Message("shortened_numbers"), "warning")
 
 

@@ -26,13 +26,13 @@ _SEPARATOR = r"\(0\)|[ .()–-]"
 """What is not dialled, which includes the bracketed zero of +44 (0)20."""
 _ONLY_SPACES = r"\+?[1-9][0-9 ]*"
 """A number whose separators, if any, are spaces. These are removed without a search."""
-_DECIMAL_NUMBER = ex.called("decimal number", r"(?:\+[0-9]{4})?[0-9]*\.[0-9]+")
+_DECIMAL_NUMBER = ex.named_pattern("decimal number", r"(?:\+[0-9]{4})?[0-9]*\.[0-9]+")
 """712.345678 is a number. +34.612345678 is a phone, since a prefix has at most three digits."""
-_ANY_INTERNATIONAL = ex.called("any international", r"\+[1-9][0-9]{6,14}")
+_ANY_INTERNATIONAL = ex.named_pattern("any international", r"\+[1-9][0-9]{6,14}")
 """All that can be checked of a number whose country is not in `NUMBERINGS`."""
 _KNOWN_PREFIXES = "|".join(numbering.prefix for numbering in NUMBERINGS.values())
 _KNOWN_NUMBERS = "|".join(numbering.prefix + numbering.national for numbering in NUMBERINGS.values())
-_KNOWN_INTERNATIONAL = ex.called("known international", rf"\+(?:{_KNOWN_NUMBERS})")
+_KNOWN_INTERNATIONAL = ex.named_pattern("known international", rf"\+(?:{_KNOWN_NUMBERS})")
 _PADDED = "00"
 """The evidence for bare digits that start with two zeros, which are as often a padded code as a prefixed phone."""
 _UNKNOWN_AFTER_00 = "+00"
@@ -61,7 +61,7 @@ def _dialled(text: Expr) -> Expr:
 
 
 def _national_pattern(country: str) -> str:
-    return ex.called(f"phone {country}", NUMBERINGS[country].at_home)
+    return ex.named_pattern(f"phone {country}", NUMBERINGS[country].at_home)
 
 
 def _is_national(number: Expr, country: str) -> Expr:

@@ -4,11 +4,11 @@ from lakewash import expr as ex
 from lakewash.expr import Expr
 from lakewash.rules.checked import INVALID_FORMAT, checked_kind, compact, weighted_sum
 
-_PERSON = ex.called("dni or nie", "[0-9XYZKLM][0-9]{7}[A-Z]")
+_PERSON = ex.named_pattern("dni or nie", "[0-9XYZKLM][0-9]{7}[A-Z]")
 """A DNI starts with a digit, and an NIE with X, Y or Z. The last character is the check letter."""
 _CHECK_LETTERS = "TRWAGMYFPDXBNJZSQVHLCKE"
 """A person's check letter, by the remainder of their number modulo 23."""
-_COMPANY = ex.called("cif", "[ABCDEFGHJNPQRSUVW][0-9]{7}[0-9A-J]")
+_COMPANY = ex.named_pattern("cif", "[ABCDEFGHJNPQRSUVW][0-9]{7}[0-9A-J]")
 """A letter for the type of company, seven digits, and a control character."""
 _CONTROL_DIGITS = dict(zip("JABCDEFGHI", "0123456789", strict=True))
 """Some companies write their control digit as a letter."""
@@ -26,7 +26,8 @@ def normalise(text: Expr) -> Expr:
 def check(code: Expr) -> Expr:
     """Give the reason for a normalised ID. It names the document, and for a wrong check letter the right one."""
     person = ex.when(ex.matches(code, _PERSON), code).named("person")
-    return ex.when(ex.present(person), _check_person(person), _check_company(ex.when(ex.is_null(person), code)))
+    other = ex.when(ex.is_null(person), code).named("not_person")
+    return ex.when(ex.present(person), _check_person(person), _check_company(other))
 
 
 def _check_person(person: Expr) -> Expr:
