@@ -81,12 +81,12 @@ def main() -> None:
 
 
 def _tune_memory() -> None:
-    """Set up the allocator and the garbage collector for finding short run. It must come before Polars is imported."""
+    """Set up the allocator and the garbage collector for one short run. It must come before Polars is imported."""
     # With its usual four arenas to a core, Polars' allocator returns memory that another thread then asks for anew.
     arenas = (os.cpu_count() or 1) // 4 + 1
     os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{arenas},muzzy_decay_ms:0")
     # A run makes few reference cycles. Looking for them takes a tenth of a second, and as long again at exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
 
 

@@ -17,8 +17,6 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
-from rapidfuzz.distance import OSA
-
 from lakewash.compiler.column_state import ColumnState
 from lakewash.compiler.program import Program
 from lakewash.compiler.sample import SampledColumn
@@ -89,7 +87,11 @@ class ColumnPolicy:
         if folded in self.shared:
             return True
         could_be_slip = len(folded) >= _SHORTEST_SLIP and not any(char.isdigit() for char in folded)
-        return could_be_slip and any(OSA.distance(folded, shared, score_cutoff=1) <= 1 for shared in self.shared)
+        if not could_be_slip or not self.shared:
+            return False
+        from rapidfuzz.distance import OSA  # A run with a saved plan seldom needs to load it.
+
+        return any(OSA.distance(folded, shared, score_cutoff=1) <= 1 for shared in self.shared)
 
 
 @dataclass
@@ -430,13 +432,13 @@ def _mark_shared_values(
         if policies[state].subject is Subject.IDENTITY or [state] == key
     ]
     people = [column for column in people if column.are_known]
-    holders = {state: _holders(column, rows) for state, column in sample.items()}
+    holders = {state: _rows_of_common_values(column, rows) for state, column in sample.items()}
     columns_with: Counter[frozenset[int]] = Counter()  # For a set of rows, the columns with a value in just those.
     for rows_by_value in holders.values():
-        columns_with.update({held for held in rows_by_value.values() if len(held) >= SHARED_BY})
+        columns_with.update(set(rows_by_value.values()))
 
     def is_shared(value: str, held: frozenset[int], subject: Subject) -> bool:
-        if len(held) < SHARED_BY or not all(column.are_many_in(held) for column in people):
+        if not all(column.are_many_in(held) for column in people):
             return False
         if _is_never_shown(value):
             return False
@@ -452,7 +454,8 @@ def _mark_shared_values(
             continue
         shared = {value for value, held in holders[state].items() if is_shared(value, held, policy.subject)}
         policy.shared = {_folded(value) for value in shared}
-        policy.all_shared = all(policy.shows(value) for value in holders[state])
+        texts = {value for value in (*column.read, *column.written) if isinstance(value, str)}
+        policy.all_shared = all(policy.shows(text) for text in texts)
         filled = [row for row in rows if column.read[row] is not None]
         is_varied = len({column.read[row] for row in filled}) >= SHARED_BY or len(shared) > 1
         policy.crowded = len(filled) >= CROWD and is_varied and all(column.are_many_in(filled) for column in people)
@@ -485,15 +488,17 @@ def _different_rows(sample: Mapping[ColumnState, SampledColumn]) -> list[int]:
     return list(positions.values())
 
 
-def _holders(column: SampledColumn, rows: Sequence[int]) -> dict[str, frozenset[int]]:
-    """Return the rows that hold each value, as it was read and as it was written."""
+def _rows_of_common_values(column: SampledColumn, rows: Sequence[int]) -> dict[str, frozenset[int]]:
+    """Return the rows of each value that at least `SHARED_BY` of them hold, as it was read or as it was written."""
     holders = defaultdict(list)
     forms = [column.read] if column.written is column.read else [column.read, column.written]
     for values in forms:
-        for row in rows:
-            if isinstance(values[row], str):
+        common = {value for value, count in Counter(values).items() if count >= SHARED_BY and isinstance(value, str)}
+        for row in rows if common else ():
+            if values[row] in common:
                 holders[values[row]].append(row)
-    return {value: frozenset(held) for value, held in holders.items()}
+    shared = {value: frozenset(held) for value, held in holders.items()}
+    return {value: held for value, held in shared.items() if len(held) >= SHARED_BY}
 
 
 def _folded(value: str) -> str:

@@ -20,8 +20,7 @@ def outputs(program: Program, unique: Expr, load: int | Expr = 1) -> dict[str, Q
     Args:
         program: The compiled plan.
         unique: `has_unique_labels(program)`, or its value if that has been measured. Unless it is known to be true,
-            `cleaned`
-            ends in a `_row` column of its own.
+            `cleaned` ends in a `_row` column of its own.
         load: The number of this load. The row numbers of a later one begin with it, as in `2:17`. An expression gives
             that prefix itself.
     """

@@ -46,6 +46,8 @@ _STATE_CODES_SHARE = 0.8
 _FEWEST_STATE_CODES = 3
 """Many state codes are also words, or the codes of countries and of Brazilian states. So `_STATE_CODES_SHARE` of a
 column's values must be such codes, and it must have this many different values or be named as a state."""
+_FIRST_TRIED = 40
+"""If none of this many values from all through a sample fits a pattern, most of the sample does not."""
 _LONGEST_SIGN = 200
 """A text of this length is prose, and is not searched."""
 
@@ -77,8 +79,11 @@ def _is_us_column(name: str, values: Sequence[str]) -> bool:
 
 
 def _mostly_fit(pattern: str, values: Sequence[str], share: float = 0.5) -> bool:
-    fitting = sum(len(value) < _LONGEST_SIGN and re.fullmatch(pattern, value) is not None for value in values)
-    return fitting > share * len(values)
+    short_values = [value for value in values if len(value) < _LONGEST_SIGN]
+    fits = re.compile(pattern).fullmatch
+    if not any(map(fits, short_values[:: len(short_values) // _FIRST_TRIED + 1])):  # As in nearly every column.
+        return False
+    return len(list(filter(fits, short_values))) > share * len(values)
 
 
 def has_foreign_rows(table: Table[Any], samples: Samples, locale: Locale | None) -> bool:

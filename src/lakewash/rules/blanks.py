@@ -46,6 +46,9 @@ _ABBREVIATION = "[A-Z.]{2,5}"
 """A value such as `EMEA`, beside which `NA` is real."""
 
 
+_MARKER = re.compile(ANY_MARKER)
+
+
 def is_ordinary(raw: Expr) -> Expr:
     """Whether a text is surely no marker, and has nothing to repair or trim. This quick test spares several others."""
     return ex.matches(raw, _PLAIN_ASCII).named("ordinary")
@@ -71,7 +74,7 @@ def tidy_sample_value(raw: str) -> str:
 
 def is_marker(text: str) -> bool:
     """Whether a text stands for a missing value in some column, though perhaps not in all."""
-    return bool(re.fullmatch(ANY_MARKER, text))
+    return bool(_MARKER.fullmatch(text))
 
 
 def text_markers(markers: Iterable[str], values: Sequence[str], proven: Iterable[str]) -> list[str]:

@@ -7,6 +7,7 @@ and so does a year that may help to read them. The other digits are 9.
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 EXCEL = "excel"
@@ -111,6 +112,7 @@ def compile_format(date_format: str) -> CompiledFormat:
     return CompiledFormat(pattern, ("{year}-{month}-{day}" + clock).format_map(fields))
 
 
+@lru_cache(256)  # It is asked for each of a column's thousands of shapes.
 def swapped(date_format: str) -> str:
     """Swap the day and the month of a format that starts with both as numbers. Any other format stays as it is."""
     return re.sub(r"^(dd?|MM?)([/.-]{2}|[^A-Za-z'])(dd?|MM?)(?!M)", r"\3\2\1", date_format)
@@ -198,12 +200,15 @@ class DateEvidence:
     """The shapes that are not dates."""
 
 
+_ALL_NINES = str.maketrans("012345678", "9" * 9)
+
+
 def weigh_dates(shapes: Counter[str]) -> DateEvidence:
     """Sort a column's shapes into formats and leftovers, and count what they prove about the order of day and month."""
     evidence = DateEvidence()
     known_formats: dict[str, str | None] = {}  # Thousands of shapes share a few formats, so each is found once.
     for shape, count in shapes.items():
-        nines = re.sub("[0-9]", "9", shape)
+        nines = shape.translate(_ALL_NINES)
         key = shape if shape[:8].isdigit() else nines  # Only its digits tell 20240201 from another number.
         if key not in known_formats:
             known_formats[key] = EXCEL if re.fullmatch(_SERIAL_SHAPE, nines) else format_of(key)
