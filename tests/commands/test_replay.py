@@ -1,6 +1,7 @@
 """A saved plan on next month's file."""
 
 import pytest
+from deltalake import DeltaTable
 from tools import found, lakewash, plan, read_table, snapshot, texts, write
 
 import lakewash as lw
@@ -162,3 +163,17 @@ def test_an_append_tells_masked_values_apart_and_reports_a_changed_file(here):
 def test_percentages_that_lose_their_sign_stop_the_run():
     with pytest.raises(lw.DataError, match="no value has the unit %"):
         lw.clean(texts(a=["0,15"]), lw.propose(texts(a=["15,5%", "25,25%"])))
+
+
+def test_an_append_follows_compaction_and_vacuum(here):
+    def append(first):
+        rows = "".join(f"{number};{'error' if number % 5 == 0 else number}\n" for number in range(first, first + 10))
+        return lakewash("clean", write(here / f"{first}.csv", "id;importe\n" + rows), "--table", "t", "--append")
+
+    assert (append(1).code, append(11).code) == (0, 0)
+    for path in (here / "lakehouse/Tables").iterdir():
+        DeltaTable(path).optimize.compact()
+        DeltaTable(path).vacuum(0, dry_run=False, enforce_retention_duration=False)
+    assert append(21).code == 0
+    assert read_table("lakehouse/Tables/t_cleaned").height == 30
+    assert read_table("lakehouse/Tables/t_changes").height == 6

@@ -86,7 +86,7 @@ class Append:
             f"""SELECT _row AS __lost_row, {originals}
                 FROM changes JOIN places ON changes.`column` = places.name
                 WHERE `rule` RLIKE '(^|[+])({LOSING_RULES})([+]|$)' GROUP BY _row""",
-            changes=self.target.tables.rows("changes", self.previous_run.versions["changes"]),
+            changes=self._committed_rows("changes"),
             places=self.sql.from_rows(list(enumerate(names)), {"place": "bigint", "name": "string"}),
         )
         joined = "SELECT * FROM cleaned LEFT JOIN lost ON cleaned._row = lost.__lost_row"
@@ -102,15 +102,25 @@ class Append:
             return tables.overwrite_rows(output, rows, record)
         if output == "cleaned":
             record = record.after(self.previous_run)
-        finished = state.record is not None and state.record.run == self.previous_run.run
-        before = tables.rows(output, state.version if finished else self.previous_run.versions[output])
-        if finished and self.sql.types(before) == self.sql.types(rows):
+        before = self._committed_rows(output)
+        if self._is_in_step(output) and self.sql.types(before) == self.sql.types(rows):
             return tables.append_rows(output, rows, record)
         if output == "cleaned" and ROW in self.sql.types(rows):
             before = self._labelled(before)
         rows = self.sql.materialize(rows)
         tables.overwrite_rows(output, self.sql.union(before, rows), record, staged=False)
         return rows
+
+    def _is_in_step(self, output: str) -> bool:
+        """Whether a table's last write was the previous run's, and not that of a run that never finished."""
+        state = self.target.states.get(output)
+        return state is not None and state.record is not None and state.record.run == self.previous_run.run
+
+    def _committed_rows(self, output: str) -> Any:
+        """A table's rows as the previous run left them. The latest version is preferred, since a vacuum spares it."""
+        if self._is_in_step(output):
+            return self.target.tables.rows(output, self.target.states[output].version)
+        return self.target.tables.rows(output, self.previous_run.versions[output])
 
     def _cleaned(self) -> Any:
         return self.target.tables.rows("cleaned", self.target.states["cleaned"].version)
