@@ -77,8 +77,8 @@ def main(bench: Path, rows: int) -> None:
         subprocess.run([*command, "notebooks", ours / "Tables/t", "--out", folder], check=True, capture_output=True)
         rounds = [(*timed(by_hand, notebook_of(BY_HAND)), *timed(ours, Path(folder, "clean.ipynb"))) for _ in range(3)]
         medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
-        by_hand, ours = medians[:2], medians[2:]
-        for what, theirs, mine in zip(("whole process", "once Spark is ready"), by_hand, ours, strict=True):
+        their_times, our_times = medians[:2], medians[2:]
+        for what, theirs, mine in zip(("whole process", "once Spark is ready"), their_times, our_times, strict=True):
             print(f"{what:20} by hand {theirs:5.1f} s   clean.ipynb {mine:5.1f} s   {mine / theirs:.2f} x")
 
         start = time.perf_counter()
