@@ -48,8 +48,9 @@ class Columns:
     def from_sample(cls, sample: pl.DataFrame, width: int) -> Self:
         """Describe the columns of some rows of a grid, leaving out any rows that are labelled as totals."""
         used = [column for column in range(width) if column < _FIRST_COLUMNS or column >= width - _LAST_COLUMNS]
-        is_labelled = pl.any_horizontal(pl.nth(used).str.contains(_MENTIONS_TOTAL)).fill_null(False)
-        unlabelled = sample.filter(~is_labelled)
+        unlabelled = sample
+        if _may_have_labels(sample.select(pl.nth(used))):
+            unlabelled = sample.filter(~pl.any_horizontal(pl.nth(used).str.contains(_MENTIONS_TOTAL)).fill_null(False))
         rows = (unlabelled if unlabelled.height else sample).select(pl.nth(used)).iter_rows()
         records = [Record(0, list(cells), "") for cells in rows]
         columns = {used[index]: cells for index, cells in sorted(cells_by_column(records).items())}
@@ -73,6 +74,12 @@ class Columns:
         """Compute each row's `Label`."""
         exact = pl.any_horizontal(pl.col(str(column)).str.contains(TOTAL_LABEL) for column in self.used)
         return pl.when(exact).then(int(Label.EXACT)).otherwise(self.mentions_total(self.used).cast(pl.Int32))
+
+    def _labels_of(self, cells: pl.DataFrame) -> pl.Series:
+        """Return each row's `Label`."""
+        if _may_have_labels(cells):
+            return cells.select(self.label()).to_series()
+        return pl.zeros(cells.height, pl.Int32, eager=True)
 
     def amount(self, column: int) -> pl.Expr:
         """Compute a column's numbers in units of 1 / `SCALE`, or null where a cell holds none."""
@@ -108,13 +115,18 @@ class Columns:
         row_fields = zip(
             frame[POSITION],
             frame[LINE],
-            frame.select(self.label()).to_series(),
+            self._labels_of(frame.select(cell_names)),
             frame.select(cell_names).iter_rows(),
             frame.select(amount_names).iter_rows(),
             frame.select(sum_names).iter_rows(),
             strict=True,
         )
         return {row.position: row for row in map(Row._make, row_fields)}
+
+
+def _may_have_labels(cells: pl.DataFrame) -> bool:
+    """Return whether any cell could mention a total. This one search usually spares a search of each column."""
+    return bool(pl.concat(cells.get_columns()).str.contains_any(_TOTAL_STEMS, ascii_case_insensitive=True).any())
 
 
 def _decimal_mark(cells: list[str]) -> str | None:
