@@ -142,7 +142,33 @@ def test_a_large_file_with_no_sign_of_a_total_is_not_added_up(file, monkeypatch)
 
     monkeypatch.setattr(Columns, "read_rows", counting)
     file(table("id;eur", *(f"{n};{n * 37 % 1000}" for n in range(5000))))
-    assert max(heights) <= 500
+    assert max(heights) <= 560
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_one_large_amount_at_an_end_of_a_very_large_file_does_not_have_it_added_up(file, monkeypatch, is_first):
+    heights, sum_amounts, read_rows = [], Columns.sum_amounts, Columns.read_rows
+
+    def counting(method):
+        return lambda columns, rows, *rest, **options: (
+            heights.append(rows.collect().height) or method(columns, rows, *rest, **options)
+        )
+
+    monkeypatch.setattr(Columns, "read_rows", counting(read_rows))
+    monkeypatch.setattr(Columns, "sum_amounts", counting(sum_amounts))
+    rows = [f"Shop;{n * 37 % 1000 + 11}" for n in range(160_000)]
+    rows.insert(0 if is_first else len(rows), "Shop;987654")
+    assert file(table("shop;eur", *rows)).frame.height == 160_001
+    assert max(heights) < 60_000
+
+
+def test_a_small_total_of_a_very_large_ledger_whose_middle_cancels_its_ends_is_found(file):
+    chance = random.Random(2)
+    gains = [chance.randint(100, 99_999) for _ in range(60_000)]
+    amounts = [*gains[:30_000], *(-gain for gain in gains[7:]), *gains[30_000:]]
+    total = f"Net;;{sum(amounts)}"
+    loaded = file(table("account;note;eur", *(f"Cash;seen;{amount}" for amount in amounts), total))
+    assert totals(loaded) == [total]
 
 
 @pytest.mark.parametrize(

@@ -164,10 +164,10 @@ def _sample_records(head: str, dialect: Dialect, read: Read) -> tuple[list[Recor
     sample: list[Record] = []
     starts = []
     offset = 0
-    for record, end in dialect.split(head):
+    for record, end in dialect.split_head(head):
         starts.append(_RecordStart(record.line, offset))
         offset = end
-        if record.filled and not (record.line == 1 and SEP_LINE.match(head)):
+        if not record.is_blank and not (record.line == 1 and SEP_LINE.match(head)):
             if not sample:
                 limits.check_columns(max(record.filled) + 1)
             sample.append(record)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate, pairwise
+from functools import cached_property, lru_cache
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 from lakewash.readers import limits
@@ -17,6 +17,8 @@ SEP_LINE = re.compile(r'"?sep=([^\r\n])"?[;,\t]*(?=[\r\n]|\Z)', re.IGNORECASE)
 TEXT_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 
 _BLANKS = re.compile(r"[ \t]+")
+_REMEMBERED_RECORDS = 310
+"""A few more than are needed to find a separator or a header."""
 
 
 class _Patterns(NamedTuple):
@@ -78,6 +80,13 @@ class Dialect:
             yield record, end
             start = end
             line_number += 1
+
+    def split_head(self, head: str) -> Iterator[tuple[Record, int]]:
+        """As `split`, for the start of a file. Its first records are asked for several times, and split only once."""
+        remembered = _first_records(self, head)
+        yield from remembered
+        if len(remembered) == _REMEMBERED_RECORDS:
+            yield from islice(self.split(head), _REMEMBERED_RECORDS, None)
 
     def _split_bare(self, line: str) -> list[str]:
         if self.separator == SPACES:
@@ -155,3 +164,8 @@ class Dialect:
         """Matches a record whose last field is still open at the end of the text."""
         opened, closing, bare, separator = self._patterns
         return re.compile(rf"(?:(?:{opened}{closing}|{bare}){separator})*+{opened}\Z")
+
+
+@lru_cache(8)
+def _first_records(dialect: Dialect, head: str) -> list[tuple[Record, int]]:
+    return list(islice(dialect.split(head), _REMEMBERED_RECORDS))

@@ -241,7 +241,7 @@ def _fills_a_column(trial: _Trial, quote: str) -> bool:
 
 
 def _first_records(head: str, dialect: Dialect) -> list[Record]:
-    return [record for record, _ in islice(dialect.split(head), TRIAL_RECORDS) if record.text.strip()]
+    return [record for record, _ in islice(dialect.split_head(head), TRIAL_RECORDS) if record.text.strip()]
 
 
 def _shortlist(trials: list[_Trial]) -> list[_Trial]:

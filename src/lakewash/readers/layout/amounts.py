@@ -9,7 +9,7 @@ from typing import Self
 import polars as pl
 
 from lakewash.readers.layout.grid import LINE
-from lakewash.readers.layout.records import NUMBER, Record, cells_by_column, typed_among, value_kind
+from lakewash.readers.layout.records import NUMBER, Record, cells_by_column, holds_for_half, typed_among, value_kind
 from lakewash.readers.layout.sums import SCALE, WINDOW, Label, Row
 
 _TOTAL_WORD = r"(?:grand?|sub)?[- ]?(?:total(?:es|s|e)?|totais|totaal|totaux|sum|suma|soma|summe|gesamt[a-z]*|razem)"
@@ -70,7 +70,7 @@ class Columns:
         amounts = {
             column: _decimal_mark(cells)
             for column, cells in columns.items()
-            if column in typed and list(map(value_kind, cells)).count("number") * 2 >= len(cells)
+            if column in typed and holds_for_half(lambda cell: value_kind(cell) == "number", cells)
         }
         usually_filled = {column for column, cells in columns.items() if len(cells) * 2 >= len(records)}
         text_columns = [column for column in used if column not in typed]
@@ -97,9 +97,10 @@ class Columns:
         """Compute a column's numbers in units of 1 / `SCALE`, or null where a cell holds none."""
         return _amount(column, self.amounts[column])
 
-    def sum_amounts(self, rows: pl.LazyFrame) -> list[float]:
+    def sum_amounts(self, rows: pl.LazyFrame, ignore_signs: bool = False) -> list[float]:
         """Add up each column of numbers."""
-        sums = rows.select(self.amount(column).sum().alias(str(column)) for column in self.amounts)
+        amounts = rows.select(self.amount(column).alias(str(column)) for column in self.amounts)
+        sums = amounts.select(pl.all().abs().sum() if ignore_signs else pl.all().sum())
         return list(sums.collect(engine="streaming").row(0))
 
     def read_rows(self, rows: pl.LazyFrame, around: Collection[int] | None = None) -> dict[int, Row]:

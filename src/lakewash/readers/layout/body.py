@@ -8,7 +8,7 @@ from lakewash import reserved
 from lakewash.findings import Finding, Level
 from lakewash.messages import Message
 from lakewash.plan.sections import Read
-from lakewash.readers.layout.footer import TAIL, find_notes
+from lakewash.readers.layout.footer import TAIL, find_notes, may_end_notes
 from lakewash.readers.layout.grid import FIT, LINE, TEXT, Fit, Grid, is_blank
 from lakewash.readers.layout.header import TableTop
 from lakewash.readers.layout.records import COMMENT, Record, is_comment
@@ -150,7 +150,10 @@ def _find_skipped(
     else:
         totals = _find_totals(cells, index, grid)
         malformed = set(tail.filter(pl.col(FIT).is_in([Fit.SHORT, Fit.LONG, Fit.BROKEN]))[LINE])
-        notes = find_notes(_to_records(tail, separator), top.names, malformed, totals.proven) if grid.width > 1 else []
+        [last_record] = _to_records(tail.tail(1), separator)
+        notes = []
+        if grid.width > 1 and may_end_notes(last_record, malformed, totals.proven):
+            notes = find_notes(_to_records(tail, separator), top.names, malformed, totals.proven)
 
     comments = _find_comments(cells, index, top, {record.line for record in notes}, separator)
 

@@ -49,8 +49,7 @@ def find_notes(
     The notes run from the first line that plainly is one to the end, as long as none of them has a row's values.
     `names` are those of the columns, and `malformed` and `totals` hold line numbers.
     """
-    last = records[-1]
-    if last.line not in malformed and last.line not in totals and len(last.filled) > 2 and not _starts_as_note(last):
+    if not may_end_notes(records[-1], malformed, totals):
         return []
     heading = _notes_heading(records, names)
     if heading:
@@ -81,6 +80,11 @@ def find_notes(
         if is_note or is_under_total:
             first_note = index
     return [record for record in records[first_note:] if record.line not in totals]
+
+
+def may_end_notes(last: Record, malformed: Collection[int], totals: Collection[int]) -> bool:
+    """Return whether a table with this last record may have notes. It has none if that is plainly a row."""
+    return last.line in malformed or last.line in totals or len(last.filled) <= 2 or _starts_as_note(last)
 
 
 def _notes_heading(records: list[Record], names: Sequence[str | None]) -> int:

@@ -94,6 +94,8 @@ class _Start(NamedTuple):
 
     first: int
     header_rows: int
+    is_evident: bool = False
+    """Whether it is already known that the header is unlike the rows."""
 
 
 def find_top(sample: list[Record], read: Read) -> TableTop:
@@ -101,7 +103,7 @@ def find_top(sample: list[Record], read: Read) -> TableTop:
     start = _detect_start(sample)
     if read.header_row is not None:
         start = _planned_start(sample, read.header_row, start)
-    first, header_rows = start
+    first, header_rows, is_evident = start
     if read.header_rows and read.header_row != 0:
         header_rows = read.header_rows
         _check_header_rows(sample, first, header_rows)
@@ -112,19 +114,19 @@ def find_top(sample: list[Record], read: Read) -> TableTop:
         metadata_rows = count_metadata(header, below)
     metadata = below[:metadata_rows]
     above_rows = header + metadata
-    has_rows = first + 1 < len(sample)
+    may_be_assumed = read.header_row is None and header_rows == 1 and first + 1 < len(sample) and not is_evident
     return TableTop(
         titles=sample[:first],
         header=header,
         metadata=metadata,
         first_line=above_rows[-1].line + 1 if above_rows else sample[first].line,
-        assumed=read.header_row is None and header_rows == 1 and has_rows and header_evidence(sample, first) == 0,
+        assumed=may_be_assumed and header_evidence(sample, first) == 0,
     )
 
 
 def _planned_start(sample: list[Record], line: int, detected: _Start) -> _Start:
     """Return the start on the plan's line, which is 0 for no header. Raise only where that is plainly wrong."""
-    first, header_rows = detected
+    first, header_rows, _ = detected
     detected_line = sample[first].line
     evidence = header_evidence(sample, first + header_rows - 1) if header_rows else 0
     advice = (
@@ -156,7 +158,9 @@ def _check_header_rows(sample: list[Record], first: int, header_rows: int) -> No
 
 def _detect_start(sample: list[Record]) -> _Start:
     width = usual_width(_without_leading_pairs(sample))
-    most_filled = max((len(record.filled) for record in sample if len(record.cells) == width), default=1)
+    fitting = [record for record in sample if len(record.cells) == width]
+    has_full_record = any(len(record.filled) == width for record in fitting)
+    most_filled = width if has_full_record else max((len(record.filled) for record in fitting), default=1)
     first = next((index for index, record in enumerate(sample) if not _may_be_title(record, most_filled)), 0)
     below_titles = max(_skip_wide_titles(sample, first, width), _skip_prose(sample, first, width))
     if below_titles > first:
@@ -181,7 +185,7 @@ def _extend_header(sample: list[Record], index: int) -> _Start:
         last += 1
     if last > first and _names_first_column(sample, last + 1):
         last += 1
-    return _Start(first, header_rows=last + 1 - first)
+    return _Start(first, header_rows=last + 1 - first, is_evident=True)
 
 
 def _start_without_evidence(sample: list[Record], index: int, width: int, most_filled: int) -> _Start:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -29,7 +30,7 @@ COMMENT = re.compile(r"^((#+|//|%+)( |$)|##[^#])")
 _RULE = re.compile(r"[-=+|:,;\s]+")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Record:
     """One row of a file or worksheet. It may turn out to be a title, a header, data, a total or a note."""
 
@@ -41,16 +42,20 @@ class Record:
     broken: bool = False
     """Its quotes do not pair up, so `cells` is the whole line."""
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether no cell holds anything."""
+        return not "".join(filter(None, self.cells)).strip(BLANK)
+
     @cached_property
     def filled(self) -> dict[int, str]:
         """The cells that hold something, trimmed, by position."""
-        trimmed = {position: cell.strip(BLANK) for position, cell in enumerate(self.cells) if cell}
-        return {position: cell for position, cell in trimmed.items() if cell}
+        return {position: text for position, cell in enumerate(self.cells) if cell and (text := cell.strip(BLANK))}
 
     @cached_property
     def known(self) -> dict[int, str]:
         """The filled cells, without markers of a missing value such as `n/a`."""
-        return {position: cell for position, cell in self.filled.items() if not is_missing(cell)}
+        return {position: cell for position, cell in self.filled.items() if not _MISSING.fullmatch(cell)}
 
     def follows(self, above: "Record") -> bool:
         """Return whether it comes right after that record, with no blank line between them."""
@@ -71,7 +76,6 @@ def value_kind(cell: str) -> str | None:
     return match.lastgroup if match else None
 
 
-@lru_cache(8192)
 def is_value(cell: str) -> bool:
     """Return whether a cell holds a number, a date or something else that a column's name seldom is."""
     return value_kind(cell) is not None
@@ -89,7 +93,7 @@ def is_label(cell: str) -> bool:
 
 def is_comment(record: Record) -> bool:
     """Return whether a line starts as a comment does, and a value such as `#12` or `#N/A` does not."""
-    return bool(COMMENT.match(record.text))
+    return record.text.startswith(("#", "/", "%")) and bool(COMMENT.match(record.text))
 
 
 def is_rule(record: Record) -> bool:
@@ -113,7 +117,20 @@ def typed_columns(records: list[Record]) -> set[int]:
 
 def typed_among(columns: dict[int, list[str]]) -> set[int]:
     """As `typed_columns`, from what `cells_by_column` gave."""
-    return {position for position, cells in columns.items() if sum(map(is_value, cells)) * 2 >= len(cells)}
+    return {position for position, cells in columns.items() if holds_for_half(is_value, cells)}
+
+
+def holds_for_half(test: Callable[[str], bool], cells: list[str]) -> bool:
+    """Return whether at least half of some cells pass a test. It stops as soon as that is settled."""
+    passed = failed = 0
+    for cell in cells:
+        if test(cell):
+            passed += 1
+        else:
+            failed += 1
+        if passed * 2 >= len(cells) or failed * 2 > len(cells):
+            break
+    return passed * 2 >= len(cells)
 
 
 def usual_width(records: list[Record], preferred: int = 0) -> int:

@@ -8,7 +8,7 @@ A total usually stands under its rows. One that starts the table is found by the
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -74,24 +74,52 @@ class _Signs:
 _NO_SIGNS = _Signs()
 
 
+@dataclass
+class _Body:
+    """All the rows of a table, which may be too many to add up without good cause."""
+
+    rows: pl.LazyFrame
+    height: int
+    columns: Columns
+
+    def may_add_up_to(self, row: Row) -> bool:
+        """Return whether all the other rows may add up to one at an end of the table.
+
+        In a very large table they do not, if some drawn from all over it already come to twice as much in each column.
+        That shows nothing where gains and losses may cancel out, and a row with a label or no words is always checked.
+        """
+        if self.height <= _MEDIUM_TABLE or row.label or not _Search(self.columns, {}, ()).signs(row).has_text:
+            return True
+        others = self._drawn_rows.lazy().filter(pl.col(LINE) != row.line)
+        net_sums, gross_sums = self.columns.sum_amounts(others), self.columns.sum_amounts(others, ignore_signs=True)
+        return any(
+            amount and (abs(net) < 2 * abs(amount) or abs(net) < gross / 2)
+            for amount, net, gross in zip(row.amounts, net_sums, gross_sums, strict=True)
+        )
+
+    @cached_property
+    def _drawn_rows(self) -> pl.DataFrame:
+        is_drawn = pl.col(LINE).hash() % (self.height // _MEDIUM_TABLE) == 0
+        return self.rows.filter(is_drawn).select(LINE, *map(str, self.columns.amounts)).collect()
+
+
 def find_totals(rows: pl.LazyFrame, height: int, width: int, malformed: int) -> Totals:
     """Find the totals in a grid. `rows` are the `height` records that fit it, and `malformed` counts the others."""
     if height < 2:
         return Totals()
-    if height <= _SMALL_TABLE:
-        rows = rows.collect().lazy()
     head_size, tail_size = _sample_sizes(height)
-    tail = rows.tail(tail_size).collect()
-    columns = Columns.from_sample(pl.concat([rows.head(head_size).collect(), tail]), width)
+    head, tail = rows.head(_SMALL_TABLE).collect(), rows.tail(tail_size).collect()
+    columns = Columns.from_sample(pl.concat([head.head(head_size), tail]), width)
     if not columns.amounts:
         return Totals()
+    body = _Body(rows, height, columns)
     if height <= _SMALL_TABLE:
-        head_rows = columns.read_rows(rows)
+        head_rows = columns.read_rows(head.lazy())
         search = _Search(columns, head_rows, range(height))
         totals = search.totals()
     else:
-        head_rows = columns.read_rows(rows.head(_SMALL_TABLE))
-        search, labelled = _search_large_table(rows, height, columns, head_rows, tail)
+        head_rows, end = _read_both_ends(columns, head, tail)
+        search, labelled = _search_large_table(body, head_rows, end)
         totals = search.totals()
         totals.labelled.update(labelled - totals.proven)
 
@@ -100,7 +128,7 @@ def find_totals(rows: pl.LazyFrame, height: int, width: int, malformed: int) -> 
         totals.labelled.remove(last.line)
         totals.proven.add(last.line)
 
-    above = _find_totals_above(rows, height, columns, head_rows, totals.proven)
+    above = _find_totals_above(body, head_rows, totals.proven)
     proven = totals.proven | above.proven
     return Totals(proven, totals.labelled - proven, (totals.possible | above.possible) - proven - totals.labelled)
 
@@ -111,11 +139,11 @@ def may_have_totals(rows: pl.DataFrame, width: int) -> bool:
     columns = Columns.from_sample(pl.concat([rows.head(_SAMPLE), tail]), width)
     if not columns.amounts:
         return False
-    head_rows = columns.read_rows(rows.head(_SMALL_TABLE).lazy())
+    head_rows, end = _read_both_ends(columns, rows.head(_SMALL_TABLE), tail)
     return bool(
         rows.select(columns.mentions_total(columns.labels).any()).item()
         or _Search(columns, head_rows, range(_SMALL_TABLE), complete=False).proven
-        or _suspects_at_end(_Search(columns, columns.read_rows(tail.lazy()), range(tail.height)))
+        or _suspects_at_end(end)
         or _first_row_stands_out(columns, list(head_rows.values())[:_SAMPLE])
     )
 
@@ -157,12 +185,10 @@ def _gives_totals(rows: pl.LazyFrame, columns: Columns, table: Mapping[int, Row]
     if len(table) < 2:
         return False
     below = _Search(columns, table, range(len(table))).totals()
-    return below != Totals() or _find_totals_above(rows, len(table), columns, table, set()) != Totals()
+    return below != Totals() or _find_totals_above(_Body(rows, len(table), columns), table, set()) != Totals()
 
 
-def _find_totals_above(
-    rows: pl.LazyFrame, height: int, columns: Columns, head_rows: Mapping[int, Row], known_totals: set[int]
-) -> Totals:
+def _find_totals_above(body: _Body, head_rows: Mapping[int, Row], known_totals: set[int]) -> Totals:
     """Find a first row that adds up the rows below it and, in a small table, the subtotals that head their groups.
 
     `head_rows` are all the rows of a small table, or the first ones of a large table.
@@ -170,12 +196,12 @@ def _find_totals_above(
     head = [row for row in head_rows.values() if row.line not in known_totals]
     if len(head) < 3:
         return Totals()
-    height -= len(known_totals)
+    columns, height = body.columns, body.height - len(known_totals)
     if len(head) == height:
         sums = [sum(row.amounts[column] or 0 for row in head) for column in range(len(columns.amounts))]
         candidates = range(height)
-    elif _first_row_stands_out(columns, head[:_SAMPLE]):  # Only then is a large table added up.
-        sums = columns.sum_amounts(rows.filter(~pl.col(LINE).is_in(list(known_totals))))
+    elif _first_row_stands_out(columns, head[:_SAMPLE]) and body.may_add_up_to(head[0]):
+        sums = columns.sum_amounts(body.rows.filter(~pl.col(LINE).is_in(list(known_totals))))
         candidates = range(height - 1, height)
     else:
         return Totals()
@@ -189,8 +215,8 @@ def _first_row_stands_out(columns: Columns, sample: Sequence[Row]) -> bool:
     rows = turn_upside_down(sample, len(sample), [0.0] * len(columns.amounts))
     search = _Search(columns, rows, rows.keys())
     first = rows[len(sample) - 1]
-    other_signs = {search.signs(row) for row in rows.values() if row is not first}
-    return _is_large(first, search) or (any(first.amounts) and search.signs(first) not in other_signs)
+    others = [row for row in rows.values() if row is not first]
+    return _is_large(first, search) or (any(first.amounts) and search.has_own_signs(first, others))
 
 
 class _Search:
@@ -228,6 +254,10 @@ class _Search:
             lacks_text = not words and bool(gaps - self.columns.typed) and not may_be_lone_id
             self._signs[row.position] = _Signs(Label(row.label), frozenset(gaps), has_text=not lacks_text)
         return self._signs[row.position]
+
+    def has_own_signs(self, row: Row, others: Iterable[Row]) -> bool:
+        """Return whether none of the other rows has the same signs as this one."""
+        return self.signs(row) not in map(self.signs, others)
 
     @cached_property
     def proven(self) -> list[Match]:
@@ -357,18 +387,23 @@ class _Search:
 
 
 def _has_numbers(row: Row) -> bool:
-    return any(amount is not None for amount in row.amounts)
+    return row.amounts.count(None) < len(row.amounts)
 
 
-def _search_large_table(
-    rows: pl.LazyFrame, height: int, columns: Columns, head_rows: Mapping[int, Row], tail: pl.DataFrame
-) -> tuple[_Search, set[int]]:
+def _read_both_ends(columns: Columns, head: pl.DataFrame, tail: pl.DataFrame) -> tuple[dict[int, Row], _Search]:
+    """Return a large table's first rows, and a search of its last ones that leaves out all those between."""
+    rows = list(columns.read_rows(pl.concat([head, tail]).lazy()).items())
+    tail_rows = dict(rows[head.height :])
+    return dict(rows[: head.height]), _Search(columns, tail_rows, tail_rows.keys())
+
+
+def _search_large_table(body: _Body, head_rows: Mapping[int, Row], end: _Search) -> tuple[_Search, set[int]]:
     """Return a search of the rows that give a sign, and the lines of all those that are labelled as totals.
 
     Where none does, which is usual, this costs one look at the columns of labels and adds up nothing.
     """
+    rows, height, columns = body.rows, body.height, body.columns
     head = _Search(columns, head_rows, range(_SMALL_TABLE), complete=False)
-    end = _Search(columns, columns.read_rows(tail.lazy()), range(tail.height))
     suspects = _suspects_at_end(end)
     has_plain_subtotals = sum(head.signs(match.row) == _NO_SIGNS for match in head.proven) > 1
     if has_plain_subtotals:
@@ -382,7 +417,10 @@ def _search_large_table(
         probe = _Search(columns, columns.read_rows(rows.head(max(probed) + 2), probed), probed, complete=False)
         if not probe.proven:
             positions = []
-    candidates = {*positions, *(height - tail.height + row.position for row in suspects)}
+    if not positions:
+        suspects = list(filter(body.may_add_up_to, suspects))
+    rows_left_out = height - 1 - max(end.rows)
+    candidates = {*positions, *(row.position + rows_left_out for row in suspects)}
     # The last row is read too, to tell whether a total closes the table.
     nearby_rows = columns.read_rows(rows, candidates | {height - 1}) if candidates else {}
     search = _Search(columns, nearby_rows, candidates)
@@ -404,13 +442,12 @@ def _rows_that_give_a_sign(rows: pl.LazyFrame, columns: Columns, known_signs: se
 def _suspects_at_end(end: _Search) -> list[Row]:
     """Return those of the last rows with numbers that could add up the many rows above them."""
     rows = [end.rows[position] for position in sorted(end.candidates)]
-    usual_signs = {end.signs(row) for row in rows[:-_LAST_ROWS]}
     suspects = []
     for row in rows[-_LAST_ROWS:]:
         # Gains and losses can add up to anything.
         may_cancel_out = all(min(above) < 0 < max(above) for _, above in _amounts_with_column(row, end))
         is_dated = any(value_kind(cell.strip()) == "date" for cell in row.cells if cell)
-        stands_out = end.signs(row) not in usual_signs or _is_large(row, end)
+        stands_out = end.has_own_signs(row, rows[:-_LAST_ROWS]) or _is_large(row, end)
         if any(row.amounts) and (stands_out or (may_cancel_out and not is_dated)):
             suspects.append(row)
     return suspects
