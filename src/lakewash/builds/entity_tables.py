@@ -46,7 +46,6 @@ _SIDE_TYPES = {
     "doubtful": DOUBTFUL_TYPES,
 }
 """The columns of each side table."""
-_WORKING_GROUP_ROWS = 120_000
 _CHANGES = ("merged", "split", "removed")
 
 
@@ -172,7 +171,7 @@ class EntityTables:
 
         progress.stage("Writing")
         before, number, highest = self._last_match()
-        identities = identify(sql, records.rows, matched.clusters, before, highest)
+        identities = identify(records.sql, records.rows, matched.clusters, before, highest)
         rows = sql.materialize(match_rows(records, config, matched, identities.members, number + 1))
         sides = {
             "pairs": sql.materialize(matched.scored),
@@ -236,7 +235,7 @@ class EntityTables:
     @cached_property
     def _records(self) -> Records:
         if isinstance(self.sql, PolarsRelations):
-            return Records(replace(self.sql, row_group_rows=_WORKING_GROUP_ROWS), self.sources)
+            return Records(replace(self.sql, is_for_working_rows=True), self.sources)
         return Records(self.sql, self.sources)
 
     @cached_property

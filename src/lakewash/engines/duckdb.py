@@ -83,16 +83,19 @@ def write_parquet(query: Query, file: Path, options: Mapping[str, Any]) -> None:
             stream = pl.scan_arrow_c_stream(connection.sql(statement.select(schema.names(), named=False)))
             stream.select(columns).sink_parquet(file, **options)
             return
-    _copy_to_parquet(statement, schema.names(), file, options["metadata"])
+    entries = ", ".join(f"{duckdb_text(key)}: {duckdb_text(value)}" for key, value in options["metadata"].items())
+    _copy_to_parquet(query, file, f"COMPRESSION snappy, ROW_GROUP_SIZE {ROW_GROUP_ROWS}, KV_METADATA {{{entries}}}")
 
 
-def _copy_to_parquet(statement: "_Statement", names: list[str], file: Path, metadata: Mapping[str, str]) -> None:
-    select = statement.select(names, named=True)
-    entries = ", ".join(f"{duckdb_text(key)}: {duckdb_text(value)}" for key, value in metadata.items())
-    options = (
-        f"FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE {ROW_GROUP_ROWS}, KV_METADATA {{{entries}}}, "
-        "USE_TMP_FILE false, WRITE_BLOOM_FILTER false"
-    )
+def write_working_file(query: Query, file: Path) -> None:
+    """Run a query into a Parquet file for further queries. With no dictionaries, it is written in half the time."""
+    _copy_to_parquet(query, file, "COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 0")
+
+
+def _copy_to_parquet(query: Query, file: Path, options: str) -> None:
+    statement = _Statement(query)
+    select = statement.select(query.translation.schema.names(), named=True)
+    options = f"FORMAT parquet, {options}, USE_TMP_FILE false, WRITE_BLOOM_FILTER false"
     with statement.connect(file) as connection:
         connection.execute(f"COPY ({select}) TO {duckdb_text(str(file.absolute()))} ({options})")
 

@@ -43,6 +43,8 @@ class ParquetFiles:
     paths: Sequence[Path]
     is_staged: bool = field(default=False, kw_only=True)
     """There is one file, which this run wrote in the form that a Delta table needs."""
+    is_working: bool = field(default=False, kw_only=True)
+    """There is one file, which this run wrote for its own queries."""
 
 
 Origin = Query | ParquetFiles

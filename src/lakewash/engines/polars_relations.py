@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from lakewash.engines.origins import ParquetFiles, Query, origin_of, with_origin
-from lakewash.engines.sinks import ROW_GROUP_ROWS, scan, sink
+from lakewash.engines.sinks import scan, sink
 from lakewash.engines.sql.types import NULL, PLAIN_TYPES, spark_type
 from lakewash.expr import Expr, named_type
 from lakewash.expr.leaves import polars_column
@@ -26,8 +26,8 @@ class PolarsRelations(Relations[pl.LazyFrame]):
     scratch: Path | None = None
     timezone: str = "UTC"
     """The zone in which a query finds the day and hour of a timestamp, as Spark's session time zone."""
-    row_group_rows: int = ROW_GROUP_ROWS
-    """Of large materialized rows. DuckDB gives each group to one thread, so working tables do better with fewer."""
+    is_for_working_rows: bool = False
+    """Whether materialized rows are only read by further queries. Their files are then larger, but quicker to write."""
 
     def query(self, sql: str, /, **frames: pl.LazyFrame) -> pl.LazyFrame:
         from lakewash.engines.duckdb import lazy_result
@@ -58,12 +58,17 @@ class PolarsRelations(Relations[pl.LazyFrame]):
     def materialize(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """Compute the rows once. A query's go to a file, from which the next query or a table can take them."""
         origin, schema = origin_of(rows), rows.collect_schema()
-        if isinstance(origin, ParquetFiles) and origin.is_staged:
+        if isinstance(origin, ParquetFiles) and (origin.is_staged or origin.is_working):
             return rows
         if not (isinstance(origin, Query) and self.scratch) or NULL in schema.dtypes():
             return _collect(rows).lazy()
         file = self.scratch / f"{uuid.uuid4()}.parquet"
-        sink(rows, file, most_group_rows=self.row_group_rows)
+        if self.is_for_working_rows:
+            from lakewash.engines.duckdb import write_working_file
+
+            write_working_file(origin, file)
+            return with_origin(scan(file), ParquetFiles([file], is_working=True))
+        sink(rows, file)
         return with_origin(scan(file), ParquetFiles([file], is_staged=True))
 
     def union(self, *frames: pl.LazyFrame) -> pl.LazyFrame:

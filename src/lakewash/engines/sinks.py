@@ -30,15 +30,12 @@ def staged_file(scratch: Path, query: str) -> Path:
     return scratch / f"{query}.parquet"
 
 
-def sink(
-    rows: pl.LazyFrame, file: Path, sample: pl.DataFrame | None = None, most_group_rows: int = ROW_GROUP_ROWS
-) -> pl.LazyFrame:
+def sink(rows: pl.LazyFrame, file: Path, sample: pl.DataFrame | None = None) -> pl.LazyFrame:
     """Write rows to a Parquet file that Spark can read, and return a scan of that file.
 
     `sample` is some of the rows, if any are at hand, to show how wide they are.
     """
     origin, options = origin_of(rows), parquet_options(rows.collect_schema(), sample)
-    options["row_group_size"] = min(options["row_group_size"], most_group_rows)
     if isinstance(origin, Query):
         from lakewash.engines.duckdb import write_parquet
 

@@ -95,8 +95,49 @@ class _Entities:
 
 def cluster(links: Iterable[Link], constraints: Constraints) -> dict[int, int]:
     """For each record that is merged with another, the lowest record of its entity."""
-    ordered = sorted(links, key=lambda link: (-link.weight, link.left, link.right))
     _check_answers(constraints)
+    links = list(links)
+    groups = _connected([*((link.left, link.right) for link in links), *constraints.same])
+    disputed = _disputed(groups, constraints)
+    lowest = {record: group for record, group in groups.items() if group not in disputed}
+    return lowest | _cluster_with_care([link for link in links if groups[link.left] in disputed], constraints)
+
+
+def _connected(pairs: Iterable[Pair]) -> dict[int, int]:
+    """For each record of some pairs, the lowest record that a chain of them leads to."""
+    lower: dict[int, int] = {}
+
+    def lowest(record: int) -> int:
+        while lower.setdefault(record, record) != record:
+            lower[record] = lower[lower[record]]  # This shortens the chain for the next search.
+            record = lower[record]
+        return record
+
+    for left, right in pairs:
+        left, right = lowest(left), lowest(right)
+        lower[max(left, right)] = min(left, right)
+    return {record: lowest(record) for record in lower}
+
+
+def _disputed(groups: Mapping[int, int], constraints: Constraints) -> set[int]:
+    """The groups of connected records in which two must perhaps stay apart, or which a person's yes touches.
+
+    Any other group is simply one entity, and nearly all are.
+    """
+    disputed = {groups[left] for left, _ in constraints.same}
+    for left, right in (*constraints.different, *constraints.households):
+        if left in groups and groups[left] == groups.get(right):
+            disputed.add(groups[left])
+    first_ids: dict[tuple[int, str], str] = {}
+    for record, ids in constraints.national_ids.items():
+        for name, value in ids.items():
+            if record in groups and first_ids.setdefault((groups[record], name), value) != value:
+                disputed.add(groups[record])
+    return disputed
+
+
+def _cluster_with_care(links: Iterable[Link], constraints: Constraints) -> dict[int, int]:
+    ordered = sorted(links, key=lambda link: (-link.weight, link.left, link.right))
     apart: dict[int, set[int]] = defaultdict(set)
     _keep_apart(apart, [*constraints.different, *_unexplained(_unanswered(ordered, constraints), ordered)])
     while True:

@@ -1,6 +1,6 @@
 """Golden records: one row for each entity, with the best of its records' values and where each came from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -114,6 +114,9 @@ def golden_rows(records: Records, config: MatchConfig, matches: Any) -> Any:
             followers = [other for other in columns if leaders[other.sql] is column and other is not column]
             ballot = f"lower({column.sql}_value)" if column.type == "string" else f"{column.sql}_value"
             working[f"{column.sql}_is_valid"] = _is_valid(column, records, config)
+            if column.rule.take == "fullest":
+                name = standard_forms.person_name(_whole_text([column, *followers], lambda part: part.value))
+                working[f"{column.sql}_words"] = f"concat(' ', replace(coalesce({name}, ''), ' ', '  '), ' ')"
             votes[f"{column.sql}_votes"] = f"count(*) OVER (PARTITION BY entity, {ballot})"
             places[f"{column.sql}_place"] = (
                 f"row_number() OVER (PARTITION BY entity ORDER BY {_order(column, followers)})"
@@ -162,6 +165,11 @@ def _is_valid(golden: GoldenColumn, records: Records, config: MatchConfig) -> st
     return f"({' AND '.join(tests)})"
 
 
+def _whole_text(columns: Sequence[GoldenColumn], value: Callable[[GoldenColumn], str]) -> str:
+    """SQL for the values of some columns as one text."""
+    return f"concat_ws(' ', {', '.join(f'CAST({value(column)} AS STRING)' for column in columns)})"
+
+
 def _order(column: GoldenColumn, followers: Sequence[GoldenColumn]) -> str:
     """SQL that orders an entity's records, the one with the best value first."""
     value, rule = f"{column.sql}_value", column.rule
@@ -176,8 +184,8 @@ def _order(column: GoldenColumn, followers: Sequence[GoldenColumn]) -> str:
     elif rule.take == "commonest":
         order += [commonest, *filled, latest]
     else:
-        text = f"concat_ws(' ', {', '.join(f'CAST({part.sql}_value AS STRING)' for part in (column, *followers))})"
-        padded = f"concat(' ', replace(coalesce({standard_forms.person_name(text)}, ''), ' ', '  '), ' ')"
+        text = _whole_text([column, *followers], lambda part: f"{part.sql}_value")
+        padded = f"{column.sql}_words"
         whole_words, known_words = (f"size(regexp_extract_all({padded}, '{word}', 0))" for word in ("[^ ]{2,}", _KNOWN))
         is_in_one_case = f"({text} = upper({text}) OR {text} = lower({text}))"
         order += [f"{whole_words} DESC", commonest, f"{known_words} DESC", is_in_one_case, f"contains({text}, ',')"]

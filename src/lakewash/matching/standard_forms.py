@@ -11,6 +11,7 @@ from lakewash.matching import vocabulary
 _ACCENTED = "áàâãäåéèêëíìîïóòôõöúùûüýÿçñčćšžřńśźż"
 _UNACCENTED = "".join(unicodedata.normalize("NFD", letter)[0] for letter in _ACCENTED)
 _NOT_A_WORD = r"[^\p{L}\p{N}]+"
+_NOT_A_WORD_OR_ONE_SPACE = r"[^\p{L}\p{N} ][^\p{L}\p{N}]*| [^\p{L}\p{N}]+"
 _LEGAL_FORMS = "|".join(form.replace(" ", "[. ]*") for form in vocabulary.LEGAL_FORMS.split(","))
 LEGAL_ENDING = f"[ ,.]+(?:{_LEGAL_FORMS})[ .]*"
 """A pattern for the legal form at the end of a firm's name, in lower case."""
@@ -88,7 +89,7 @@ def _without_legal_form(text: str) -> str:
 
 
 def _words(text: str) -> str:
-    return f"trim({_replaced(text, _NOT_A_WORD, ' ')})"
+    return f"trim({_replaced(text, _NOT_A_WORD_OR_ONE_SPACE, ' ')})"
 
 
 def _without(words: str, text: str, keep_last: bool) -> str:
