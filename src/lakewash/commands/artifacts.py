@@ -38,7 +38,7 @@ def save_artifacts(
     if "merge" in record.details:
         summary["tables"][HISTORY] = store.where(HISTORY)
     compare_with_previous(summary, store, previous, record.plan_hash)
-    summary["plan"] = store.write_text(record.run, "plan.yaml", plan.to_yaml())
+    summary["plan"] = store.write_text(record.run, "plan.yaml", record.plan or plan.to_yaml())
     summary["report"] = store.write_text(record.run, "report.html", report(summary))
     store.write_text(record.run, "summary.json", json.dumps(summary, indent=2, ensure_ascii=False))
 

@@ -78,7 +78,8 @@ def reshaped(source: OpenSource, steps: Sequence[Step]) -> OpenSource:
     }
     unchanged = {field.name: getattr(read, field.name) for field in fields(Source)}
     result = ReshapedSource(**unchanged | changed, steps=list(steps), reshaping=reshaping, as_read=source)
-    table = source.table.holding(source.to_engine(rows) if is_on_polars else rows)
+    height = None if reshaping.malformed else reshaping.height
+    table = source.table.holding(source.to_engine(rows) if is_on_polars else rows, height)
     return replace(source, table=table, source=result, is_reshaped=True)
 
 

@@ -41,18 +41,18 @@ class PolarsTable(Table[pl.LazyFrame]):
     Parquet. Without one it keeps them in memory.
     """
 
-    def __init__(self, rows: pl.LazyFrame, scratch: Path | None = None) -> None:
+    def __init__(self, rows: pl.LazyFrame, scratch: Path | None = None, height: int | None = None) -> None:
         super().__init__({name: type_of(dtype) for name, dtype in rows.collect_schema().items()})
         self._rows = rows
         self._scratch = scratch
-        self._height: int = rows.select(pl.len()).collect().item()
+        self._height: int = rows.select(pl.len()).collect().item() if height is None else height
         self._passes = Passes(rows, self._height, self.columns | self.origin, self._known)
 
     def count(self) -> int:
         return self._height
 
-    def holding(self, rows: pl.LazyFrame) -> Self:
-        return type(self)(rows, self._scratch)
+    def holding(self, rows: pl.LazyFrame, height: int | None = None) -> Self:
+        return type(self)(rows, self._scratch, height)
 
     def append_rows(self, name: str, answer: pl.LazyFrame, rows: Sequence[Sequence[str | None]]) -> pl.LazyFrame:
         return self.append_frame(name, answer, pl.LazyFrame(rows, answer.collect_schema(), orient="row"))
@@ -70,7 +70,7 @@ class PolarsTable(Table[pl.LazyFrame]):
         return self._filter(pl.repeat(False, self._height, eager=True).scatter(sorted(chosen), True))
 
     def _filter(self, mask: pl.Series) -> Self:
-        return self.holding(filter_by_mask(self._rows, mask))
+        return self.holding(filter_by_mask(self._rows, mask), int(mask.sum()))
 
     def rows(self, selection: Selection, limit: int) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = []

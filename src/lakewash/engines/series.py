@@ -133,6 +133,10 @@ def dictionary_encode(texts: pl.Series, max_entries: float) -> tuple[pl.Series, 
     Categorical.
     """
     rows = row_positions(len(texts))
+    if _comes_in_runs(texts):  # Only the first row of each run need be looked at.
+        starts_run = texts.ne_missing(texts.shift()).scatter(0, True)
+        encoded = dictionary_encode(texts.filter(starts_run), max_entries)
+        return encoded and (encoded[0], encoded[1][starts_run.cum_sum() - 1])
     slot_count = 1 << len(texts).bit_length()
     slots = (texts.hash() & (slot_count - 1)).cast(pl.UInt32)
     representatives = pl.zeros(slot_count, pl.UInt32, eager=True).scatter(slots, rows)[slots]
@@ -143,6 +147,12 @@ def dictionary_encode(texts: pl.Series, max_entries: float) -> tuple[pl.Series, 
     entry_rows = pl.concat([rows.filter(is_representative), collisions], rechunk=True)
     code_by_row = pl.zeros(len(texts), pl.UInt32, eager=True).scatter(entry_rows, row_positions(len(entry_rows)))
     return copy_texts(texts[entry_rows]), code_by_row[representatives.scatter(collisions, collisions)]
+
+
+def _comes_in_runs(values: pl.Series) -> bool:
+    """Whether most of the first values repeat the one before, as in a sorted column or one that an unpivot has kept."""
+    first = values.head(_PROBE_ROWS)
+    return len(values) > _PROBE_ROWS and first.ne_missing(first.shift()).sum() < _PROBE_ROWS / 4
 
 
 def is_repeated(hashes: pl.Series) -> pl.Series:

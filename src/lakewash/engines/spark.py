@@ -54,7 +54,7 @@ class SparkTable(Table[DataFrame]):
         self._source = rows
         self._rows = kit.add_columns(rows, {NUMBER: NUMBERING_SQL})
 
-    def holding(self, rows: DataFrame) -> Self:
+    def holding(self, rows: DataFrame, height: int | None = None) -> Self:
         return type(self)(rows)
 
     def append_rows(self, name: str, answer: DataFrame, rows: Sequence[Sequence[str | None]]) -> DataFrame:

@@ -162,8 +162,8 @@ class Table(ABC, Generic[Frame]):
         self._known |= {node: ex.lit(value, node.type) for node, value in zip(aggregates, values, strict=True)}
 
     @abstractmethod
-    def holding(self, rows: Frame) -> Self:
-        """Make a table of other rows on the same engine."""
+    def holding(self, rows: Frame, height: int | None = None) -> Self:
+        """Make a table of other rows on the same engine. Giving their `height` may spare a pass to count them."""
 
     @abstractmethod
     def append_rows(self, name: str, answer: Frame, rows: Sequence[Sequence[str | None]]) -> Frame:

@@ -45,7 +45,7 @@ def in_groups(value: pl.Expr, within: Sequence[str]) -> pl.Expr:
 
 def _gather(column: pl.Series, positions: pl.Series) -> pl.Series:
     """A column's values at those positions. It goes without its name, which Polars could take for a pattern."""
-    return column.alias("").gather(positions).alias(column.name)
+    return column.alias("")[positions].alias(column.name)
 
 
 def _to_text(name: str, dtype: pl.DataType) -> pl.Expr:
@@ -85,7 +85,9 @@ class PolarsFrames:
         tests = [col(name).str.contains(pattern) for name in columns] if pattern else has_value(rows, columns)
         totals = [pl.len() if name == ORIGIN else test.sum() for name, test in zip(columns, tests, strict=True)]
         counts = rows.select(total.alias(str(number)) for number, total in enumerate(totals))
-        return dict(zip(columns, counts.collect(engine="streaming").row(0), strict=True))
+        return dict(
+            zip(columns, counts.collect(engine="streaming" if self._scratch else "in-memory").row(0), strict=True)
+        )
 
     def hold(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         if self._scratch is None:

@@ -14,7 +14,7 @@ from lakewash.messages import Message
 from lakewash.rules.blanks import is_marker
 from lakewash.rules.hints import names_identifier, words
 from lakewash.rules.subjects import is_known_heading, vocabulary
-from lakewash.runtime.headers import header_form
+from lakewash.runtime.headers import header_form, is_summary
 from lakewash.runtime.reshape import free_names
 
 LIKELY = 0.5
@@ -132,6 +132,11 @@ class SampleColumn:
         """The commonest kind of its values, or None if it has none."""
         kinds = Counter(map(kind_of_cell, self.values))
         return max(kinds, key=lambda kind: (kinds[kind], kind)) if kinds else None
+
+    @cached_property
+    def is_named_as_summary(self) -> bool:
+        """Whether it has the name of a total, an average or a note."""
+        return is_summary(self.name)
 
     @cached_property
     def text_share(self) -> float:

@@ -17,7 +17,7 @@ from lakewash.reshape.signs.sample import (
     kind_of_cell,
 )
 from lakewash.rules.hints import hints
-from lakewash.runtime.headers import header_form, is_summary, unlike_the_rest
+from lakewash.runtime.headers import header_form, unlike_the_rest
 from lakewash.runtime.reshape import free_names
 
 YEAR = re.compile(r"(?<!\d)(?:1[89]|20)\d\d(?!\d)")
@@ -136,7 +136,7 @@ def unpivot_settings(sample: Sample, wide: Sequence[SampleColumn], names_to: str
 
 def _is_total_of(column: SampleColumn, parts: Sequence[SampleColumn]) -> bool:
     """Whether a column is called a total and is the sum of those. On every new row it would be counted again."""
-    if column.kind != "number" or not is_summary(column.name):
+    if column.kind != "number" or not column.is_named_as_summary:
         return False
     adds_up = []
     for row, cell in enumerate(column.cells[:MOST_COMPARED]):
