@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from lakewash import expr as ex
+from lakewash.engines.batch import is_worth_keeping
 from lakewash.engines.groups import ByGroup, Grouping
 from lakewash.engines.table import NUMBER, NUMBERING_SQL, Query, Selection, Table, expressions
 from lakewash.expr import Expr
@@ -96,9 +97,10 @@ class SparkTable(Table[DataFrame]):
     def _attach(self, names: Mapping[Expr, str]) -> None:
         arguments = _arguments(names)
         frame, stages = self._with_working_columns(self._rows, [], keep=arguments)
-        working = set(stages.names.values())
-        needed = {stages.sql(argument) for argument in arguments}
-        frame = kit.checkpoint(frame.drop(*(working - needed)))
+        # The checkpoint also keeps the parsed values and their conditions, which later passes would work out again.
+        wanted = set(arguments)
+        kept = {node: name for node, name in stages.names.items() if node in wanted or is_worth_keeping(node)}
+        frame = kit.checkpoint(frame.drop(*(name for node, name in stages.names.items() if node not in kept)))
         lookups = {node: name for node, name in names.items() if node.scope == "lookup"}
         if lookups:
             definitions = {name: stages.sql(node) for node, name in lookups.items()}
@@ -106,7 +108,10 @@ class SparkTable(Table[DataFrame]):
         for key, windows in by_key(names).items():
             key_sql = [stages.sql(part) for part in key]
             frame = kit.with_windows(frame, key_sql, {names[window]: stages.sql(window) for window in windows})
-        self._rows = frame.drop(*(working & needed))
+        lasting = {node: f"__lakewash_kept_{len(self._known) + number}" for number, node in enumerate(kept)}
+        renamed = {kept[node]: name for node, name in lasting.items()}
+        self._rows = frame.toDF(*(renamed.get(name, name) for name in frame.columns))
+        self._known |= {node: ex.column(name, node.type) for node, name in lasting.items()}
 
     def _tally(self, texts: Sequence[Expr], top: int | None) -> Sequence[Iterable[tuple[str, int]]]:
         frame, stages = self._with_working_columns(self._rows, texts)
@@ -116,10 +121,12 @@ class SparkTable(Table[DataFrame]):
     def _run(
         self, queries: Mapping[str, Query], aggregates: Sequence[Expr], grouping: Grouping | None = None
     ) -> tuple[dict[str, DataFrame], Sequence[Any], ByGroup]:
-        # What plain queries and aggregates need is computed once, into the checkpoint that they all then read.
+        # What is needed more than once goes into a checkpoint. Every query copies its rows, so it holds little else.
         plain_queries = [query for query in queries.values() if len(query) == 1]
-        keep = [*expressions(plain_queries), *_arguments(aggregates), *(grouping.arguments if grouping else ())]
-        frame, stages = self._with_working_columns(self._rows, expressions(queries.values()), keep)
+        read_twice = [node for node in aggregates if isinstance(node.detail, Quantile | Mode)]
+        keep = [*expressions(plain_queries), *_arguments(read_twice), *(grouping.arguments if grouping else ())]
+        roots = [*expressions(queries.values()), *dict.fromkeys(_arguments(aggregates))]
+        frame, stages = self._with_working_columns(self._rows, roots, keep)
         if queries or (aggregates and grouping):
             frame = kit.checkpoint(frame)
         results = {name: _query_rows(frame, stages, query) for name, query in queries.items()}
