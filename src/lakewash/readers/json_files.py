@@ -378,6 +378,8 @@ class _TextPass:
         types = set(map(type, values))
         if types <= {int, NoneType} and int in types:  # Whole numbers decide no style, and have only one.
             return [None if value is None else str(value) for value in values]
+        if types <= {dict, list, NoneType} and types != {NoneType}:  # Nor does what is nested.
+            return [None if value is None else to_json(value) for value in values]
         only_strings = types <= {str, NoneType}
         if only_strings and self._skim:
             self.skimmed_keys.add(key)

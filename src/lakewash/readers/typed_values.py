@@ -2,11 +2,11 @@
 
 import json
 import re
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import lru_cache
 from typing import NamedTuple
 
 from lakewash.findings import Finding
@@ -22,7 +22,8 @@ _EITHER_MARK = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _DECIMAL_COMMA = re.compile(r"[^,]*,[0-9]+|[0-9]{1,3}(\.[0-9]{3}){2,}")
 _DECIMAL_POINT = re.compile(r"[^.]*\.[0-9]+|[0-9]{1,3}(,[0-9]{3}){2,}")
 _CODE = re.compile(r"[A-Za-z]+-?[0-9]+")
-_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+_BARE = uuid.uuid4().hex[:16]
+"""A mark that no text has."""
 
 
 @dataclass(frozen=True)
@@ -169,21 +170,22 @@ def _duration_text(duration: timedelta) -> str:
 
 def to_json(value: object) -> str:
     """Write a value as compact JSON in which numbers keep every digit."""
-    match value:
-        case str():
-            return _ENCODER.encode(value)
-        case bool():
-            return "true" if value else "false"
-        case int() | Decimal():
-            return str(value)
-        case dict() | RepeatedKeys():
-            pairs = value.items() if isinstance(value, dict) else value.pairs
-            return "{" + ",".join([f"{_key_to_json(key)}:{to_json(item)}" for key, item in pairs]) + "}"
-        case list():
-            return "[" + ",".join(map(to_json, value)) + "]"
-    return "null" if value is None else _ENCODER.encode(value)
+    return _ENCODER.encode(value).replace(f'"{_BARE}', "").replace(f'{_BARE}"', "")
 
 
-@lru_cache(1024, typed=True)  # Every record has the same keys.
-def _key_to_json(key: object) -> str:
-    return _ENCODER.encode(str(key))
+class _RepeatableKey(str):
+    """A key that equals no other, so that a dictionary can hold its text twice."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+
+def _encodable(value: object) -> object:
+    """Stand in for a value that `json` cannot write. A decimal goes as a marked text, whose quotes are then removed."""
+    if isinstance(value, Decimal):
+        return f"{_BARE}{value}{_BARE}"
+    if isinstance(value, RepeatedKeys):
+        return {_RepeatableKey(key): item for key, item in value.pairs}
+    return str(value)
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"), default=_encodable)

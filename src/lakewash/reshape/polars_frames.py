@@ -196,7 +196,13 @@ class PolarsFrames:
         self, rows: pl.LazyFrame, column: str, parser: Callable[[str], list[str | None] | None], to: str
     ) -> pl.LazyFrame:
         def parse_batch(texts: pl.Series) -> pl.Series:
-            return pl.Series([parser(text) for text in texts.to_list()], dtype=pl.List(pl.String))
+            # Polars makes one long series, and lists of its slices, many times faster than it makes a series of lists.
+            lists = [parser(text) for text in texts.to_list()]
+            items = pl.Series([item for found in lists if found for item in found], dtype=pl.String)
+            sizes = pl.Series("size", [None if found is None else len(found) for found in lists], pl.Int64)
+            starts = sizes.fill_null(0).cum_sum() - sizes
+            positions = pl.int_ranges(starts, starts + sizes, eager=True)
+            return pl.select(pl.lit(items.implode()).list.gather(positions)).to_series()
 
         return rows.with_columns(
             col(column).map_batches(parse_batch, pl.List(pl.String), is_elementwise=True).alias(to)

@@ -363,44 +363,50 @@ def json_parser(wanted: str, separator: str = "") -> Callable[[str], list[str | 
     values in turn, and any other text under the empty path.
     """
     gap, three_decimals = re.compile(r"\s*[,:]?\s*"), re.compile(THREE_DECIMALS)
+    decoders: list[json.JSONDecoder] = []  # One cannot be sent, so it is made where it is first needed.
 
-    def members(text: str) -> list[str]:
-        decoder = json.JSONDecoder(strict=False)
-        decoder.decode(text)
+    def decoded(text: str, position: int) -> tuple[Any, int]:
+        """The value at a position, and where it ends. An object comes as a tuple of pairs, and a number as text."""
+        if not decoders:
+            as_text: dict[str, Any] = {"parse_int": str, "parse_float": number, "parse_constant": str}
+            decoders.append(json.JSONDecoder(strict=False, object_pairs_hook=tuple, **as_text))
+        return decoders[0].raw_decode(text, position)
+
+    def number(digits: str) -> str:
+        return f"{digits}0" if three_decimals.match(digits) else digits
+
+    def members(text: str) -> list[tuple[Any, str]]:
+        """A list's items, or an object's keys and values in turn. Each comes with its text as it is written."""
         found, position = [], gap.match(text, 1).end()  # type: ignore[union-attr]
         while position < len(text) - 1:
-            _, end = decoder.raw_decode(text, position)
-            found.append(text[position:end])
+            value, end = decoded(text, position)
+            found.append((value, text[position:end]))
             position = gap.match(text, end).end()  # type: ignore[union-attr]
         return found
 
-    def plain(value: str) -> str | None:
-        if value == "null":
-            return None
-        if value.startswith('"'):
-            return json.loads(value, strict=False) if "\\" in value else value[1:-1]
-        return f"{value}0" if three_decimals.match(value) else value
-
-    def add_fields(text: str, prefix: str, fields: dict[str, str | None]) -> None:
-        pieces = members(text)
-        for key, value in zip(pieces[::2], pieces[1::2], strict=True):
-            path = f"{prefix}{separator}{plain(key)}"
-            if value.startswith("{"):
-                add_fields(value, path, fields)
-            elif value != "null":
+    def add_fields(pairs: Any, text: str | None, prefix: str, fields: dict[str, str | None]) -> None:
+        """Add an object's fields. Its text is given if it may hold a list, which is kept as it is written."""
+        texts = [written for _, written in members(text)[1::2]] if text and "[" in text else [None] * len(pairs)
+        for (key, value), written in zip(pairs, texts, strict=True):
+            path = f"{prefix}{separator}{key}"
+            if type(value) is tuple:
+                add_fields(value, written, path, fields)
+            elif value is not None:
                 while path in fields or not path:
                     path += "_"
-                fields[path] = plain(value)
+                fields[path] = value if type(value) is str else written or json.dumps(value)
 
     def parse(text: str) -> list[str | None] | None:
         trimmed = (text or "").strip()
-        fields: dict[str, str | None] = {}
         try:
-            if wanted == "items" and trimmed.startswith("["):
-                return [plain(item) for item in members(trimmed)]
-            if wanted == "fields" and trimmed.startswith("{"):
-                add_fields(trimmed, "", fields)
-                return [part for field in fields.items() for part in field]
+            if trimmed.startswith("[" if wanted == "items" else "{"):
+                whole, end = decoded(trimmed, 0)
+                if end == len(trimmed) and wanted == "items":
+                    return [item if item is None or type(item) is str else as_is for item, as_is in members(trimmed)]
+                if end == len(trimmed):
+                    fields: dict[str, str | None] = {}
+                    add_fields(whole, trimmed, "", fields)
+                    return [part for field in fields.items() for part in field]
         except (ValueError, RecursionError):
             pass
         if not trimmed:
