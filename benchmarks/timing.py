@@ -17,14 +17,14 @@ ENVIRONMENT |= {"LAKELOGIC_REMOTE_OBSERVER": "false", "LAKELOGIC_OFFLINE": "true
 compileall.compile_dir(Path(lakewash.__file__).parent, quiet=1)
 
 
-def timed(command: list[object]) -> tuple[float, float]:
-    """Seconds, and peak memory in GB."""
+def timed(command: list[object], exit_code: int = 0) -> tuple[float, float]:
+    """Seconds, and peak memory in GB. The command must end with that `exit_code`."""
     start = time.perf_counter()
     process = subprocess.Popen(
         [*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=ENVIRONMENT
     )
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) != exit_code:
         sys.exit(f"{command} failed")
     return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
 

@@ -242,7 +242,7 @@ MONTHS = "".join(f"2024-0{month};{500 + month * month};A\n" for month in range(1
 
 
 @pytest.mark.parametrize(
-    "under", ["seriesId;000123;\nPeriod;;\n", "date;int;string\n", "-----;---;---\n", "Source;Survey;\n"]
+    "under", ["seriesId;000123;\nPeriod;;\n", "date;int;string\n", "-----;---;---\n", ";-;\n", "Source;Survey;\n"]
 )
 def test_metadata_under_the_header_is_skipped_and_stored(file, under):
     text = "month;loaves;code\n" + under + MONTHS

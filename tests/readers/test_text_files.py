@@ -114,6 +114,13 @@ def test_fixed_width(file):
         file(STATION.replace("\n", "\n   "), **loaded.read)
 
 
+@pytest.mark.parametrize("side", ["<", ">"])
+def test_fixed_width_numbers_may_grow_into_their_padding(file, side):
+    rows = [(str(n), str(n * 7 % 1000), f"2024-01-{n % 9 + 10}") for n in (*range(6000), 123456789)]
+    lines = ["".join(f"{cell:{side}14}" for cell in row) for row in [("sale", "client", "day"), *rows]]
+    assert file("\n".join(lines) + "\n").frame.rows() == rows
+
+
 def test_stated_widths_cut_through_words(file):
     assert file("20240301AB  7\n20240302XYZ12\n", widths=[8, 3, 2]).table[1:] == [
         ("20240301", "AB", "7"),

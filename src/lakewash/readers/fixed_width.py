@@ -153,9 +153,19 @@ def _is_typed(cells: list[str]) -> bool:
 
 
 def _cut_between(left: _Span, right: _Span, rows: list[str]) -> int:
-    """Return where in a gutter to cut, leaving room for numbers to grow to the left and for text to the right."""
+    """Return where in a gutter to cut, leaving room for values to grow on the side where they are padded.
+
+    Where their lengths do not show that side, numbers are taken to grow to the left and text to the right.
+    """
     rows = rows[:_COMPARED_LINES]
-    is_ragged_left = any(row[right.start : right.start + 1] == " " and right.text(row) for row in rows)
-    if not (is_ragged_left or _is_typed(right.cells(rows))):
+    if not _grows_left(right, rows):
         return right.start
-    return left.end + 1 if _is_typed(left.cells(rows)) else (left.end + right.start + 1) // 2
+    is_left_fixed = _grows_left(left, rows) and _is_typed(left.cells(rows))
+    return left.end + 1 if is_left_fixed else (left.end + right.start + 1) // 2
+
+
+def _grows_left(column: _Span, rows: list[str]) -> bool:
+    if any(row[column.start : column.start + 1] == " " and column.text(row) for row in rows):
+        return True
+    cells = column.cells(rows)
+    return _is_typed(cells) and len({len(cell) for cell in cells if not is_missing(cell)}) < 2

@@ -44,6 +44,8 @@ def _describes_columns(record: Record, header: list[Record], below: list[Record]
     rows = [row for row in below[:_COMPARED_ROWS] if row.line > record.line]
     if is_rule(record):  # Dashes may also stand for a row's missing values.
         return record is below[0] and not any("---" in row.known.get(0, "") or is_rule(row) for row in rows[:-1])
+    if _has_only_dashes(record):  # A row of units has a dash for each number that has none.
+        return record is below[0] and len(rows) >= _FEWEST_ROWS and not any(map(_has_only_dashes, rows))
     if is_comment(record):
         return len(record.cells) != len(header[-1].cells) and not all(map(is_comment, rows))
     if len(cells) < 2 or any(map(is_value, cells)) or not rows:
@@ -54,6 +56,10 @@ def _describes_columns(record: Record, header: list[Record], below: list[Record]
     leftmost = min(record.filled)
     is_in_margin = all(leftmost < min(other.filled) for other in header + rows)
     return is_in_margin and has_values and len(rows) >= _FEWEST_ROWS
+
+
+def _has_only_dashes(record: Record) -> bool:
+    return len(record.cells) > 1 and set(record.filled.values()) == {"-"}
 
 
 def _count_properties(below: list[Record]) -> int:
