@@ -25,6 +25,11 @@ _TOTAL_STEMS = ["tota", "sum", "soma", "gesamt", "razem"]
 _DECIMALS = r"([0-9]{1,2}|[0-9]{4,})$"
 """Digits after a mark that cannot be a group of thousands."""
 _PLAIN_NUMBER = r"^-?[0-9]{1,15}(?:[.,][0-9]{1,2})?$"
+_PROOFS = {
+    mark: re.compile(rf"[{mark}](\d{{1,2}}|\d{{4,}})\D*$|^\D*0[{mark}]|[{other}]\d+[{mark}]")
+    for mark, other in ((",", "."), (".", ","))
+}
+"""What shows each mark to be the decimal one."""
 _TOO_LARGE = 1e30
 """A number of this size or more is not an amount."""
 
@@ -185,12 +190,9 @@ def _may_have_labels(cells: pl.DataFrame) -> bool:
 
 def _decimal_mark(cells: list[str]) -> str | None:
     """Return the mark that more of the cells show to be decimal, which then settles values such as 1.250."""
-
-    def count(mark: str, other: str) -> int:
-        proof = re.compile(rf"[{mark}](\d{{1,2}}|\d{{4,}})\D*$|^\D*0[{mark}]|[{other}]\d+[{mark}]")
-        return sum(bool(proof.search(cell)) for cell in cells if mark in cell)
-
-    commas, points = count(",", "."), count(".", ",")
+    commas, points = (
+        sum(bool(proof.search(cell)) for cell in cells if mark in cell) for mark, proof in _PROOFS.items()
+    )
     if commas == points:
         return None
     return "," if commas > points else "."

@@ -117,10 +117,10 @@ def typed_columns(records: list[Record]) -> set[int]:
 
 def typed_among(columns: dict[int, list[str]]) -> set[int]:
     """As `typed_columns`, from what `cells_by_column` gave."""
-    return {position for position, cells in columns.items() if holds_for_half(is_value, cells)}
+    return {position for position, cells in columns.items() if holds_for_half(value_kind, cells)}
 
 
-def holds_for_half(test: Callable[[str], bool], cells: list[str]) -> bool:
+def holds_for_half(test: Callable[[str], object], cells: list[str]) -> bool:
     """Return whether at least half of some cells pass a test. It stops as soon as that is settled."""
     passed = failed = 0
     for cell in cells:
