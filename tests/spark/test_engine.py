@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from builds import SMALL, bronze, build, small, statuses
 from deltalake import DeltaTable
-from notebook_host import LOCAL, QUICK_START
+from notebook_host import LOCAL, QUICK_START, UNCOMPILED
 from tools import EXAMPLES, ROOT, lakewash, plan, read_table, same_rows, write
 
 import lakewash as lw
@@ -175,7 +175,8 @@ def test_on_a_cluster_with_two_executors(java, here, monkeypatch):
     monkeypatch.setenv("SPARK_HOME", pyspark.__path__[0])
     monkeypatch.setenv("SPARK_SCALA_VERSION", "2.12" if pyspark.__version__ < "4" else "2.13")
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-    session = f"local_spark({str(here)!r}, 'local-cluster[2,1,1024]', **QUICK_START)"
+    quick_executors = {"spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+    session = f"local_spark({str(here)!r}, 'local-cluster[2,1,1024]', **QUICK_START | {quick_executors!r})"
     assert in_another_process(session, "lakehouse") == [300, 100, "45000.0"]
     assert read_table("lakehouse/Tables/t_cleaned").height == 300
 
@@ -199,7 +200,7 @@ def test_under_spark_connect(java, here, monkeypatch):
         "spark.connect.grpc.binding.port": str(port),
         "spark.sql.warehouse.dir": str(here),
     }
-    start = f"SparkSession.builder.master('local[2]').config(map={LOCAL | QUICK_START | server!r}).getOrCreate()"
+    start = f"SparkSession.builder.master('local[2]').config(map={LOCAL | QUICK_START | UNCOMPILED | server!r}).getOrCreate()"
     command = [
         sys.executable,
         "-c",
@@ -217,7 +218,8 @@ def test_under_spark_connect(java, here, monkeypatch):
     assert read_table("t_cleaned").height == 300
 
 
-def test_the_command_starts_its_own_session_and_prints_only_json(java, here):
+def test_the_command_starts_its_own_session_and_prints_only_json(java, here, monkeypatch):
+    monkeypatch.setenv("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1")
     write(here / "v.csv", "a\n1,5\n")
     command = [sys.executable, "-m", "lakewash", "check", "v.csv", "--engine", "spark", "--json"]
     assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["rows_out"] == 1
