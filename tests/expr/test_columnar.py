@@ -72,3 +72,10 @@ def test_many_texts_have_their_digits_swapped_as_a_few_do(odd):
     swap = ex.translate(ex.column("a", ex.TEXT), dict.fromkeys("012345678", "9"))
     few = pl.Series([odd, "A-10", odd], dtype=pl.String)
     assert series.apply(swap, [pl.concat([few] * 1_000)]).to_list() == series.apply(swap, [few]).to_list() * 1_000
+
+
+@pytest.mark.parametrize("first", [None, "a"])
+def test_text_that_comes_in_runs_is_encoded_as_any_other(first):
+    values = pl.Series([first] * 12 + [None if n % 60 < 12 else f"shop {n // 12 % 7}" for n in range(30_000)])
+    entries, codes = series.dictionary_encode(values, 15_000)
+    assert entries[codes].to_list() == values.to_list() and len(entries) < 20
