@@ -153,9 +153,9 @@ def _cluster_with_care(links: Iterable[Link], constraints: Constraints) -> dict[
 
 
 def _check_answers(constraints: Constraints) -> None:
-    merged = _Entities({}, constraints)
+    merged = _connected(constraints.same)
     for left, right in constraints.different:
-        if merged.of(left) is merged.of(right):
+        if merged.get(left, left) == merged.get(right, right):
             raise ContradictionError((left, right))
 
 
@@ -175,11 +175,11 @@ def _unanswered(links: Sequence[Link], constraints: Constraints) -> Sequence[Pai
         left, right = pair
         return unaided.get(left, left), unaided.get(right, right)
 
-    merged = _Entities({}, Constraints(same=[entities(pair) for pair in constraints.same]))
+    merged = _connected(map(entities, constraints.same))
 
     def is_overruled(pair: Pair) -> bool:
         left, right = entities(pair)
-        return left != right and merged.of(left) is merged.of(right)
+        return left != right and merged.get(left, left) == merged.get(right, right)
 
     return [pair for pair in constraints.households if not is_overruled(pair)]
 

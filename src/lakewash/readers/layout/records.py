@@ -55,7 +55,7 @@ class Record:
     @cached_property
     def known(self) -> dict[int, str]:
         """The filled cells, without markers of a missing value such as `n/a`."""
-        return {position: cell for position, cell in self.filled.items() if not _MISSING.fullmatch(cell)}
+        return {position: cell for position, cell in self.filled.items() if not is_missing(cell)}
 
     def follows(self, above: "Record") -> bool:
         """Return whether it comes right after that record, with no blank line between them."""
