@@ -112,7 +112,7 @@ class People:
         return "\n".join([*lines, "", f"Firma: {self.word()}", ""]), names
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_nothing_planted_in_a_table_of_people_is_sent(here, seed):
     people = People(seed)
     text, names = people.text()
