@@ -258,6 +258,21 @@ def test_a_first_row_with_a_word_for_its_date_is_a_row(file, row):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        f"month;loaves;code\n-;-;-\n{MONTHS}",
+        f"month;loaves;code\n;;-\n{MONTHS}",
+        f"month;loaves;code\n;-;\n{MONTHS.replace('509', '-')}",
+        "x;y\n-;-\n1;2\n3;5\n8;13\n21;34\n55;89\n4;7\n",
+        "left;right\n-;-\n+;-\n-;+\n+;+\n+;-\n-;+\n+;+\n",
+    ],
+)
+def test_a_first_row_of_dashes_is_a_row(file, text):
+    loaded = file(text)
+    assert (loaded.frame.height, loaded.skipped) == (7, [])
+
+
+@pytest.mark.parametrize(
     ("top", "names"),
     [
         (";North;;South;\n;Shop;Web;Shop;Web\nwho;kg;kg;kg;kg\n", ("who", "North Shop kg", "North Web kg")),

@@ -4,6 +4,7 @@ import re
 from itertools import takewhile
 
 from lakewash.readers.layout.records import (
+    NUMBER,
     Record,
     cells_by_column,
     is_comment,
@@ -44,8 +45,8 @@ def _describes_columns(record: Record, header: list[Record], below: list[Record]
     rows = [row for row in below[:_COMPARED_ROWS] if row.line > record.line]
     if is_rule(record):  # Dashes may also stand for a row's missing values.
         return record is below[0] and not any("---" in row.known.get(0, "") or is_rule(row) for row in rows[:-1])
-    if _has_only_dashes(record):  # A row of units has a dash for each number that has none.
-        return record is below[0] and len(rows) >= _FEWEST_ROWS and not any(map(_has_only_dashes, rows))
+    if len(record.cells) > 1 and set(cells) == {"-"}:
+        return record is below[0] and len(rows) >= _FEWEST_ROWS and _are_units(record, rows)
     if is_comment(record):
         return len(record.cells) != len(header[-1].cells) and not all(map(is_comment, rows))
     if len(cells) < 2 or any(map(is_value, cells)) or not rows:
@@ -58,8 +59,14 @@ def _describes_columns(record: Record, header: list[Record], below: list[Record]
     return is_in_margin and has_values and len(rows) >= _FEWEST_ROWS
 
 
-def _has_only_dashes(record: Record) -> bool:
-    return len(record.cells) > 1 and set(record.filled.values()) == {"-"}
+def _are_units(dashes: Record, rows: list[Record]) -> bool:
+    """Return whether a line of dashes gives the units of numbers that have none.
+
+    Its dashes must stand only above numbers, where they are no value, and it must lack something that every row has.
+    """
+    below = [row.filled[position] for row in rows for position in dashes.filled if position in row.filled]
+    always_filled = set.intersection(*(set(row.filled) for row in rows[:-1]))  # The last line may be a total.
+    return all(map(NUMBER.fullmatch, below)) and bool(always_filled - dashes.filled.keys())
 
 
 def _count_properties(below: list[Record]) -> int:
