@@ -137,6 +137,20 @@ def test_whole_blocks_are_split_as_single_lines_are(file, monkeypatch, row):
     assert (file(text).table, len(fast), len(fast[0])) == (fast, 401, 3)
 
 
+@pytest.mark.parametrize("at", [0, 1, 200, 398])
+@pytest.mark.parametrize(
+    "odd", ["1,2,3,\n4,5\n", "1,2\n3,4,5,6\n", "1,2,3,,,\n\n", "1\n2,3,4,5,6\n", "1,2\r,3\n", "1,2,3\r\r\n", "\n\n"]
+)
+def test_a_long_line_does_not_hide_a_short_one(file, monkeypatch, odd, at):
+    monkeypatch.setattr(decoding, "CHUNK", 499)
+    rows = [f"{n},{n % 7},{n * 7 % 101}\n" for n in range(400)]
+    text = "".join(["id,kind,size\n", *rows[:at], odd, *rows[at:]])
+    fast = file(text)
+    monkeypatch.setattr("lakewash.readers.delimited._read_tidy", lambda *_, **__: None)
+    slow = file(text)
+    assert (fast.table, fast.found) == (slow.table, slow.found)
+
+
 def test_a_plan_for_another_dialect_stops_the_run(file):
     with pytest.raises(DataError, match='separator: "::"'):
         file(lines(TABLE, "::"), separator=",")

@@ -35,6 +35,7 @@ from lakewash.readers.stray_quotes import check_quotes
 
 _LINE_END = re.compile(r"[\r\n]")
 _WHOLE_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LONE_RETURN = re.compile(r"\r(?!\n)")
 _UNIT_SEPARATOR = "\x1f"
 _WIDEST_TIDY = 1000
 """With more columns than this, the pattern that proves a block tidy is too large."""
@@ -215,16 +216,17 @@ def _read_tidy(text: str, dialect: Dialect, grid: Grid) -> _Batch | None:
     width = grid.short_width or grid.usual_width
     if not text or dialect.backslash or width > _WIDEST_TIDY or not (separator + (dialect.quote or "")).isascii():
         return None
-    if text.startswith("\ufeff") or not _is_tidy(text, separator, dialect.quote, width):
+    if text.startswith("\ufeff"):
         return None
-    cells = _parse_with_polars(text, separator, dialect.quote, width)
-    if any(extra.null_count() < cells.height for extra in cells.get_columns()[grid.width :]):
+    quote = dialect.quote if dialect.quote and dialect.quote in text else None
+    cells = _parse_quoted(text, separator, quote, width) if quote else _parse_unquoted(text, separator, width)
+    if cells is None or any(extra.null_count() < cells.height for extra in cells.get_columns()[grid.width :]):
         return None
     if len(text) > limits.FIELD_CHARACTERS:
         limits.check_field(cells.select(pl.max_horizontal(pl.all().str.len_chars().max())).item() or 0)
 
     first_lines = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
-    line_count = line_breaks(text) if dialect.quote and dialect.quote in text else cells.height
+    line_count = line_breaks(text) if quote else cells.height
     if line_count > cells.height:
         breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches(r"\r\n|\r|\n"))).to_series()
         first_lines += breaks.cum_sum() - breaks
@@ -255,19 +257,33 @@ def _with_unit_separators(text: str, dialect: Dialect) -> str:
     return str(lines.select(rewritten.str.join("\n")).item()) + "\n"
 
 
-def _is_tidy(text: str, separator: str, quote: str | None, width: int) -> bool:
-    """Return whether every record is well formed and has `width` fields.
+def _parse_quoted(text: str, separator: str, quote: str, width: int) -> pl.DataFrame | None:
+    """Parse a block, if every record is well formed and has `width` fields.
 
     Polars cannot be the judge, since it pads a short record and forgives some broken quoting without a word.
     """
-    separator = _hex_escape(separator)
-    if quote:
-        quote = _hex_escape(quote)
-        field = rf"[^{separator}{quote}\r\n]*|(?:{quote}[^{quote}]*{quote})+"
-    else:
-        field = rf"[^{separator}\r\n]*"
-    records = rf"\A(?:(?:{field})(?:{separator}(?:{field})){{{width - 1}}}\r?\n)*\z"
-    return bool(pl.Series([text]).str.contains(records).item())
+    mark, quote_mark = _hex_escape(separator), _hex_escape(quote)
+    field = rf"[^{mark}{quote_mark}\r\n]*|(?:{quote_mark}[^{quote_mark}]*{quote_mark})+"
+    records = rf"\A(?:(?:{field})(?:{mark}(?:{field})){{{width - 1}}}\r?\n)*\z"
+    is_tidy = pl.Series([text]).str.contains(records).item()
+    return _parse_with_polars(text, separator, quote, width) if is_tidy else None
+
+
+def _parse_unquoted(text: str, separator: str, width: int) -> pl.DataFrame | None:
+    """Parse a block that has no quotes, if every line has `width` fields.
+
+    Polars refuses a line that has more. None has fewer if the block has a separator or line end for each cell.
+    """
+    returns = text.count("\r") if "\r" in text else 0
+    if not text.endswith("\n") or (returns and _LONE_RETURN.search(text)):
+        return None
+    try:
+        cells = _parse_with_polars(text, separator, None, width)
+    except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+        return None
+    size = len(text) if text.isascii() else len(text.encode())
+    in_cells = cells.select(pl.sum_horizontal(pl.all().str.len_bytes().sum())).item()
+    return cells if size - in_cells - returns == cells.height * width else None
 
 
 def _hex_escape(character: str) -> str:

@@ -129,6 +129,9 @@ def is_blank(cell: pl.Expr) -> pl.Expr:
 
 def _mark_blank(batch: pl.DataFrame) -> pl.DataFrame:
     """Mark the records whose cells are all blank. The first column usually shows that there are none."""
+    first = batch.to_series()
+    if first.dtype == pl.String and not first.has_nulls() and ((first >= "!") & (first <= "\x7f")).all():
+        return batch  # Each starts with a visible character.
     blank = batch[FIT] == Fit.EXACT
     for column in batch.drop(FIT, TEXT, LINE):
         blank &= column.to_frame().select(is_blank(pl.first())).to_series()
