@@ -12,7 +12,8 @@ from pathlib import Path
 import lakewash
 
 LAKEWASH = [sys.executable, "-m", "lakewash"]
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+NOT_INHERITED = ("PYTHONDONTWRITEBYTECODE", "_RJEM_MALLOC_CONF")  # Importing Polars sets the second, unlike a shell.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED}
 ENVIRONMENT |= {"LAKELOGIC_REMOTE_OBSERVER": "false", "LAKELOGIC_OFFLINE": "true", "DO_NOT_TRACK": "1"}
 compileall.compile_dir(Path(lakewash.__file__).parent, quiet=1)
 

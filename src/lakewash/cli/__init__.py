@@ -6,7 +6,9 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -72,6 +74,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     _tune_memory()
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # To find any, it reads every package's metadata.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As Ctrl-C, so that temporary files are deleted.
     try:
         try:
@@ -88,9 +91,13 @@ def main() -> None:
 
 def _tune_memory() -> None:
     """Set up the allocator and the garbage collector for one short run. It must come before Polars is imported."""
-    # With its usual four arenas to a core, Polars' allocator returns memory that another thread then asks for anew.
+    # With four arenas to a core and a wait of half a second, Polars' allocator returns memory that it soon needs again.
     arenas = (os.cpu_count() or 1) // 4 + 1
-    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{arenas},muzzy_decay_ms:0")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{arenas},dirty_decay_ms:3000,muzzy_decay_ms:0")
+    # Where Linux gives huge pages only on request, asking spares most page faults: up to a tenth of a large run.
+    with suppress(OSError):
+        if "[madvise]" in Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text():
+            os.environ.setdefault("POLARS_THP", "1")
     # A run makes few reference cycles. Looking for them takes a tenth of a second, and as long again at exit.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
