@@ -36,7 +36,7 @@ def test_a_tally_also_knows_how_many_values_there_are(monkeypatch, different):
 
 
 def test_batches_of_one_row_are_each_counted(monkeypatch):
-    monkeypatch.setattr(passes, "_batch_size", lambda *_: 1)
+    monkeypatch.setattr(passes, "batch_size", lambda *_: 1)
     table = PolarsTable(pl.LazyFrame({"a": ["x", "x", None, "x"]}))
     assert table.measure({0: ex.count(ex.present(table.columns["a"])), 1: ex.count(ex.TRUE)}) == {0: 3, 1: 4}
 
@@ -44,8 +44,8 @@ def test_batches_of_one_row_are_each_counted(monkeypatch):
 def test_a_repetitive_column_of_a_large_table_is_read_once(monkeypatch):
     monkeypatch.setattr(passes, "CACHED_CELLS", 0)
     values = texts(10_000, 20)
-    table, read, frames = PolarsTable(values.to_frame().lazy()), [], passes.Passes._frames
-    monkeypatch.setattr(passes.Passes, "_frames", lambda self, names: read.extend(names) or frames(self, names))
+    table, read, parts = PolarsTable(values.to_frame().lazy()), [], passes.Passes._parts
+    monkeypatch.setattr(passes.Passes, "_parts", lambda self, names: read.extend(names) or parts(self, names))
     for ending in "12":
         ends = ex.count(ex.contains(table.columns["a"], f"{ending}$"))
         assert table.measure({0: ends})[0] == values.str.ends_with(ending).sum()

@@ -79,6 +79,7 @@ INTEGER = {
     "multiply": (lambda n: ex.multiply(n, 2), {4: 8, BIG: None}),
     "divide": (lambda n: ex.divide(1, n), {4: 0.25, 0: None}),
     "modulo": (lambda n: ex.modulo(n, 23), {24: 1, -1: 22}),
+    "modulo of a power of two": (lambda n: ex.modulo(n, 2**33), {2**33 + 5: 5, -1: 2**33 - 1, None: None}),
     "quotient": (lambda n: ex.quotient(n, 10), {19: 1, -1: -1, -10: -1}),
     "absolute": (ex.absolute, {-1: 1, -BIG - 1: None}),
     "character": (lambda n: ex.character("TRW", ex.modulo(n, 3)), {0: "T", 2: "W", None: None}),
@@ -104,6 +105,7 @@ DECIMAL = {
 DOUBLE = {
     "round": (lambda x: ex.round_to(x, 2), {1.005: D("1.01"), 1e20: D("1e20"), 1e300: None, float("inf"): None}),
     "exact": (to(MONEY), {0.1: D("0.1"), 0.125: None}),
+    "fraction": (ex.fraction, {2.25: 0.25, 3.0: 0.0, 1234567890.5: 0.5, None: None}),
     "finite": (ex.finite, {0.1: 0.1, float("inf"): None}),
     "text": (ex.to_text, {0.1: "0.1", 123456789.5: "123456789.5", 1e20: "1e+20", 1.5e-7: "1.5e-7", 1e7: "10000000.0"}),
 }

@@ -1,10 +1,13 @@
 """Reshaping in whole runs: the account, `_changes`, masks, folders, appends, merges, builds and `plan --update`."""
 
+import random
+
 import openpyxl
 import polars as pl
 import pytest
 
 import lakewash as lw
+from lakewash.engines import passes
 
 BUDGET = "grupo;cuenta;ene-24;feb-24;Total\nVentas;Pan;1,5;2,5;4\n;Leche;3;;3\n;Sal;;;\nGastos;Luz;7;8;15\n"
 STEPS = """
@@ -96,6 +99,31 @@ def test_files_are_reshaped_apart_and_make_no_rows_for_each_others_months(tmp_pa
     write(folder, a="dato,p,p\nalto,1,2\n", b="dato,q\nancho,3\nalto,4\n")
     turned = lw.clean(folder, lw.Plan.parse("version: 1\nread: {header_row: 1}\nreshape: [transpose]")).data
     assert turned.select("dato", "alto", "ancho").rows() == [("p", "1", None), ("p", "2", None), ("q", "4", "3")]
+
+
+@pytest.mark.parametrize("blanks", ["drop", "keep"])
+@pytest.mark.parametrize("batch_rows", [1, 60, 100_000])
+def test_a_streamed_unpivot_gives_the_same_rows_however_it_is_cut(tmp_path, monkeypatch, blanks, batch_rows):
+    monkeypatch.setattr(passes, "CACHED_CELLS", 0)
+    monkeypatch.setattr(passes, "BATCH_ROWS", batch_rows)
+    draw, files, expected, line = random.Random(3), {}, [], 0
+    for name, months in {"a": ["ene", "feb", "mar"], "b": ["feb", "mar", "abr"]}.items():
+        files[name] = f"cuenta;{';'.join(months)}\n"
+        for number in range(14):
+            cells = [draw.choice(["", " ", "\xa0", " 7", "-3", "12", "x"] if number % 5 else [""]) for _ in months]
+            files[name] += f"{name}{number % 6};{';'.join(cells)}\n"
+            line += 1
+            for month, cell in zip(months, cells, strict=True):
+                if cell.strip() or blanks == "keep":
+                    label = f"{line}.{['ene', 'feb', 'mar', 'abr'].index(month) + 1}"
+                    expected.append((f"{name.upper()}{number % 6}", month, cell.strip() or None, label))
+    plan = lw.Plan.parse(
+        f"version: 1\nreshape: [{{unpivot: {{keep: cuenta, blanks: {blanks}}}}}]\nduplicates: {{keep: all}}\n"
+        "columns: {cuenta: {case: upper}, name: {}, value: {}}"
+    )
+    result = lw.clean(write(tmp_path / "t", **files), plan, out=tmp_path / "out")
+    assert cleaned(tmp_path / "out").select("cuenta", "name", "value", "_row").rows() == expected
+    assert result.summary["rows_in"] == len(expected)
 
 
 def test_an_append_follows_the_tables_steps_and_stops_at_a_new_note(tmp_path):

@@ -84,8 +84,11 @@ def test_any_mix_of_day_first_dates_is_read(pairs):
     assert lw.clean(texts(fecha=written)).data["fecha"].to_list() == [day for day, _ in pairs]
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind.usual], ids=lambda kind: kind.types[0])
+USUAL_FORMS = {kind.types[0]: kind.usual(Column(type=kind.types[0])) for kind in KINDS}
+
+
+@pytest.mark.parametrize("type_name", [name for name, pattern in USUAL_FORMS.items() if pattern])
 @given(data=st.data())
-def test_a_kinds_usual_form_needs_no_tidying(kind, data):
-    frame = texts(a=[data.draw(st.from_regex(kind.usual, fullmatch=True))])
+def test_a_kinds_usual_form_needs_no_tidying(type_name, data):
+    frame = texts(a=[data.draw(st.from_regex(USUAL_FORMS[type_name], fullmatch=True))])
     assert lw.clean(frame, lw.Plan(version=1, columns={"a": Column()})).data["a"].equals(frame["a"])

@@ -12,7 +12,9 @@ from deltalake import DeltaTable, QueryBuilder
 from storage.delta_tables import actions, commits, log_text, put, writer_in
 
 import lakewash as lw
+from lakewash.engines import passes
 from lakewash.storage.lakehouse import Target
+from lakewash.storage.statistics import file_statistics
 
 TYPES = {
     "big": pl.Int64,
@@ -154,3 +156,15 @@ def test_spark_skips_only_files_without_the_rows_and_logs_no_text(spark, table, 
     assert max(file["maxValues"].get("money", 0) for file in statistics(copy)) == HUGE
     assert "Zoraida" not in log_text(copy)
     check_delta_rs_finds_every_row(copy)
+
+
+@pytest.mark.parametrize("rows", [[row for file in FILES for row in file], FILES[0] + FILES[3], FILES[3] * 3])
+def test_what_is_measured_batch_by_batch_is_what_the_file_holds(tmp_path, monkeypatch, rows):
+    monkeypatch.setattr(passes, "batch_size", lambda *_: 1)
+    plan = lw.Plan.parse("version: 1\ntable: t\nduplicates: {keep: all}")
+    lw.clean(pl.DataFrame(rows, TYPES, orient="row"), plan, out=tmp_path)
+    table = tmp_path / "Tables" / "t_cleaned"
+    [line] = [line for line in (table / "_delta_log" / f"{0:020}.json").read_text().splitlines() if '"add"' in line]
+    added = json.loads(line)["add"]
+    whole = file_statistics(pl.scan_parquet(table / added["path"]), list(TYPES)[:-1])
+    assert (added["stats"], whole.rows) == (whole.json, len(rows))

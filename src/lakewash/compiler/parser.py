@@ -73,7 +73,7 @@ def _rewrites_text(spec: Column) -> bool:
 
 def _trim(column: ColumnState) -> None:
     """Remove stray white space and invisible characters, and make a blank null."""
-    usual_form = column.kind.usual if column.kind else None
+    usual_form = column.kind.usual(column.spec) if column.kind else None
     text = blanks.tidy(column.value, usual_form).named(f"{column.source}_text")
     trimmed = ~blanks.is_sound(column.value, usual_form) & ex.ne(column.value, text)
     column.tidyings.append(RowCheck("trimmed", trimmed, Message("trimmed")))

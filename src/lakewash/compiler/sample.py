@@ -18,7 +18,7 @@ MOST_CELLS = 150_000
 LONGEST_TEXT = 120
 
 _LOTS = 1_999_999_973
-"""A lot is a whole number below this."""
+"""How many different lots there are. Each is a number between 0 and 1."""
 _GOLDEN_RATIO = 0.6180339887498949
 """Steps of the golden ratio spread evenly, and fall in with no cycle that the rows may have."""
 _PARTITION_STEP = 2**33
@@ -56,8 +56,7 @@ def read_sample(
 
 def candidates(columns: Mapping[str, Expr], size: int, number: Expr = ROW_NUMBER) -> Selection:
     """Select each row that would be drawn if the table ended with it. That is a few times `size`, for any table."""
-    steps = ex.multiply(ex.modulo(number, _LOTS), _GOLDEN_RATIO * _LOTS)
-    lot = ex.modulo(ex.widen(steps, ex.INTEGER), _LOTS).named("lot")
+    lot = ex.fraction(ex.multiply(ex.modulo(number, _LOTS), _GOLDEN_RATIO)).named("lot")
     rows_so_far = ex.modulo(number, _PARTITION_STEP)
     return Selection({"lot": lot, **columns}, _is_drawn(lot, rows_so_far, size))
 
@@ -74,7 +73,7 @@ def drawn(set_aside: Table[Any], columns: Mapping[str, Expr], size: int, rows: i
 
 def _is_drawn(lot: Expr, rows: Expr, size: int) -> Expr:
     """True for `size` out of every `rows` lots."""
-    return ex.lt(ex.multiply(ex.widen(lot, ex.DOUBLE), rows), float(size * _LOTS))
+    return ex.lt(ex.multiply(lot, rows), float(size))
 
 
 def _sample_size(columns: int) -> int:

@@ -199,6 +199,11 @@ class Batch:
             self._dictionaries[column] = self._make_dictionary(column)
         return self._dictionaries[column]
 
+    def offer_dictionary(self, column: Expr, values: pl.Series, codes: pl.Series) -> None:
+        """Take a dictionary that the source has for a column, if it pays. Its values may repeat in their turn."""
+        if not self.holds(column) and len(values) <= DICTIONARY_MAX_SHARE * self.height:
+            self._dictionaries[column] = Dictionary(Batch(len(values), lambda _: values, self.shared), codes)
+
     def _make_dictionary(self, column: Expr) -> Dictionary | None:
         inherited = self._parent.batch._dictionaries.get(column) if self._parent else None
         if self._parent and inherited:

@@ -1,14 +1,18 @@
-"""Where a Polars frame's rows come from, so that DuckDB can take them from there and not through Python.
+"""Where a Polars frame's rows come from, so that an engine can take them from there and not through the frame.
 
 A frame that Polars derives from another is a new object with no origin, so an origin always gives exactly its rows.
 """
 
 import weakref
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
+
+from lakewash.engines.extremes import Extremes
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,40 @@ class ParquetFiles:
     """There is one file, which this run wrote in the form that a Delta table needs."""
     is_working: bool = field(default=False, kw_only=True)
     """There is one file, which this run wrote for its own queries."""
+    extremes: Extremes | None = field(default=None, kw_only=True)
+    """What was measured of the rows while they were written, if anything."""
 
 
-Origin = Query | ParquetFiles
+class Repeated(NamedTuple):
+    """A column that is given as some values, and each row's position among them."""
+
+    values: pl.Series
+    positions: pl.Series
+
+    def expand(self) -> pl.Series:
+        """The value of each row."""
+        return self.values[self.positions]
+
+
+Column = pl.Series | Repeated
+Part = Callable[[], Mapping[str, Column]]
+"""Makes the columns of some consecutive rows. Any thread may call it."""
+
+
+class InParts(ABC):
+    """Rows that are made a part at a time, as those of an unpivot are."""
+
+    @property
+    @abstractmethod
+    def heights(self) -> Sequence[int]:
+        """The number of rows in each part."""
+
+    @abstractmethod
+    def parts(self, names: Collection[str]) -> Iterator[Part]:
+        """Give each part in turn, with only those columns."""
+
+
+Origin = Query | ParquetFiles | InParts
 _ORIGINS: dict[int, Origin] = {}
 
 

@@ -4,7 +4,8 @@ A run asks a table several questions in turn, such as which keys repeat, what th
 rows are. Each question is one pass, made by `Passes.each`:
 
 1. It finds the columns that the expressions use, and leaves out those that the batches still hold.
-2. It scans those columns, and cuts the rows at the same places as in every other pass.
+2. It scans those columns, and cuts the rows at the same places as in every other pass. Rows that are made `InParts`
+   come cut already, and say which of their columns repeat.
 3. It hands each `Batch` its rows, and calls the work on it in a thread. See `batch` for how that evaluates expressions.
 4. It tells the batch how much of its cache to keep, and yields the results in the order of the rows.
 
@@ -20,6 +21,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import accumulate, starmap
 from typing import NamedTuple, TypeVar
 
 import polars as pl
@@ -28,6 +30,7 @@ from lakewash import expr as ex
 from lakewash import progress
 from lakewash.engines import stacks
 from lakewash.engines.batch import Batch, Shared
+from lakewash.engines.origins import Column, InParts, Part, Repeated, origin_of
 from lakewash.engines.series import copy_texts
 from lakewash.engines.table import NUMBER
 from lakewash.expr import Expr
@@ -55,8 +58,8 @@ class _Task(NamedTuple):
     start: int
     """The position of the batch's first row in the table."""
     batch: Batch
-    frame: pl.DataFrame
-    """The batch's rows, in the columns that this pass reads."""
+    part: Part
+    """Gives the batch's rows, in the columns that this pass reads."""
 
 
 class Passes:
@@ -76,11 +79,15 @@ class Passes:
         self._rows = rows
         self._columns = columns
         self._streams = height * len(columns) > CACHED_CELLS
-        self._batch_rows = _batch_size(height, len(columns))
-        self._batches = {
-            start: Batch(min(self._batch_rows, height - start), _refuse_read, self.shared)
-            for start in range(0, max(height, 1), self._batch_rows)  # An empty table has one empty batch.
-        }
+        origin = origin_of(rows)
+        self._in_parts = origin if isinstance(origin, InParts) and height else None
+        if self._in_parts:
+            heights = self._in_parts.heights
+        else:
+            size = batch_size(height, len(columns))
+            heights = [min(size, height - start) for start in range(0, height, size)] or [0]
+        self._starts = list(accumulate(heights[:-1], initial=0))
+        self._batches = [Batch(rows, _refuse_read, self.shared) for rows in heights]
         self._watcher = progress.current()  # Taken now, since Polars runs some passes on threads of its own.
 
     def each(self, roots: Iterable[Expr], work: Callable[[Batch], Result], last: bool = False) -> Iterator[Result]:
@@ -98,10 +105,8 @@ class Passes:
         }
         if self.height <= stacks.MOST_ROWS and len(self._columns) >= stacks.FEWEST_COLUMNS and len(self._batches) == 1:
             self._batches[0].places = stacks.find_places(nodes, set(self._columns.values()), self.shared.known)
-        frames = self._frames(self._columns_to_read(uses))
-        tasks = (
-            _Task(start, batch, frame) for (start, batch), frame in zip(self._batches.items(), frames, strict=True)
-        )
+        parts = self._parts(self._columns_to_read(uses))
+        tasks = starmap(_Task, zip(self._starts, self._batches, parts, strict=True))
         for task, result in in_order(lambda task: self._work_on(task, work, last), tasks, WORKERS):
             if self._watcher:
                 self._watcher.advance(task.start + task.batch.height, self.height)
@@ -128,25 +133,29 @@ class Passes:
         return [
             name
             for name, column in self._columns.items()
-            if (column in used or not self._streams)
-            and not all(batch.holds(column) for batch in self._batches.values())
+            if (column in used or not self._streams) and not all(batch.holds(column) for batch in self._batches)
         ]
 
-    def _frames(self, names: list[str]) -> Iterable[pl.DataFrame]:
-        """Scan those columns, and give a frame for each batch."""
+    def _parts(self, names: list[str]) -> Iterable[Part]:
+        """Scan those columns, and give a part for each batch."""
         if not names:
-            return [pl.DataFrame()] * len(self._batches)
+            return [dict] * len(self._batches)
+        if self._in_parts:
+            return self._in_parts.parts(names)
         rows = self._rows.select(map(polars_column, names))
         if len(self._batches) == 1:
-            return [rows.collect()]
-        return _cut_evenly(rows.collect_batches(), self._batch_rows)
+            return [rows.collect().to_dict]
+        return (frame.to_dict for frame in cut_evenly(rows.collect_batches(), self._batches[0].height))
 
     def _work_on(self, task: _Task, work: Callable[[Batch], Result], last: bool) -> Result:
-        batch = task.batch
-        batch.read = partial(self._read_column, task)
+        batch, columns = task.batch, task.part()
+        batch.read = partial(self._read_column, task, columns)
+        for name, column in columns.items():
+            if isinstance(column, Repeated):
+                batch.offer_dictionary(self._columns[name], *column)
         result = work(batch)
         if not self._streams and not last:
-            for name in task.frame.columns:  # Cache the columns that this pass did not use, for those that will.
+            for name in columns:  # Cache the columns that this pass did not use, for those that will.
                 batch.value(self._columns[name])
         batch.read = _refuse_read
         batch.release(0 if last else self._budget(batch))
@@ -156,14 +165,17 @@ class Passes:
         """The bytes that a batch may keep for the next pass."""
         return KEPT_BYTES * batch.height / self.height if self._streams else math.inf
 
-    def _read_column(self, task: _Task, name: str) -> pl.Series:
+    def _read_column(self, task: _Task, columns: Mapping[str, Column], name: str) -> pl.Series:
         """A batch's part of an attached column, of the row numbers or of a source column."""
         if name in self.attached:
             values = self.attached[name].slice(task.start, task.batch.height)
             return values.cast(pl.Int64) if values.dtype.is_integer() else values  # They are stored in 32 bits.
         if name == NUMBER:
             return pl.int_range(task.start + 1, task.start + task.batch.height + 1, eager=True)
-        return task.frame.get_column(name).rechunk().rename("")  # Polars takes some names for patterns.
+        column = columns[name]
+        if isinstance(column, Repeated):
+            return column.expand()
+        return column.rechunk().rename("")  # Polars takes some names for patterns.
 
 
 def filter_by_mask(rows: pl.LazyFrame, mask: pl.Series) -> pl.LazyFrame:
@@ -171,7 +183,7 @@ def filter_by_mask(rows: pl.LazyFrame, mask: pl.Series) -> pl.LazyFrame:
     return pl.concat([rows, mask.to_frame(NUMBER).lazy()], how="horizontal").filter(NUMBER).drop(NUMBER)
 
 
-def _cut_evenly(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+def cut_evenly(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
     """Regroup frames into ones of `size` rows, since Polars does not promise the size of those that it scans."""
     rest = pl.DataFrame()
     for frame in frames:
@@ -188,7 +200,7 @@ def _refuse_read(name: str) -> pl.Series:
     raise AssertionError(f"{name} is wanted outside a pass.")
 
 
-def _batch_size(height: int, columns: int) -> int:
+def batch_size(height: int, columns: int) -> int:
     """Choose the rows in a batch, so that the cores get equal shares.
 
     Each batch has a fixed cost for every column, which favours large ones, but its working values take memory.

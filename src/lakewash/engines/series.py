@@ -150,7 +150,7 @@ def dictionary_encode(texts: pl.Series, max_entries: float) -> tuple[pl.Series, 
 
 
 def _comes_in_runs(values: pl.Series) -> bool:
-    """Whether most of the first values repeat the one before, as in a sorted column or one that an unpivot has kept."""
+    """Whether most of the first values repeat the one before, as in a sorted column."""
     first = values.head(_PROBE_ROWS)
     return len(values) > _PROBE_ROWS and first.ne_missing(first.shift()).sum() < _PROBE_ROWS / 4
 

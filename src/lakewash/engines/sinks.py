@@ -9,12 +9,13 @@ from typing import Any
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from lakewash.engines.origins import ParquetFiles, Query, origin_of
+from lakewash.engines import extremes
+from lakewash.engines.origins import ParquetFiles, Query, origin_of, with_origin
 
 # Without this, Spark 3 refuses dates before 1582 and timestamps before 1900, unsure of which calendar they use.
 PROLEPTIC_CALENDAR = {"org.apache.spark.version": "3.5.0"}
-_SLICE_ROWS = 50_000
-"""The rows handed to the Parquet writer at a time. Polars queues a number of frames, whatever their size."""
+_SLICE_CELLS = 1_000_000
+"""The values handed to the Parquet writer at a time. Polars queues a number of frames, whatever their size."""
 ROW_GROUP_ROWS = 2**20
 """Direct Lake reads fastest from row groups of a million rows or more."""
 _ROW_GROUP_BYTES = 400_000_000
@@ -91,6 +92,7 @@ def stage_results(batches: Iterator[Mapping[str, pl.DataFrame]], scratch: Path) 
     first_batch = next(batches)
     streamed, *others = first_batch
     waiting: dict[str, list[Path]] = {query: [] for query in others}
+    measured: list[pl.DataFrame] = []
     failures: list[BaseException] = []
 
     def streamed_rows(*_: object) -> Iterator[pl.DataFrame]:
@@ -100,14 +102,18 @@ def stage_results(batches: Iterator[Mapping[str, pl.DataFrame]], scratch: Path) 
                     file = scratch / f"{query}-{len(files)}.arrow"
                     batch[query].write_ipc(file)
                     files.append(file)
-                yield from batch[streamed].iter_slices(_SLICE_ROWS)
+                rows = batch[streamed]
+                measured.append(extremes.measure(rows.lazy()))
+                yield from rows.iter_slices(max(_SLICE_CELLS // rows.width, _FEWEST_ROW_GROUP_ROWS))
         except Exception as error:  # It is raised below, since Polars would wrap it in an error of its own.
             failures.append(error)
 
     source = register_io_source(streamed_rows, schema=first_batch[streamed].schema)
-    results = {streamed: sink(source, staged_file(scratch, streamed), first_batch[streamed])}
+    file = staged_file(scratch, streamed)
+    written = sink(source, file, first_batch[streamed])
     if failures:
         raise failures[0]
+    results = {streamed: with_origin(written, ParquetFiles([file], extremes=extremes.merge(measured)))}
     for query, files in waiting.items():
         rows = pl.scan_ipc(files, glob=False, hive_partitioning=False)
         results[query] = sink(rows, staged_file(scratch, query), first_batch[query])

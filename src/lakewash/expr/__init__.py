@@ -40,7 +40,18 @@ from lakewash.expr.logic import (
 )
 from lakewash.expr.lookups import loaded_before
 from lakewash.expr.node import FALSE, TRUE, Expr, all_of, any_of
-from lakewash.expr.numbers import absolute, add, divide, finite, modulo, multiply, quotient, round_to, subtract
+from lakewash.expr.numbers import (
+    absolute,
+    add,
+    divide,
+    finite,
+    fraction,
+    modulo,
+    multiply,
+    quotient,
+    round_to,
+    subtract,
+)
 from lakewash.expr.patterns import SPACES, escape, group_count, named_pattern, portable, replaceable
 from lakewash.expr.text import (
     byte_length,

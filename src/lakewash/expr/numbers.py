@@ -167,7 +167,18 @@ def absolute(value: Expr) -> Expr:
 
 def modulo(value: Expr, divisor: int) -> Expr:
     """The remainder of an integer divided by a positive `divisor`. It is never negative; null for null."""
-    return operation(INTEGER, (widen(value, INTEGER),), lambda x: x % divisor, lambda x: f"pmod({x}, {divisor}L)")
+    is_power_of_two = divisor.bit_count() == 1
+    return operation(
+        INTEGER,
+        (widen(value, INTEGER),),
+        lambda x: x & (divisor - 1) if is_power_of_two else x % divisor,
+        lambda x: f"pmod({x}, {divisor}L)",
+    )
+
+
+def fraction(value: Expr) -> Expr:
+    """What a double that is not negative has after its decimal point; null for null."""
+    return operation(DOUBLE, (widen(value, DOUBLE),), lambda x: x - x.floor(), lambda x: f"({x} % 1D)")
 
 
 def quotient(value: Expr, divisor: int) -> Expr:

@@ -1,16 +1,18 @@
 """What the reshaping steps ask of Polars. `runtime.reshape.Frames` says what each method does."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
-from polars.io.plugins import register_io_source
 
+from lakewash.engines.origins import origin_of
 from lakewash.errors import UsageError
 from lakewash.expr.casts import jsonable
 from lakewash.expr.leaves import polars_column as col
 from lakewash.readers.scratch import Scratch
-from lakewash.reserved import ORIGIN, ROW, SOURCE_FILE
-from lakewash.runtime.reshape import MOST_COLUMNS, NOT_BLANK, THREE_DECIMALS, Group
+from lakewash.reserved import ORIGIN, ROW
+from lakewash.reshape.stacking import Stacked, is_filled
+from lakewash.runtime.reshape import MOST_COLUMNS, THREE_DECIMALS, Group
 
 _TYPES: dict[str, pl.DataType] = {
     "string": pl.String(),
@@ -24,7 +26,6 @@ _NESTED = {pl.List: "array", pl.Struct: "struct", pl.Map: "map"}
 _POSITION = "__lakewash_position"
 _GROUP = "__lakewash_group"
 _BATCH_CELLS = 1_000_000
-_STACKED_ROWS = 200_000
 MOST_PIVOTED_CELLS = 100_000_000
 """A pivot is made in memory, and a few rows with many names can make a great many empty cells."""
 
@@ -32,20 +33,12 @@ MOST_PIVOTED_CELLS = 100_000_000
 def has_value(rows: pl.LazyFrame, columns: Iterable[str]) -> list[pl.Expr]:
     """For each column, whether its cell is not blank."""
     schema = rows.collect_schema()
-    return [
-        col(name).str.contains(NOT_BLANK).fill_null(False) if schema[name] == pl.String else col(name).is_not_null()
-        for name in columns
-    ]
+    return [is_filled(col(name), schema[name]) for name in columns]
 
 
 def in_groups(value: pl.Expr, within: Sequence[str]) -> pl.Expr:
     """Evaluate an expression for each group of rows, if there are any groups."""
     return value.over([col(name) for name in within]) if within else value
-
-
-def _gather(column: pl.Series, positions: pl.Series) -> pl.Series:
-    """A column's values at those positions. It goes without its name, which Polars could take for a pattern."""
-    return column.alias("")[positions].alias(column.name)
 
 
 def _to_text(name: str, dtype: pl.DataType) -> pl.Expr:
@@ -77,11 +70,14 @@ class PolarsFrames:
         return types
 
     def count(self, rows: pl.LazyFrame) -> int:
+        origin = origin_of(rows)
+        if isinstance(origin, Stacked):
+            return sum(origin.heights)
         return int(rows.select(pl.len()).collect(engine="streaming").item())
 
     def count_values(self, rows: pl.LazyFrame, columns: Sequence[str], pattern: str | None = None) -> dict[str, int]:
-        if not columns:
-            return {}
+        if all(name == ORIGIN for name in columns):
+            return {name: self.count(rows) for name in columns}
         tests = [col(name).str.contains(pattern) for name in columns] if pattern else has_value(rows, columns)
         totals = [pl.len() if name == ORIGIN else test.sum() for name, test in zip(columns, tests, strict=True)]
         counts = rows.select(total.alias(str(number)) for number, total in enumerate(totals))
@@ -104,12 +100,18 @@ class PolarsFrames:
         return rows.with_row_index(ORIGIN, offset=1).with_columns(pl.col(ORIGIN).cast(pl.String))
 
     def select(self, rows: pl.LazyFrame, columns: Iterable[str]) -> pl.LazyFrame:
+        origin = origin_of(rows)
+        if isinstance(origin, Stacked):
+            return replace(origin, columns=list(columns)).scan()
         return rows.select(col(name) for name in columns)
 
     def union(self, frames: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
-        return pl.concat(frames, how="diagonal")
+        return pl.concat(frames, how="diagonal") if len(frames) > 1 else frames[0]
 
     def having(self, rows: pl.LazyFrame, columns: Sequence[str], values: bool = True) -> pl.LazyFrame:
+        origin = origin_of(rows)
+        if isinstance(origin, Stacked) and values and not origin.required and set(columns) <= set(origin.value_types):
+            return replace(origin, required=columns).scan()
         has_any = pl.any_horizontal(has_value(rows, columns))
         return rows.filter(has_any if values else ~has_any)
 
@@ -131,51 +133,8 @@ class PolarsFrames:
         groups: Sequence[Group],
         numbered: bool = False,
     ) -> pl.LazyFrame:
-        schema = rows.collect_schema()
-        value_types = {name: schema[column] for group in groups for name, column in group.columns.items()}
-        labels = pl.DataFrame([group.labels for group in groups], dict.fromkeys(names_to, pl.String), orient="row")
-        suffixes = pl.Series([f".{number}" for number in range(1, len(groups) + 1)])
-        absent = [f"{number} {file}" for number, group in enumerate(groups) for file in group.absent]
-
-        def lengthen(batch: pl.DataFrame, wanted: Container[str]) -> pl.DataFrame:
-            """Put the columns one under another, and then read them off row by row."""
-            position = pl.int_range(batch.height * len(groups), dtype=pl.UInt32, eager=True)
-            row, group_number = position // len(groups), position % len(groups)
-            columns = [_gather(batch.get_column(name), row) for name in keep if name in wanted]
-            columns += [_gather(label, group_number) for label in labels if label.name in wanted]
-            for name in filter(wanted.__contains__, value_types):
-                nulls = pl.Series(dtype=value_types[name]).extend_constant(None, batch.height)
-                wide = [batch.get_column(group.columns[name]) if name in group.columns else nulls for group in groups]
-                columns.append(_gather(pl.concat(wide, rechunk=True), group_number * batch.height + row).alias(name))
-            if ORIGIN in wanted:
-                origin = batch.get_column(ORIGIN).gather(row)
-                columns.append(origin + suffixes.gather(group_number) if numbered else origin)
-            long = pl.DataFrame(columns)
-            if absent:
-                file = batch.get_column(SOURCE_FILE).gather(row)
-                return long.filter(~(group_number.cast(pl.String) + " " + file).is_in(absent))
-            return long
-
-        long_schema = lengthen(pl.DataFrame(schema=schema), [*keep, *names_to, *value_types, ORIGIN]).schema
-
-        def scan(
-            projection: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
-        ) -> Iterator[pl.DataFrame]:
-            """Make only the columns that a query asks for, from only the columns that they need."""
-            wanted = projection or long_schema.names()
-            made = {*wanted, *(() if predicate is None else predicate.meta.root_names())}
-            needed = made.intersection([*keep, ORIGIN]).union([SOURCE_FILE] if absent else [])
-            needed.update(column for group in groups for name, column in group.columns.items() if name in made)
-            wide = self.select(rows, needed or [ORIGIN])
-            for batch in wide.collect_batches(chunk_size=max(_STACKED_ROWS // len(groups), 1)):
-                long = lengthen(batch, made).head(limit) if limit is not None else lengthen(batch, made)
-                yield self.select((long if predicate is None else long.filter(predicate)).lazy(), wanted).collect()
-                if limit is not None:
-                    limit -= long.height
-                    if not limit:
-                        return
-
-        return register_io_source(scan, schema=long_schema)
+        values = dict.fromkeys(name for group in groups for name in group.columns)
+        return Stacked(rows, names_to, groups, numbered, [*keep, *names_to, *values, ORIGIN]).scan()
 
     def entries(self, rows: pl.LazyFrame, rule: str, column: str, value: str, side: str) -> pl.LazyFrame:
         sides = {name: col(value) if name == side else pl.lit(None, pl.String) for name in ("before", "after")}
@@ -279,8 +238,8 @@ class PolarsFrames:
         if order:
             keys = [col(name).cast(pl.Decimal(38, 18)) if is_number else col(name) for name, is_number in order.items()]
             rows = rows.with_row_index(_POSITION).sort(keys)
-        for (name, filled), is_filled in zip(columns.items(), has_value(rows, columns), strict=True):
-            above = in_groups(pl.when(is_filled).then(col(name)).forward_fill(), within)
-            rows = rows.with_columns(pl.when(~is_filled).then(above).alias(filled))
+        for (name, filled), has_own in zip(columns.items(), has_value(rows, columns), strict=True):
+            above = in_groups(pl.when(has_own).then(col(name)).forward_fill(), within)
+            rows = rows.with_columns(pl.when(~has_own).then(above).alias(filled))
             rows = rows.with_columns(pl.coalesce(filled, col(name)).alias(name))
         return rows.sort(_POSITION) if order else rows

@@ -107,7 +107,7 @@ def checked_kind(
         normalise: Gives a value's normal form.
         digits_only: Whether a value is nothing but digits, so that ordinary numbers can pass the check by chance.
         flag: See `Kind.flag`.
-        usual: See `Kind.usual`.
+        usual: The pattern of a value that is already in its normal form. See `Kind.usual`.
     """
 
     def read(text: Expr, settings: object) -> Reading:
@@ -132,7 +132,7 @@ def checked_kind(
         read=read,
         flag=flag,
         personal=True,
-        usual=usual,
+        usual=lambda settings: usual,
     )
 
 

@@ -146,9 +146,9 @@ class Kind:
     """Whether a value points at a person, so that reports hide it. Only checked kinds are personal."""
     flag: str = "valid"
     """For a checked kind, how the name of its flag column ends: `valid` gives `dni_valid`."""
-    usual: str | None = None
-    """An optional shortcut: the pattern of a value that is already in its normal form, if `read` tests that first. Such
-    a value needs no trimming either, so one search serves both. No untidy text may fit it."""
+    usual: Callable[[Settings], str | None] = lambda settings: None
+    """An optional shortcut. Takes the column's entry in the plan, and gives the pattern that `read` tests first. A
+    value that fits it needs no trimming either, so one search serves both. No untidy text may fit it."""
 
 
 def shape(text: Expr) -> Expr:

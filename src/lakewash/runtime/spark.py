@@ -29,10 +29,9 @@ def settings(spark: SparkSession, wanted: Mapping[str, str] = SETTINGS) -> Itera
     with ExitStack() as restore:
         for key, value in wanted.items():
             old = spark.conf.get(key, None)
-            if old == value or (old is None and key.endswith("escapedStringLiterals")):  # Deprecated, and off if unset.
-                continue
-            restore.callback(partial(spark.conf.unset, key) if old is None else partial(spark.conf.set, key, old))
-            spark.conf.set(key, value)
+            if old != value and (old or not key.endswith("escapedStringLiterals")):  # Deprecated, and off if unset.
+                restore.callback(partial(spark.conf.unset, key) if old is None else partial(spark.conf.set, key, old))
+                spark.conf.set(key, value)
         yield
 
 

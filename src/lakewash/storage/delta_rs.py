@@ -17,6 +17,8 @@ from arro3.core import Schema as ArrowSchema
 from deltalake import CommitProperties, DeltaTable, PostCommitHookProperties
 from deltalake.transaction import AddAction, create_table_with_add_actions
 
+from lakewash.engines.extremes import Extremes
+from lakewash.engines.origins import ParquetFiles, origin_of
 from lakewash.engines.polars_relations import PolarsRelations
 from lakewash.engines.sinks import parquet_options, scan, sink, staged_file
 from lakewash.errors import UsageError
@@ -45,6 +47,8 @@ class _LocalFile:
 
     file: Path
     partition: Partition = ()
+    extremes: Extremes | None = None
+    """What was measured of its rows while it was written."""
 
     def new_name(self) -> str:
         """A path for it in the table. Readers take the values from the log; the folders repeat them for people."""
@@ -104,7 +108,9 @@ class DeltaRsWriter:
             if output in self.column_metadata:
                 definition = definition.with_column_metadata(self.column_metadata[output])
             if staged and not (definition.partition_by or definition.maps_columns):
-                local_files = [_LocalFile(staged_file(self.scratch, output))]
+                origin = origin_of(rows)
+                extremes = origin.extremes if isinstance(origin, ParquetFiles) else None
+                local_files = [_LocalFile(staged_file(self.scratch, output), extremes=extremes)]
             else:
                 local_files = _write_data_files(rows, definition, self.scratch)
                 if staged:  # The scratch folder will not last.
@@ -308,7 +314,8 @@ def _file_options(definition: Definition, sample: pl.DataFrame | None = None) ->
 def _entry(local: _LocalFile, definition: Definition) -> tuple[int, DataFile]:
     """Make a file ready for the table. Returns its number of rows, and its entry in the log, under a new name."""
     names = definition.physical_names
-    statistics = file_statistics(scan(local.file), [names[name] for name in definition.measured_columns])
+    measured = [names[name] for name in definition.measured_columns]
+    statistics = file_statistics(scan(local.file), measured, local.extremes)
     if statistics.has_nan:  # Parquet's own bounds leave NaN out, and Spark and delta-rs would skip its rows by them.
         _rewrite(local.file, definition, statistics=False)
     uri = quote(local.new_name(), "/=")

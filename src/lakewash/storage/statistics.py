@@ -11,14 +11,11 @@ from decimal import Decimal
 from typing import NamedTuple
 
 import polars as pl
-import polars.selectors as cs
 
-from lakewash.expr.leaves import polars_column
+from lakewash.engines.extremes import MOST_COLUMNS, Extremes, measure
 from lakewash.expr.quoting import quoted
 from lakewash.runtime.relations import INTEGERS
 
-MOST_COLUMNS = 32
-"""How many columns have statistics. It is Delta's own default."""
 LISTED_COLUMNS = "delta.dataSkippingStatsColumns"
 LEADING_COLUMNS = "delta.dataSkippingNumIndexedCols"
 _MEASURED_TYPES = (*INTEGERS, "float", "double", "decimal", "date", "timestamp")
@@ -46,22 +43,11 @@ def with_statistics_for(columns: Sequence[str], properties: Mapping[str, str]) -
     return kept | listed | {LEADING_COLUMNS: "0"}  # The number counts only where there is no list.
 
 
-def file_statistics(rows: pl.LazyFrame, columns: Sequence[str]) -> FileStatistics:
-    """Measure a data file, with statistics for those columns."""
+def file_statistics(rows: pl.LazyFrame, columns: Sequence[str], found: Extremes | None = None) -> FileStatistics:
+    """Measure a data file, with statistics for those columns. It is not read if its writer has `found` them all."""
     types = rows.collect_schema()
-    figures = [pl.len()]
-    for name in columns:
-        column = polars_column(name)
-        if types[name].is_temporal():  # As numbers, since Python has no dates outside the years 1 to 9999.
-            column = column.dt.epoch("us" if types[name] == pl.Datetime else "d")
-        highest = column.nan_max() if types[name].is_float() else column.max()
-        figures += [
-            column.min().alias(f"min {name}"),
-            highest.alias(f"max {name}"),
-            column.null_count().alias(f"nulls {name}"),
-        ]
-    figures.append(pl.any_horizontal(cs.float().is_nan().any(), False).alias("has_nan"))
-    found = rows.select(figures).collect().row(0, named=True)
+    if found is None or any(f"min {name}" not in found for name in columns):
+        found = measure(rows, columns).row(0, named=True)
 
     minimums, maximums, nulls = {}, {}, {}
     for name in columns:
@@ -69,10 +55,10 @@ def file_statistics(rows: pl.LazyFrame, columns: Sequence[str]) -> FileStatistic
         bounds = _bounds(found[f"min {name}"], found[f"max {name}"], types[name])
         if bounds:
             minimums[name], maximums[name] = bounds
-    statistics = {"numRecords": str(found["len"])}
+    statistics = {"numRecords": str(found["rows"])}
     if columns:
         statistics |= {"minValues": _object(minimums), "maxValues": _object(maximums), "nullCount": _object(nulls)}
-    return FileStatistics(found["len"], _object(statistics), bool(found["has_nan"]))
+    return FileStatistics(found["rows"], _object(statistics), bool(found["has_nan"]))
 
 
 def _bounds(

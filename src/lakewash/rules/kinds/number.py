@@ -69,14 +69,23 @@ def _twofold_pattern(marks: str) -> str:
     return ex.named_pattern(f"three digits after {_MARK_NAMES.get(marks, 'a mark')}", forms.twofold_pattern(marks))
 
 
-def _is_easy(text: Expr, dtype: ex.Type, mark: str | None) -> Expr:
-    """Whether a number is so short and plain that it fits the type, and can be read in only one way."""
+def _easy_pattern(dtype: ex.Type, mark: str | None) -> str:
+    """The pattern of a number so short and plain that it fits the type, and can be read in only one way."""
     whole = min(dtype.precision - dtype.scale, _EASY_DIGITS) if dtype.exact else _EASY_DIGITS
     places = min(dtype.scale, _EASY_PLACES) if dtype.exact else _EASY_PLACES
     point = mark if mark in OTHER_MARK else "."
     digits = f"0|[1-9][0-9]{{0,{whole - 1}}}" if whole else "0"
     fraction = f"(?:[{point}][0-9]{{1,{places}}})?" if places else ""
-    return ex.matches(text, ex.named_pattern(f"easy {dtype}", f"-?(?:{digits}){fraction}"))
+    return ex.named_pattern(f"easy {dtype}", f"-?(?:{digits}){fraction}")
+
+
+def _is_easy(text: Expr, dtype: ex.Type, mark: str | None) -> Expr:
+    return ex.matches(text, _easy_pattern(dtype, mark))
+
+
+def usual(settings: Settings) -> str | None:
+    """Give the pattern of an easy number. Where the plan has a unit, few values are easy."""
+    return None if settings.unit else _easy_pattern(ex.named_type(str(settings.type)), settings.decimal)
 
 
 def _without_easy(text: Expr, dtype: ex.Type, mark: str | None) -> Expr:
@@ -363,4 +372,5 @@ KIND = Kind(
     evidence=evidence,
     decide=decide,
     read=read,
+    usual=usual,
 )

@@ -186,5 +186,5 @@ KIND = Kind(
     read=read,
     flag="valid_phone",
     personal=True,
-    usual=_national_pattern(_DEFAULT_COUNTRY),
+    usual=lambda settings: _national_pattern(_DEFAULT_COUNTRY),
 )
