@@ -16,7 +16,7 @@ import duckdb
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from lakewash.engines.origins import ParquetFiles, Query, origin_of, with_origin
+from lakewash.engines.origins import InMemory, ParquetFiles, Query, origin_of, with_origin
 from lakewash.engines.sql.types import NULL, STRING, TIMESTAMP, Type, duckdb_name, duckdb_text, duckdb_type, sql_type
 from lakewash.errors import DataError, LakewashError, StorageError, UsageError
 from lakewash.files import temporary_folder
@@ -88,8 +88,8 @@ def write_parquet(query: Query, file: Path, options: Mapping[str, Any]) -> None:
 
 
 def write_working_file(query: Query, file: Path) -> None:
-    """Run a query into a Parquet file for further queries. With no dictionaries, it is written in half the time."""
-    _copy_to_parquet(query, file, "COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 0")
+    """Run a query into a Parquet file for further queries. Plain values are the quickest to write and read."""
+    _copy_to_parquet(query, file, "COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0")
 
 
 def _copy_to_parquet(query: Query, file: Path, options: str) -> None:
@@ -140,6 +140,19 @@ class _Stream:
             raise
 
 
+@dataclass
+class _Held:
+    """Rows in memory as DuckDB reads them, with no copy. Given a Polars frame itself, it would ask for pyarrow."""
+
+    rows: pl.DataFrame
+
+    def __arrow_c_schema__(self) -> object:
+        return self.rows.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.rows.__arrow_c_stream__()
+
+
 class _Statement:
     """One SQL statement for a query and all the queries that it reads, with what they need from outside."""
 
@@ -148,12 +161,13 @@ class _Statement:
         self._steps: dict[str, str] = {}
         """The statement's WITH clause: the SQL of each step, by its name."""
         self._streams: dict[str, _Stream] = {}
+        self._held: dict[str, _Held] = {}
         self._files: list[Path] = []
         self._result = self._add_query(query)
 
     @property
     def reads_large_files(self) -> bool:
-        """Whether it reads nothing but Parquet files, and enough of them that the speed of writing may matter."""
+        """Whether Polars computes none of its input, and it reads enough files that the speed of writing may matter."""
         return not self._streams and sum(path.stat().st_size for path in self._files if path.exists()) > LARGE_BYTES
 
     def select(self, names: list[str], named: bool) -> str:
@@ -173,7 +187,7 @@ class _Statement:
         with _database(self._query.scratch, folders) as database, database.cursor() as connection:
             try:
                 connection.execute("SET enable_progress_bar = false")
-                for name, stream in self._streams.items():
+                for name, stream in (self._streams | self._held).items():
                     connection.register(name, stream)
                 yield connection
             except duckdb.Error as error:
@@ -213,7 +227,10 @@ class _Statement:
             sent = [
                 pl.nth(i).cast(STRING if dtype == NULL else dtype).alias(f"c{i}") for i, (_, dtype) in wanted.items()
             ]
-            self._streams[source] = _Stream(rows.select(sent))
+            if isinstance(origin, InMemory):
+                self._held[source] = _Held(origin.rows.select(sent))
+            else:
+                self._streams[source] = _Stream(rows.select(sent))
             columns = [f"{_entering(f'c{i}', dtype)} AS c{i}" for i, (_, dtype) in wanted.items()]
         self._steps[name] = f"NOT MATERIALIZED (SELECT {', '.join(columns)} FROM {source})"
         return name

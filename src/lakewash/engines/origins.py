@@ -49,8 +49,20 @@ class ParquetFiles:
     """There is one file, which this run wrote in the form that a Delta table needs."""
     is_working: bool = field(default=False, kw_only=True)
     """There is one file, which this run wrote for its own queries."""
-    extremes: Extremes | None = field(default=None, kw_only=True)
-    """What was measured of the rows while they were written, if anything."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The staged file of a query, with what was measured of its rows while they were written."""
+
+    extremes: Extremes
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """Rows that have been computed."""
+
+    rows: pl.DataFrame
 
 
 class Repeated(NamedTuple):
@@ -82,7 +94,7 @@ class InParts(ABC):
         """Give each part in turn, with only those columns."""
 
 
-Origin = Query | ParquetFiles | InParts
+Origin = Query | ParquetFiles | Measured | InMemory | InParts
 _ORIGINS: dict[int, Origin] = {}
 
 

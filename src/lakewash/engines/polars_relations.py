@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from lakewash.engines.origins import ParquetFiles, Query, origin_of, with_origin
+from lakewash.engines.origins import InMemory, ParquetFiles, Query, origin_of, with_origin
 from lakewash.engines.sinks import scan, sink
 from lakewash.engines.sql.types import NULL, PLAIN_TYPES, spark_type
 from lakewash.expr import Expr, named_type
@@ -53,7 +53,7 @@ class PolarsRelations(Relations[pl.LazyFrame]):
 
     def from_rows(self, rows: Sequence[Values], types: Mapping[str, str]) -> pl.LazyFrame:
         schema = {name: PLAIN_TYPES.get(dtype) or named_type(dtype).polars for name, dtype in types.items()}
-        return pl.LazyFrame(rows, schema, orient="row")
+        return _in_memory(pl.DataFrame(rows, schema, orient="row"))
 
     def materialize(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """Compute the rows once. A query's go to a file, from which the next query or a table can take them."""
@@ -61,7 +61,7 @@ class PolarsRelations(Relations[pl.LazyFrame]):
         if isinstance(origin, ParquetFiles) and (origin.is_staged or origin.is_working):
             return rows
         if not (isinstance(origin, Query) and self.scratch) or NULL in schema.dtypes():
-            return _collect(rows).lazy()
+            return _in_memory(_collect(rows))
         file = self.scratch / f"{uuid.uuid4()}.parquet"
         if self.is_for_working_rows:
             from lakewash.engines.duckdb import write_working_file
@@ -140,6 +140,10 @@ def _collect(rows: pl.LazyFrame) -> pl.DataFrame:
     from lakewash.engines.duckdb import collect
 
     return collect(origin)
+
+
+def _in_memory(rows: pl.DataFrame) -> pl.LazyFrame:
+    return with_origin(rows.lazy(), InMemory(rows))
 
 
 def _inline(value: Expr) -> pl.Expr:

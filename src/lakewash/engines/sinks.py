@@ -10,7 +10,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from lakewash.engines import extremes
-from lakewash.engines.origins import ParquetFiles, Query, origin_of, with_origin
+from lakewash.engines.origins import Measured, ParquetFiles, Query, origin_of, with_origin
 
 # Without this, Spark 3 refuses dates before 1582 and timestamps before 1900, unsure of which calendar they use.
 PROLEPTIC_CALENDAR = {"org.apache.spark.version": "3.5.0"}
@@ -109,11 +109,10 @@ def stage_results(batches: Iterator[Mapping[str, pl.DataFrame]], scratch: Path) 
             failures.append(error)
 
     source = register_io_source(streamed_rows, schema=first_batch[streamed].schema)
-    file = staged_file(scratch, streamed)
-    written = sink(source, file, first_batch[streamed])
+    written = sink(source, staged_file(scratch, streamed), first_batch[streamed])
     if failures:
         raise failures[0]
-    results = {streamed: with_origin(written, ParquetFiles([file], extremes=extremes.merge(measured)))}
+    results = {streamed: with_origin(written, Measured(extremes.merge(measured)))}
     for query, files in waiting.items():
         rows = pl.scan_ipc(files, glob=False, hive_partitioning=False)
         results[query] = sink(rows, staged_file(scratch, query), first_batch[query])

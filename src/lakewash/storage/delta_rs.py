@@ -18,7 +18,7 @@ from deltalake import CommitProperties, DeltaTable, PostCommitHookProperties
 from deltalake.transaction import AddAction, create_table_with_add_actions
 
 from lakewash.engines.extremes import Extremes
-from lakewash.engines.origins import ParquetFiles, origin_of
+from lakewash.engines.origins import Measured, origin_of
 from lakewash.engines.polars_relations import PolarsRelations
 from lakewash.engines.sinks import parquet_options, scan, sink, staged_file
 from lakewash.errors import UsageError
@@ -109,7 +109,7 @@ class DeltaRsWriter:
                 definition = definition.with_column_metadata(self.column_metadata[output])
             if staged and not (definition.partition_by or definition.maps_columns):
                 origin = origin_of(rows)
-                extremes = origin.extremes if isinstance(origin, ParquetFiles) else None
+                extremes = origin.extremes if isinstance(origin, Measured) else None
                 local_files = [_LocalFile(staged_file(self.scratch, output), extremes=extremes)]
             else:
                 local_files = _write_data_files(rows, definition, self.scratch)

@@ -24,6 +24,7 @@ from lakewash.engines.sql.values import (
 
 TEXTS = pl.List(STRING)
 _SPACE = text_literal(" ")
+_SHORT_SQL = 120
 
 
 @function("concat")
@@ -75,8 +76,12 @@ def _letters_with_long_capitals() -> str:
 
 @function("lower", "lcase")
 def lower(session: Session, value: Value) -> Value:
-    dotted = f"replace({as_text(session, value)}, 'İ', 'i\u0307')"
-    return Value(rf"lower(regexp_replace({dotted}, '(\pL\pM*)Σ(\PL|$)', '\1ς\2', 'g'))", STRING)
+    text = as_text(session, value)
+    dotted = f"replace({text}, 'İ', 'i\u0307')"
+    as_java = rf"regexp_replace({dotted}, '(\pL\pM*)Σ(\PL|$)', '\1ς\2', 'g')"
+    if len(text) <= _SHORT_SQL:  # It is cheap to compute again, and few texts need the search.
+        as_java = f"CASE WHEN contains({text}, 'Σ') THEN {as_java} ELSE {dotted} END"
+    return Value(f"lower({as_java})", STRING)
 
 
 @function("initcap")
