@@ -1,6 +1,7 @@
 """A match that is run again: new loads, decisions, edits, masks, upkeep and kills."""
 
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from nights import Killed, expire_logs, killed_at, optimize_and_vacuum
 from tools import lakewash, snapshot, write
 
 import lakewash as lw
+from lakewash.matching import blocking
 from lakewash.matching.decisions import Decision, RecordId, doubtful_pairs, parse_decisions, with_answer
 
 FOLDER = Path("lakehouse/Files/lakewash_matches/personas")
@@ -57,6 +59,50 @@ def test_a_new_load_is_compared_alone_and_scores_as_a_whole_match_would(matched)
 
     whole = match(out="whole", config=FOLDER / "match.yaml")
     assert 0 < summary["compared_pairs"] < whole["compared_pairs"] / 3
+    explained = [table("personas_matches", out).drop("entity", "match_number") for out in ("lakehouse", "whole")]
+    assert explained[0].sort("key").equals(explained[1].sort("key"))
+
+
+CROWDED = """
+version: 1
+largest_block: 4
+compare:
+  nombre: {kind: name, columns: [nombre]}
+  direccion: {kind: address, columns: [direccion], words: 2}
+  telefono: {kind: phone, columns: [telefono, movil]}
+block_on: [[nombre], [nombre.word], [telefono], [direccion.word], [nombre.word, direccion.word, telefono]]
+"""
+
+
+@pytest.mark.parametrize("slots_in_a_number", [62, 5])
+def test_loads_that_fill_and_empty_blocks_match_as_a_whole_would(here, monkeypatch, slots_in_a_number):
+    monkeypatch.setattr(blocking, "_SLOTS_IN_A_NUMBER", slots_in_a_number)
+    draw = random.Random(slots_in_a_number)
+    given = ["Ana", "Luis", "Marta", "Pablo", "Rocío", "Iván", "Sara", "Jorge"]
+    words = [
+        f"{start}{end}" for start in ("Ba", "Co", "Du", "Fe", "Gi", "Mo") for end in ("rel", "ntas", "bila", "zor")
+    ]
+    people = [
+        [draw.choice(given), *draw.sample(words, 2), f"{draw.choice(words)} {draw.randrange(3)}", f"61234{number:04}"]
+        for number in range(0, 900, 13)
+    ]
+
+    def record():
+        name, first, second, street, phone = draw.choice(people)
+        spelling = draw.choice([f"{name} {first} {second}", f"{name} {first}", f"{first} {second} {name}"])
+        return f"{spelling},{draw.choice([f'Calle {street}', ''])},{draw.choice([f'{phone},', f',{phone}', ','])}"
+
+    records = {key: record() for key in range(150)}
+    write(Path("match.yaml"), CROWDED)
+    for _ in range(3):
+        write(Path("t.csv"), "id,nombre,direccion,telefono,movil\n" + "".join(f"{k},{v}\n" for k, v in records.items()))
+        summary = lw.match("t.csv", key="id", table="personas", config="match.yaml")
+        records = {key: text for key, text in records.items() if draw.random() > 0.02}
+        records |= {draw.randrange(200): record() for _ in range(3)}
+    whole = lw.match("t.csv", key="id", table="personas", config="match.yaml", out="whole")
+    assert summary["compared_pairs"] < whole["compared_pairs"]
+    for name in ("lakewash_pairs_personas", "personas_golden"):
+        assert table(name).height == table(name, "whole").height > 50
     explained = [table("personas_matches", out).drop("entity", "match_number") for out in ("lakehouse", "whole")]
     assert explained[0].sort("key").equals(explained[1].sort("key"))
 

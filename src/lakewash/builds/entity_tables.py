@@ -210,6 +210,7 @@ class EntityTables:
         assert self.config, "The records have been matched."
         progress.stage("Choosing golden records")
         members = self.sql.select(self.open("matches").rows(), ["source", "key", "entity", "records"])
+        members = self.sql.materialize(members)
         rows = self.sql.materialize(golden_rows(self._records, self.config, members))
         return self._golden.write(Update(Write(rows), counts={"rows": self.sql.count(rows)}, key=["entity"]))
 

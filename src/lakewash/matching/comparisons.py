@@ -126,7 +126,12 @@ def _email_tests(compared: Field) -> Tests:
     def is_typo(left: str, right: str) -> str:
         # ana1@ and ana2@ are two people, and so are mario@ and maria@.
         stems = [f"regexp_replace({text}, '[0-9]+|[ao]@', '')" for text in (left, right)]
-        return f"CASE WHEN {_is_slip(left, right, two_from=18)} THEN {' <> '.join(stems)} ELSE false END"
+        # Two keystrokes leave one of any three pieces whole, which is far quicker to test.
+        shares_a_piece = _any(f"contains({right}, substr({left}, {start}, 3))" for start in (1, 4, 7))
+        return (
+            f"CASE WHEN NOT {shares_a_piece} THEN false "
+            f"WHEN {_is_slip(left, right, two_from=18)} THEN {' <> '.join(stems)} ELSE false END"
+        )
 
     def has_same_user(left: str, right: str) -> str:
         return f"substring_index({left}, '@', 1) = substring_index({right}, '@', 1)"
@@ -240,16 +245,18 @@ def _word_agreement(left: str, right: str, may_be_initial: bool, is_first: bool)
     """SQL for how two words of a name agree. Two known names are different names, and so are Mario and Maria."""
     stems = [f"replace(replace(concat({word}, '.'), 'a.', '.'), 'o.', '.')" for word in (left, right)]
     initial = f"CAST({_starts_alike(left, right)} AS INT)" if may_be_initial else NONE
+    allowed = f"({left}_length + {right}_length + 1) div 5"
     return f"""CASE WHEN {left} IS NULL OR {right} IS NULL THEN {NONE}
         WHEN {left} = {right} THEN {SAME}
         WHEN {left}_fixed AND {right}_fixed THEN {NONE}
-        WHEN {_shorter(left, right)} = 1 THEN {initial}
-        WHEN NOT (contains({left}, left({right}, 1)) AND contains({right}, left({left}, 1)))
-            AND right({left}, 1) <> right({right}, 1) THEN {NONE}
+        WHEN {left}_length = 1 OR {right}_length = 1 THEN {initial}
+        WHEN {left}_last <> {right}_last
+            AND NOT (contains({left}, {right}_first) AND contains({right}, {left}_first)) THEN {NONE}
+        WHEN NOT {_starts_alike(left, right)} AND levenshtein({left}, {right}) > greatest({allowed}, 2) THEN {NONE}
         WHEN {"true" if is_first else f"({left}_fixed OR {right}_fixed)"} AND {" = ".join(stems)} THEN {NONE}
         WHEN {_is_slip(left, right, two_from=6)} THEN {TYPO}
         WHEN {_starts_alike(left, right)} THEN {LOOSE}
-        WHEN levenshtein({left}, {right}) <= (length({left}) + length({right}) + 1) div 5 THEN {LOOSE}
+        WHEN levenshtein({left}, {right}) <= {allowed} THEN {LOOSE}
         ELSE {NONE} END"""
 
 
@@ -257,6 +264,10 @@ def _name_tests(compared: Field) -> Tests:
     """Each word of one name is looked for among the other's, in any order."""
     text, words = compared.text, compared.words
     places = range(len(words))
+    outlines: dict[str, str] = {}
+    for word in (side + word for side in _SIDES for word in words):
+        outlines |= {f"{word}_length": f"length({word})", f"{word}_first": f"left({word}, 1)"}
+        outlines[f"{word}_last"] = f"right({word}, 1)"
     # An initial stands for the word in its own place, or for the first word if the surnames were written before it.
     grid = {
         f"{text}_{i}_{j}": _word_agreement(
@@ -295,17 +306,19 @@ def _name_tests(compared: Field) -> Tests:
     }
     # One record may have only the given name, and the other only the surname.
     are_other_parts = f"{_sum(_sides(f'{text}_count'))} = 2 AND {found} = 0 AND {least('note')} = 0"
-    return Tests(levels, least("bits"), [grid, best, totals], None if compared.spec.exact else are_other_parts)
+    return Tests(
+        levels, least("bits"), [outlines, grid, best, totals], None if compared.spec.exact else are_other_parts
+    )
 
 
 def _agreement_in_full(word: str) -> str:
     """SQL for how a word agrees, where two equal initials count only as the start of a name."""
-    return f"CASE WHEN {word} IS NULL THEN {SAME} WHEN length({word}) = 1 THEN {NONE} ELSE {word}_best END"
+    return f"CASE WHEN {word} IS NULL THEN {SAME} WHEN {word}_length = 1 THEN {NONE} ELSE {word}_best END"
 
 
 def _shared_bits(word: str) -> str:
     """SQL for the evidence in a word that the other name has too."""
-    is_initial = f"{word}_best = {LOOSE} OR length({word}) = 1"
+    is_initial = f"{word}_best = {LOOSE} OR {word}_length = 1"
     return f"CASE WHEN {word}_best = {NONE} THEN 0 WHEN {is_initial} THEN {_INITIAL_BITS} ELSE {word}_rarity END"
 
 

@@ -107,7 +107,7 @@ def golden_rows(records: Records, config: MatchConfig, matches: Any) -> Any:
     ]
 
     working = {"origin": origin, "changed": _changed(records, config)}
-    votes, places = {}, {}
+    votes, winners = {}, {}
     for column in columns:
         working[f"{column.sql}_value"] = column.value
         if leaders[column.sql] is column:
@@ -118,22 +118,29 @@ def golden_rows(records: Records, config: MatchConfig, matches: Any) -> Any:
                 name = standard_forms.person_name(_whole_text([column, *followers], lambda part: part.value))
                 working[f"{column.sql}_words"] = f"concat(' ', replace(coalesce({name}, ''), ' ', '  '), ' ')"
             votes[f"{column.sql}_votes"] = f"count(*) OVER (PARTITION BY entity, {ballot})"
-            places[f"{column.sql}_place"] = (
-                f"row_number() OVER (PARTITION BY entity ORDER BY {_order(column, followers)})"
-            )
+            order = ", ".join(f"'k{place}', {key}" for place, key in enumerate(_order(column, followers)))
+            winners[f"{column.sql}_winner"] = f"min_by(record, named_struct({order}))"
     chosen = []
     for selected in ("{}_value", "origin"):
         for column in columns:
-            wins = f"{leaders[column.sql].sql}_place = 1 AND {column.sql}_value IS NOT NULL"
+            wins = f"record = {leaders[column.sql].sql}_winner AND {column.sql}_value IS NOT NULL"
             chosen.append(f"max(CASE WHEN {wins} THEN {selected.format(column.sql)} END)")
     rivals = sql.materialize(
-        sql.query(from_records(select_list(working, "entity", "record", "source"), ">"), t=records.rows, u=matches)
+        sql.query(
+            from_records(select_list(working, "entity", "records", "record", "source"), ">"), t=records.rows, u=matches
+        )
     )
+    # Of two records neither can outvote the other, so only larger entities count their votes.
+    no_votes = dict.fromkeys(votes, "CAST(1 AS BIGINT)")
+    age = "dense_rank() OVER (PARTITION BY entity ORDER BY changed DESC NULLS LAST)"
     return sql.query(
-        f"""WITH voted AS (SELECT {select_list(votes, "*")} FROM rivals),
-            placed AS (SELECT {select_list(places, "*")} FROM voted)
+        f"""WITH voted AS (SELECT {select_list(votes, "*")} FROM rivals WHERE records > 2
+                           UNION ALL SELECT {select_list(no_votes, "*")} FROM rivals WHERE records = 2),
+            winners AS (SELECT {select_list(winners, "entity")}
+                        FROM (SELECT *, {age} AS age FROM voted) AS aged GROUP BY entity)
             {from_records(", ".join(["entity", "records", *alone]), "=")}
-            UNION ALL SELECT {", ".join(["entity", "count(*)", *chosen])} FROM placed GROUP BY entity""",
+            UNION ALL SELECT {", ".join(["entity", "count(*)", *chosen])}
+            FROM rivals JOIN winners USING (entity) GROUP BY entity""",
         t=records.rows,
         u=matches,
         rivals=rivals,
@@ -170,10 +177,10 @@ def _whole_text(columns: Sequence[GoldenColumn], value: Callable[[GoldenColumn],
     return f"concat_ws(' ', {', '.join(f'CAST({value(column)} AS STRING)' for column in columns)})"
 
 
-def _order(column: GoldenColumn, followers: Sequence[GoldenColumn]) -> str:
-    """SQL that orders an entity's records, the one with the best value first."""
+def _order(column: GoldenColumn, followers: Sequence[GoldenColumn]) -> list[str]:
+    """SQL for the keys by which an entity's records rank. The lowest has the best value."""
     value, rule = f"{column.sql}_value", column.rule
-    commonest, latest = f"{column.sql}_votes DESC", "changed DESC NULLS LAST"
+    commonest, latest = f"-{column.sql}_votes", "age"
     order = [f"{value} IS NULL", f"NOT {column.sql}_is_valid"]
     if rule.prefer:
         ranks = " ".join(f"WHEN {quote_text(source)} THEN {rank}" for rank, source in enumerate(rule.prefer))
@@ -188,6 +195,6 @@ def _order(column: GoldenColumn, followers: Sequence[GoldenColumn]) -> str:
         padded = f"{column.sql}_words"
         whole_words, known_words = (f"size(regexp_extract_all({padded}, '{word}', 0))" for word in ("[^ ]{2,}", _KNOWN))
         is_in_one_case = f"({text} = upper({text}) OR {text} = lower({text}))"
-        order += [f"{whole_words} DESC", commonest, f"{known_words} DESC", is_in_one_case, f"contains({text}, ',')"]
-        order += [f"{text} RLIKE '[^ -~]' DESC", latest]
-    return ", ".join([*order, "record"])
+        order += [f"-{whole_words}", commonest, f"-{known_words}", is_in_one_case, f"contains({text}, ',')"]
+        order += [f"NOT {text} RLIKE '[^ -~]'", latest]
+    return [*order, "record"]

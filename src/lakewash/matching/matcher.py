@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 from lakewash import progress
@@ -75,16 +76,13 @@ def match(records: Records, config: MatchConfig, decisions: Sequence[Decision], 
     known = [decision for decision in decisions if decision.left in numbers and decision.right in numbers]
     answers = [(numbers[decision.left], numbers[decision.right], decision.same) for decision in known]
     try:
-        lowest = _cluster(features, config, links, answers)
+        merged = _cluster(features, config, links, answers)
     except ContradictionError as error:
         position = [(left, right) for left, right, _ in answers].index(error.pair)
         raise UsageError(
             f"The decisions contradict each other: number {decisions.index(known[position]) + 1} says that two records "
             "are different, but others say that they are the same. Remove one of them. Nothing was written."
         ) from None
-    merged = sql.from_rows(
-        [pair for pair in lowest.items() if pair[0] != pair[1]], {"record": "bigint", "lowest": "bigint"}
-    )
     clusters = "SELECT record, coalesce(lowest, record) AS cluster FROM t LEFT JOIN merged USING (record)"
     return Matched(
         clusters=sql.materialize(sql.query(clusters, t=features.profile_of, merged=merged)),
@@ -93,7 +91,7 @@ def match(records: Records, config: MatchConfig, decisions: Sequence[Decision], 
         scored=_to_keep(records, profile_links, signatures),
         compared_pairs=sql.count(compared),
         unknown_decisions=len(decisions) - len(known),
-        crowded_records=blocks.count_crowded(),
+        crowded_records=sql.count(blocks.unused_keys, "is_crowded"),
     )
 
 
@@ -114,15 +112,15 @@ def _check_columns(records: Records, config: MatchConfig) -> None:
 
 def _signatures(features: Features, blocks: Blocks, config: MatchConfig) -> Any:
     """Each profile's `signature`: a digest of all that decides which pairs it is in, and what they score."""
-    columns = ["has_copies", "unused"]
-    for field in features.fields:
-        columns += [column for column in field.features if column not in field.words and not column.endswith("_fixed")]
-    texts = ", ".join(f"coalesce(CAST({column} AS STRING), '')" for column in columns)
-    settings = f"{VERSION} {config.pairs_digest} {features.population}"
-    query = (
-        f"SELECT profile, md5(concat_ws('|', '{settings}', {texts})) AS signature FROM t LEFT JOIN u USING (profile)"
-    )
-    return features.sql.materialize(features.sql.query(query, t=features.rows, u=blocks.unused_keys()))
+    rarities = [f"coalesce({value}_rarity + 1, 0)" for field in features.fields for value in field.weighed]
+    numbers = []  # Nine rarities make one number, since writing a number as text takes long.
+    for start in range(0, len(rarities), 9):
+        digits = (f"{rarity} * CAST({100**place} AS BIGINT)" for place, rarity in enumerate(rarities[start:][:9]))
+        numbers.append(f"CAST({' + '.join(digits)} AS STRING)")
+    settings = sha256(f"{VERSION} {config.pairs_digest} {features.population}".encode()).hexdigest()[:12]
+    texts = ", ".join([f"'{settings}'", "digest", "CAST(has_copies AS STRING)", *numbers, "nullif(unused, '')"])
+    query = f"SELECT profile, md5(concat_ws('|', {texts})) AS signature FROM t LEFT JOIN u USING (profile)"
+    return features.sql.materialize(features.sql.query(query, t=features.counted, u=blocks.unused_keys))
 
 
 def _changed(records: Records, signatures: Any, scored_before: Any) -> Any:
@@ -170,17 +168,29 @@ def _record_numbers(records: Records, decisions: Sequence[Decision]) -> dict[Rec
     return {RecordId(source, key): number for source, key, number in sql.collect(found)}
 
 
-def _cluster(
-    features: Features, config: MatchConfig, links: Any, answers: Sequence[tuple[int, int, bool]]
-) -> dict[int, int]:
-    """Bring the links to this process, with what is known of their records, and cluster them."""
+def _cluster(features: Features, config: MatchConfig, links: Any, answers: Sequence[tuple[int, int, bool]]) -> Any:
+    """Each `record` that is merged with a lower one, with the `lowest` of its entity.
+
+    Two records that have no other link and no answer are simply one entity, and most links are like that. The others
+    are brought to this process, with what is known of their records.
+    """
     sql = features.sql
-    merging = sql.query(
-        f"""SELECT CASE WHEN is_copy THEN {_COPY_WEIGHT} ELSE weight END AS weight, l, r, is_solid FROM t
-            WHERE verdict IS NULL AND weight >= {weight_of(config.merge_at)}""",
-        t=links,
-    )
     answered = sql.from_rows([(record,) for *pair, _ in answers for record in pair], {"record": "bigint"})
+    judged = sql.materialize(
+        sql.query(
+            f"""WITH merging AS (
+                    SELECT CASE WHEN is_copy THEN {_COPY_WEIGHT} ELSE weight END AS weight, l, r, is_solid FROM t
+                    WHERE verdict IS NULL AND weight >= {weight_of(config.merge_at)}
+                ),
+                ends AS (SELECT l AS record FROM merging UNION ALL SELECT r FROM merging UNION ALL SELECT * FROM u),
+                busy AS (SELECT record FROM ends GROUP BY record HAVING count(*) > 1)
+                SELECT merging.*, a.record IS NULL AND b.record IS NULL AS is_alone
+                FROM merging LEFT JOIN busy AS a ON l = a.record LEFT JOIN busy AS b ON r = b.record""",
+            t=links,
+            u=answered,
+        )
+    )
+    merging = sql.query("SELECT weight, l, r, is_solid FROM t WHERE NOT is_alone", t=judged)
     ends = "SELECT l AS record FROM t UNION SELECT r FROM t UNION SELECT record FROM u"
     linked = sql.materialize(sql.query(ends, t=merging, u=answered))
     households: list[Pair] = sql.collect(
@@ -206,4 +216,10 @@ def _cluster(
         households=households,
         national_ids=national_ids,
     )
-    return cluster(map(Link._make, sql.collect(merging)), constraints)
+    lowest = cluster(map(Link._make, sql.collect(merging)), constraints)
+    merged = [(record, first) for record, first in lowest.items() if record != first]
+    return sql.query(
+        "SELECT record, lowest FROM t UNION ALL SELECT r, l FROM judged WHERE is_alone",
+        t=sql.from_rows(merged, {"record": "bigint", "lowest": "bigint"}),
+        judged=judged,
+    )

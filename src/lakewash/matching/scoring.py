@@ -34,8 +34,9 @@ def weight_of(probability: float) -> int:
 
 
 def probability_sql(weight: str) -> str:
-    """SQL for the probability that a weight gives."""
-    return f"round(1 / (1 + power(2, -least(greatest({weight}, -3000), 3000) / {BIT})), 4)"
+    """SQL for the probability that a weight gives, to four places."""
+    probability = f"1 / (1 + power(2, -least(greatest({weight}, -3000), 3000) / {BIT}))"
+    return f"CAST(floor(10000 * {probability} + 0.5) AS DOUBLE) / 10000"  # Several times as fast as `round`.
 
 
 def prior_weight(matches_per_record: float, population: int) -> int:

@@ -10,6 +10,7 @@ from lakewash.matching import vocabulary
 
 _ACCENTED = "áàâãäåéèêëíìîïóòôõöúùûüýÿçñčćšžřńśźż"
 _UNACCENTED = "".join(unicodedata.normalize("NFD", letter)[0] for letter in _ACCENTED)
+_SPANISH = "áéíóúñ"
 _NOT_A_WORD = r"[^\p{L}\p{N}]+"
 _NOT_A_WORD_OR_ONE_SPACE = r"[^\p{L}\p{N} ][^\p{L}\p{N}]*| [^\p{L}\p{N}]+"
 _LEGAL_FORMS = "|".join(form.replace(" ", "[. ]*") for form in vocabulary.LEGAL_FORMS.split(","))
@@ -37,7 +38,9 @@ def phrase(text: str) -> str:
 def address(text: str) -> str:
     """A street's name and numbers, with the numbers as words of their own."""
     spaced = _replaced(_folded(text), "([0-9]+)(?:st|nd|rd|th)?", " $1 ")
-    return _without(vocabulary.STREET_WORDS, _words(spaced), keep_last=False)
+    touches_a_word = f"{text} RLIKE {quote_text('[0-9][^0-9 ,./-]|[^0-9 ,./-][0-9]')}"  # Most numbers stand apart.
+    words = _words(f"CASE WHEN {touches_a_word} THEN {spaced} ELSE {_folded(text)} END")
+    return _without(vocabulary.STREET_WORDS, words, keep_last=False)
 
 
 def label(text: str) -> str:
@@ -80,7 +83,15 @@ def _folded(text: str) -> str:
     written_out = _replaced(lower, r"(^|[ ,])m\.?ª", "$1maria ")
     letters = f"translate({written_out}, '{_ACCENTED}łøºª', '{_UNACCENTED}lo  ')"
     plain = _replaced(letters, r"[\p{M}'’´`]", "")
-    return f"CASE WHEN {text} RLIKE {quote_text('[^ -&(-_a-~]')} THEN {plain} ELSE {lower} END"
+    spanish = lower  # Most texts have no other accents than these, and a few replacements take half the time.
+    for letter in _SPANISH:
+        spanish = f"replace({spanish}, '{letter}', '{_UNACCENTED[_ACCENTED.index(letter)]}')"
+    has_more_than_ascii, has_more_than_spanish = (
+        f"{text} RLIKE {quote_text(f'[^ -&(-_a-~{letters}]')}" for letters in ("", _SPANISH + _SPANISH.upper())
+    )
+    return (
+        f"CASE WHEN NOT {has_more_than_ascii} THEN {lower} WHEN {has_more_than_spanish} THEN {plain} ELSE {spanish} END"
+    )
 
 
 def _without_legal_form(text: str) -> str:
