@@ -4,7 +4,7 @@ import shutil
 import pytest
 from engines import make_engine
 from hypothesis import HealthCheck, settings
-from notebook_host import QUICK_START, UNCOMPILED, local_spark
+from notebook_host import QUICK_START, UNCOMPILED, Host, local_spark
 
 os.environ["LAKEWASH_PROGRESS"] = "off"
 settings.register_profile(
@@ -26,6 +26,13 @@ def spark(java, tmp_path_factory):
     session = local_spark(tmp_path_factory.mktemp("warehouse"), **QUICK_START)
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def host(java, tmp_path_factory):
+    """One Spark session runs the tests' notebooks, so each test has tables of its own."""
+    with Host(tmp_path_factory.mktemp("lakehouse")) as started:
+        yield started
 
 
 @pytest.fixture(autouse=True)

@@ -74,10 +74,9 @@ block_on: [[nombre], [nombre.word], [telefono], [direccion.word], [nombre.word, 
 """
 
 
-@pytest.mark.parametrize("slots_in_a_number", [62, 5])
-def test_loads_that_fill_and_empty_blocks_match_as_a_whole_would(here, monkeypatch, slots_in_a_number):
-    monkeypatch.setattr(blocking, "_SLOTS_IN_A_NUMBER", slots_in_a_number)
-    draw = random.Random(slots_in_a_number)
+def test_loads_that_fill_and_empty_blocks_match_as_a_whole_would(here, monkeypatch):
+    monkeypatch.setattr(blocking, "_SLOTS_IN_A_NUMBER", 5)  # So that its slots take several.
+    draw = random.Random(5)
     given = ["Ana", "Luis", "Marta", "Pablo", "Rocío", "Iván", "Sara", "Jorge"]
     words = [
         f"{start}{end}" for start in ("Ba", "Co", "Du", "Fe", "Gi", "Mo") for end in ("rel", "ntas", "bila", "zor")

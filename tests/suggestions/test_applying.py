@@ -8,7 +8,6 @@ import pytest
 from engines import Polars, Spark
 from hypothesis import given
 from hypothesis import strategies as st
-from notebook_host import Host
 from rapidfuzz.distance import Levenshtein
 from tools import EXAMPLES, apply, lakewash, plan, read_table, same_rows, texts, write
 
@@ -78,14 +77,11 @@ def test_every_kind_is_applied_and_listed(engine):
     check_every_kind(*(engine.collect(outcome.frames[name]) for name in ("cleaned", "changes")))
 
 
-def test_a_notebook_applies_every_kind(java, here):
-    with Host(here / "lakehouse") as host:
-        source = host.lakehouse / "Tables" / "socios"
-        FRAME.write_delta(source)
-        done = lakewash(
-            "notebooks", source, "--plan", write(here / "p.yaml", f"version: 1\n{EVERY_KIND}"), "--out", "nb"
-        )
-        host.run(next(here / line for line in done.out.splitlines() if "clean" in line))
+def test_a_notebook_applies_every_kind(host, here):
+    source = host.lakehouse / "Tables" / "socios_sugeridos"
+    FRAME.write_delta(source)
+    done = lakewash("notebooks", source, "--plan", write(here / "p.yaml", f"version: 1\n{EVERY_KIND}"), "--out", "nb")
+    host.run(next(here / line for line in done.out.splitlines() if "clean" in line))
     check_every_kind(*(read_table(f"{source}_{name}") for name in ("cleaned", "changes")))
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
+from functools import cache
 from typing import Annotated
 from zoneinfo import available_timezones
 
@@ -131,9 +132,14 @@ def _check_limit(limit: str) -> None:
         raise ValueError("must be a number of rows, such as 100, or a share, such as 5%")
 
 
+@cache  # To list them, Python opens every file of its zone database.
+def _time_zones() -> list[str]:
+    return sorted(zone for zone in available_timezones() if zone == "UTC" or zone.startswith(_ZONE_AREAS))
+
+
 def _check_time_zone(name: str) -> None:
     """Accept an IANA name such as `Europe/Madrid`, or `UTC`. Engines differ on abbreviations such as `CET`."""
-    zones = sorted(zone for zone in available_timezones() if zone == "UTC" or zone.startswith(_ZONE_AREAS))
+    zones = _time_zones()
     if name in zones:
         return
     by_spelling = {spelling.lower(): zone for zone in zones for spelling in (zone, zone.rpartition("/")[2])}

@@ -62,8 +62,7 @@ def match_columns(rows: DataFrame, expected: Mapping[str, str], allow_new: bool,
 def to_text(name: str, actual: str, wanted: str) -> str:
     """SQL that converts a column of whole numbers or booleans, where text is wanted. Any other stops the run."""
     if wanted != "string" or actual not in (*INTEGERS, "boolean"):
-        advice = "Generate it again from the table."
-        raise DataError(f"The column {name} is {actual}, but this notebook expects {wanted}. {advice}")
+        raise DataError(f"The column {name} is {actual}, but this notebook expects {wanted}. Generate it again.")
     return f"CAST({quoted(name)} AS STRING)"
 
 

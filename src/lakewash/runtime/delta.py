@@ -39,8 +39,7 @@ def table_identity(spark: SparkSession, table: str) -> tuple[str, str]:
 
 def read_version(spark: SparkSession, table: str, version: int) -> DataFrame:
     """One version of a catalog table. Version -1 stands for a table that is not Delta."""
-    reader = spark.read.option("versionAsOf", version) if version >= 0 else spark.read
-    return reader.table(table)
+    return spark.read.option("versionAsOf", version).table(table) if version >= 0 else spark.read.table(table)
 
 
 def drop_table(spark: SparkSession, table: str) -> None:
