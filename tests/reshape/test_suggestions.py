@@ -23,6 +23,12 @@ def table(text):
 # The table, the steps of its first way, and how their result starts.
 UNTIDY = [
     ("cuenta|ene|feb|mar|Total / Pan|1.000|2,5|3|1.005,5 / Luz|4|5|6|15", "unpivot", "cuenta|mes|valor / Pan|ene|1.000"),
+    ("cuenta|ene-23|feb-23|mar-23|ene-24|feb-24 / Pan|1|2|3|4|5", "unpivot", "cuenta|mes|valor / Pan|ene-23|1"),
+    ("cuenta|Enero 2023|Febrero 2023|Enero 2024|Febrero 2024 / Pan|1|2|3|4", "unpivot", "cuenta|mes|valor / Pan|Enero 2023|1"),
+    ("cuenta|ene-23|feb-23|Total 23|ene-24|feb-24|Total 24 / Pan|1|2|3|4|5|9", "unpivot", "cuenta|mes|valor / Pan|ene-23|1"),
+    ("cuenta|ene 2023|feb 2023|Total 2023|ene 2024|feb 2024|Total 2024|Total / Pan|1|2|3|4|5|9|12", "unpivot", "cuenta|mes|valor / Pan|ene 2023|1"),
+    ("cuenta|ene-23|feb-23|mar-23|T1 2023|abr-23|may-23|jun-23|T2 2023|2023 / a|1|2|3|6|4|5|6|15|21 / b|2|2|3|7|5|5|6|16|23 / c|3|2|3|8|6|5|6|17|25", "unpivot", "cuenta|mes|valor / a|ene-23|1"),
+    ("cuenta|ene-23|feb-23|mar-23|Ppto 2023 / a|1|2|3|7 / b|2|2|3|9 / c|3|2|3|8", "unpivot", "cuenta|Ppto 2023|mes|valor / a|7|ene-23|1"),
     ("item|2022|2023|2024 (p)|Total / a|1|2|3|99", "unpivot", "item|Total|year|value / a|99|2022|1"),
     ("country|gdp_2021|gdp_2022|gdp_2023 / ES|1|2|3", "unpivot", "country|year|value / ES|2021|1"),
     ("producto|Norte|Sur|Este / a|10|12|9 / b|20|18|25 / c|5|7|6", "unpivot", "producto|nombre|valor / a|Norte|10"),

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 from statistics import mean
 from typing import Any
@@ -105,7 +105,7 @@ def _sign_of_grid(sample: Sample, grid: _Grid) -> Iterator[Sign]:
         strength -= 0.1
     if mean(commonest_share(column.kind for column in of.values() if column.kind) or 1 for of in fields.values()) < 0.7:
         strength -= 0.3
-    if all(map(series_of, fields)) and all(map(series_of, groups)):  # Such as a month and a year, which are one period.
+    if _are_a_series(fields) and _are_a_series(groups):  # Such as a month and a year, which are one period.
         return
 
     field_names = "|".join(map(literal, sorted(fields, key=len, reverse=True)))
@@ -123,6 +123,12 @@ def _sign_of_grid(sample: Sample, grid: _Grid) -> Iterator[Sign]:
     evidence = Message("untidy_groups", columns=len(wide), first=wide[0].name, last=wide[-1].name, groups=len(groups))
     # It explains more than a series of any one of its fields does.
     yield Sign({"unpivot": step}, evidence, strength + (0.45 if is_series and strength > 0.5 else 0))
+
+
+def _are_a_series(labels: Iterable[str]) -> bool:
+    """Whether labels are months, years or the like, but for their totals."""
+    others = [label for label in labels if not is_summary(label)]
+    return bool(others) and all(map(series_of, others))
 
 
 def _ends_in_letter(label: str) -> bool:
@@ -154,6 +160,8 @@ def _find_groups_by_position(sample: Sample) -> Iterator[Sign]:
     if all(are_parts_of_one(name, times, len(repeated) / sample.width) for name in fields):
         return
     wide = [sample.columns[position] for position in repeated]
+    if _are_a_series(fields) and not set(fields) & set(sample.names):  # Each is a month of some year.
+        return
     step = {
         "keep": [name for name, stem in zip(sample.names, stems, strict=True) if not stem or counts[stem] == 1],
         "names_to": sample.new_name("group", fields),

@@ -33,6 +33,8 @@ _PARTS_OF_ONE = (
 )
 """Numbered columns with these names are parts of one record, as `telefono1` and `telefono2` are."""
 _MOST_LISTED = 60
+_MOST_RUNS = 13
+"""How many of the last runs of columns a total is tried against. A year has twelve months."""
 MOST_COMPARED = 60
 """How many rows or columns are compared with each other."""
 
@@ -126,7 +128,7 @@ def unpivot_settings(sample: Sample, wide: Sequence[SampleColumn], names_to: str
     names = [column.name for column in wide]
     members = set(wide)
     others = [column for column in sample.columns if column not in members]
-    totals = [column.name for column in others if _is_total_of(column, wide)]
+    totals = _find_totals(sample, wide)
     step: dict[str, Any] = {"columns": names}
     if is_series or len(names) > _MOST_LISTED:
         step = {"keep": [column.name for column in others if column.name not in totals]}
@@ -134,16 +136,37 @@ def unpivot_settings(sample: Sample, wide: Sequence[SampleColumn], names_to: str
     return step | {"leave_out": totals, "names_to": sample.new_name(names_to), "values_to": sample.new_name("value")}
 
 
+def _find_totals(sample: Sample, wide: Sequence[SampleColumn]) -> list[str]:
+    """The columns that add up all the wide ones, or the last runs of them, as a quarter's and a year's totals do."""
+    members = set(wide)
+    totals = []
+    passed: list[SampleColumn] = []
+    run_starts = [0]
+    for column in sample.columns:
+        if column in members:
+            passed.append(column)
+            continue
+        runs = (passed[start:] for start in run_starts[-_MOST_RUNS:] if len(passed) - start > 1)
+        if any(_is_total_of(column, parts) for parts in (wide, *runs)):
+            totals.append(column.name)
+        if len(passed) > run_starts[-1]:
+            run_starts.append(len(passed))
+    return totals
+
+
 def _is_total_of(column: SampleColumn, parts: Sequence[SampleColumn]) -> bool:
-    """Whether a column is called a total and is the sum of those. On every new row it would be counted again."""
-    if column.kind != "number" or not column.is_named_as_summary:
+    """Whether a column is the sum of those, and is named as a total or a period. Each new row would count it again."""
+    is_named_as_period = YEAR.search(column.name) and len(column.distinct) > 2
+    if column.kind != "number" or not (column.is_named_as_summary or is_named_as_period):
         return False
     adds_up = []
     for row, cell in enumerate(column.cells[:MOST_COMPARED]):
         cells = [cell, *(part.cells[row] for part in parts)]
+        if not column.is_named_as_summary and not any(map(as_number, cells)):  # A row of zeros shows nothing.
+            continue
         readings = ([as_number(cell) or 0 for cell in cells], [_without_grouping(cell) for cell in cells])
         adds_up.append(any(isclose(total, sum(rest), rel_tol=0.005) for total, *rest in readings))
-    return mean(adds_up) >= 0.8
+    return bool(adds_up) and mean(adds_up) >= 0.8
 
 
 def _without_grouping(text: str) -> float:
