@@ -214,7 +214,11 @@ class Figures:
             aggregates += counts.values()
         aggregates += [*self.rejects.values(), *self.statistics.values()]
         for metric in self.program.metrics:
-            aggregates += [metric.count, *metric.examples, *metric.changes]
+            aggregates += [
+                metric.count if metric.only_if is None else metric.only_if,
+                *metric.examples,
+                *metric.changes,
+            ]
         if self.program.overlap_check:
             aggregates.append(self.program.overlap_check.shares_rows)
         return aggregates

@@ -35,7 +35,7 @@ class Counted:
 
 def figures_by_file(program: Program) -> list[Expr]:
     """The counts that the pass which cleans the rows must take for each file."""
-    return [metric.count for metric in program.metrics if _is_by_file(program, metric)]
+    return [metric.count for metric in program.metrics if _is_by_file(program, metric) and metric.only_if is None]
 
 
 def _is_by_file(program: Program, metric: Metric) -> bool:
@@ -45,11 +45,14 @@ def _is_by_file(program: Program, metric: Metric) -> bool:
 def count_metrics(table: Table[Any], program: Program, measured: Mapping[Expr, Any]) -> list[Counted]:
     """The program's metrics that count any rows. `measured` has the counts of the whole load.
 
-    Finding the files behind a stop, and searching for an overlap among shared rows, each take a further pass.
+    A count that was put off, finding the files behind a stop, and searching for an overlap each take a further pass.
     """
-    counts = _measure(table, program, figures_by_file(program))
+    metrics = [metric for metric in program.metrics if metric.only_if is None or measured[metric.only_if]]
+    counts = _measure(table, program, [metric.count for metric in metrics if _is_by_file(program, metric)])
+    put_off = [metric.count for metric in metrics if metric.only_if is not None and not _is_by_file(program, metric)]
+    measured = {**measured, **table.measure({count: count for count in put_off})}
     found = []
-    for metric in program.metrics:
+    for metric in metrics:
         if _is_by_file(program, metric):
             found.append(Counted(metric, sum(counts[metric.count].values()), counts[metric.count]))
         else:

@@ -44,6 +44,8 @@ class Metric:
     """Each is a value before, `BECOMES`, and the value after. A missing value is empty."""
     topic: Topic | None = None
     scope: Scope = "rows"
+    only_if: Expr | None = None
+    """A count that is quicker to take. If it is zero then so is `count`, which otherwise takes a further pass."""
 
 
 def metric(
@@ -132,7 +134,9 @@ def _drift_metrics(plan: Plan, column: ColumnState, watched: bool) -> Iterator[M
         stops = drift.certain | drift.likely if stops_if_likely else drift.certain
         if stops is not ex.FALSE:
             check = RowCheck("drift", drift.rows, drift.cause, "stop", stops, topic)
-            yield metric(column.name, check, example=example, scope="rows" if stops is ex.TRUE else "file")
+            stop = metric(column.name, check, example=example, scope="rows" if stops is ex.TRUE else "file")
+            is_put_off = drift.is_rare and stops is not ex.TRUE
+            yield replace(stop, only_if=ex.count(ex.holds(drift.rows))) if is_put_off else stop
         if plan.warn_if.drift and not stops_if_likely:
             check = RowCheck("drift", drift.rows, drift.cause, "warning", drift.likely, topic)
             yield metric(column.name, check, example=example, scope="rows" if drift.likely is ex.TRUE else "file")

@@ -76,6 +76,8 @@ class DriftCheck:
     """No setting would read these values, so they say nothing about how the column is written."""
     by_default: bool = False
     """The check is only for a plan that says nothing about drift or invalid values, and it stops such a plan."""
+    is_rare: bool = False
+    """Few loads have any of its rows, and its conditions take long to work out. So they wait until a load has."""
 
 
 @dataclass(frozen=True)

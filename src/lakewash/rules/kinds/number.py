@@ -198,7 +198,8 @@ def _mark_changed(text: Expr, unread: Expr, mark: str, dtype: ex.Type) -> list[D
         & ~ex.matches(unread, _number_pattern(mark, ANY_UNIT))
     ).named("other_mark")
     with_planned_mark = ex.count(ex.is_null(unread) & ex.contains(text, f"[{mark}]"))
-    unreadable = DriftCheck(has_other_mark, cause, certain=ex.gt(ex.count(has_other_mark), with_planned_mark))
+    outnumbers = ex.gt(ex.count(has_other_mark), with_planned_mark)
+    unreadable = DriftCheck(has_other_mark, cause, certain=outnumbers, is_rare=True)
 
     rest = _without_easy(text, dtype, mark)
     if dtype.exact and dtype.scale < 3:  # The plan's data never had three places, so 1,234 now means thousands.
