@@ -30,6 +30,8 @@ QUICK_START = {
     "-XX:+UseSerialGC -Xms1500m -Xmn700m -XX:MetaspaceSize=400m "
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
     "spark.sql.codegen.cache.maxEntries": "5000",
+    "spark.sql.ui.explainMode": "simple",  # Spark describes every query for its web page, even with that turned off.
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
 }
 UNCOMPILED = {
     "spark.sql.codegen.wholeStage": "false",
