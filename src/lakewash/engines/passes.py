@@ -84,8 +84,7 @@ class Passes:
         if self._in_parts:
             heights = self._in_parts.heights
         else:
-            size = batch_size(height, len(columns))
-            heights = [min(size, height - start) for start in range(0, height, size)] or [0]
+            heights = cut_heights(height, batch_size(height, len(columns))) or [0]  # An empty table has one batch.
         self._starts = list(accumulate(heights[:-1], initial=0))
         self._batches = [Batch(rows, _refuse_read, self.shared) for rows in heights]
         self._watcher = progress.current()  # Taken now, since Polars runs some passes on threads of its own.
@@ -193,6 +192,11 @@ def cut_evenly(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFra
             rest = rest.slice(size)
     if rest.height:
         yield rest
+
+
+def cut_heights(height: int, size: int) -> list[int]:
+    """The heights of the frames that `cut_evenly` makes of that many rows."""
+    return [min(size, height - start) for start in range(0, height, size)]
 
 
 def _refuse_read(name: str) -> pl.Series:

@@ -266,7 +266,7 @@ def _parse_quoted(text: str, separator: str, quote: str, width: int) -> pl.DataF
     field = rf"[^{mark}{quote_mark}\r\n]*|(?:{quote_mark}[^{quote_mark}]*{quote_mark})+"
     records = rf"\A(?:(?:{field})(?:{mark}(?:{field})){{{width - 1}}}\r?\n)*\z"
     is_tidy = pl.Series([text]).str.contains(records).item()
-    return _parse_with_polars(text, separator, quote, width) if is_tidy else None
+    return _parse_with_polars(text.encode(), separator, quote, width) if is_tidy else None
 
 
 def _parse_unquoted(text: str, separator: str, width: int) -> pl.DataFrame | None:
@@ -277,22 +277,22 @@ def _parse_unquoted(text: str, separator: str, width: int) -> pl.DataFrame | Non
     returns = text.count("\r") if "\r" in text else 0
     if not text.endswith("\n") or (returns and _LONE_RETURN.search(text)):
         return None
+    block = text.encode()
     try:
-        cells = _parse_with_polars(text, separator, None, width)
+        cells = _parse_with_polars(block, separator, None, width)
     except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
         return None
-    size = len(text) if text.isascii() else len(text.encode())
     in_cells = cells.select(pl.sum_horizontal(pl.all().str.len_bytes().sum())).item()
-    return cells if size - in_cells - returns == cells.height * width else None
+    return cells if len(block) - in_cells - returns == cells.height * width else None
 
 
 def _hex_escape(character: str) -> str:
     return f"\\x{ord(character):02x}"
 
 
-def _parse_with_polars(text: str, separator: str, quote: str | None, width: int) -> pl.DataFrame:
+def _parse_with_polars(block: bytes, separator: str, quote: str | None, width: int) -> pl.DataFrame:
     # A line in front keeps Polars from taking the first bytes for a sign of compression.
-    data = b"skipped\n" + text.encode()
+    data = b"skipped\n" + block
     schema = {str(position): pl.String for position in range(width)}
     return pl.read_csv(data, has_header=False, skip_lines=1, schema=schema, separator=separator, quote_char=quote)
 

@@ -1,5 +1,6 @@
 """Wide rows made long on Polars, a part at a time. The long rows are never stored: each pass makes what it needs."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -8,7 +9,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from lakewash.engines.origins import Column, InParts, Part, Repeated, with_origin
-from lakewash.engines.passes import batch_size, cut_evenly
+from lakewash.engines.passes import batch_size, cut_evenly, cut_heights
 from lakewash.engines.series import row_positions
 from lakewash.expr.leaves import polars_column as col
 from lakewash.parallel import in_order
@@ -65,8 +66,7 @@ class Stacked(InParts):
         if self.required or self._has_absent_groups:
             counted = in_order(lambda batch: len(self._positions(batch, {})[0]), self._wide_batches(()))
             return [height for _, height in counted]
-        starts = range(0, self._wide_height, self._batch_rows)
-        return [min(self._batch_rows, self._wide_height - start) * len(self.groups) for start in starts]
+        return [rows * len(self.groups) for rows in cut_heights(self._wide_height, self._batch_rows)]
 
     @cached_property
     def value_types(self) -> dict[str, pl.DataType]:
@@ -81,7 +81,7 @@ class Stacked(InParts):
     @cached_property
     def _batch_rows(self) -> int:
         """How many wide rows make one part."""
-        return -(-batch_size(self._wide_height * len(self.groups), len(self.columns)) // len(self.groups))
+        return math.ceil(batch_size(self._wide_height * len(self.groups), len(self.columns)) / len(self.groups))
 
     @cached_property
     def _has_absent_groups(self) -> bool:
