@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
 import atexit
+import copy
 import gc
 import io
 import os
@@ -17,6 +18,7 @@ from lakewash.cli import discovery, fabric, lakehouse, matching, notebooks, powe
 from lakewash.cli.output import print_json, say
 from lakewash.cli.progress import showing_progress
 from lakewash.errors import DataError, LakewashError, StorageError
+from lakewash.version import VERSION
 
 # The exit codes that a shell gives for SIGINT and SIGPIPE.
 INTERRUPTED = 130
@@ -55,9 +57,7 @@ app.add_typer(fabric.app, name="fabric")
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"lakewash {version('lakewash')}")
+        print(f"lakewash {VERSION}")
         raise typer.Exit
 
 
@@ -107,7 +107,7 @@ def _run() -> None:
     """Run the chosen command, and turn its errors into messages and exit codes."""
     try:
         with showing_progress():
-            app()
+            _app_for(sys.argv[1:])()
     except SystemExit as stop:
         if isinstance(stop.__context__, BrokenPipeError):  # Typer gives 1, which here means that the data is at fault.
             raise stop.__context__ from None
@@ -120,6 +120,19 @@ def _run() -> None:
         _fail(StorageError(f"Reading or writing{place} failed: {error.strerror or error}."))
     except LakewashError as error:
         _fail(error)
+
+
+def _app_for(arguments: list[str]) -> typer.Typer:
+    """The command line with only the command that the arguments name, or else whole.
+
+    Typer prepares the options of every command that it has, which is a fifteenth of a small run.
+    """
+    named = [info for info in app.registered_commands if info.callback and [info.callback.__name__] == arguments[:1]]
+    if not named:
+        return app
+    only = copy.copy(app)
+    only.registered_commands, only.registered_groups = named, []
+    return only
 
 
 def _fail(error: LakewashError) -> None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import ValidationError
 
@@ -20,10 +20,12 @@ from lakewash.plan.errors import explain
 from lakewash.plan.reshape import ReshapeSuggestion
 from lakewash.profiling.aliases import note_possible_aliases
 from lakewash.profiling.completion import complete
-from lakewash.profiling.proposal import Proposal, propose
 from lakewash.readers.encoding import WESTERN, WESTERN_BY_NAME
 from lakewash.rules import names
 from lakewash.runtime.pseudonyms import secret_checks
+
+if TYPE_CHECKING:
+    from lakewash.profiling.proposal import Proposal
 
 PlanSource = Plan | str | os.PathLike[str] | None
 Key = str | Sequence[str]
@@ -116,8 +118,12 @@ def _with_encoding(read: Read, encoding: str) -> Read:
         ) from None
 
 
-def proposal(source: OpenSource, start: Plan) -> Proposal:
+def proposal(source: OpenSource, start: Plan) -> "Proposal":
     """Propose a plan for an open source. `start` is an empty plan with the options in it."""
+    # A run with a saved plan needs neither.
+    from lakewash.commands.shapes import add_reshape_suggestions
+    from lakewash.profiling.proposal import propose
+
     progress.stage("Proposing a plan")
     known = Plan(
         version=1,
@@ -139,8 +145,6 @@ def proposal(source: OpenSource, start: Plan) -> Proposal:
         proposed.plan.duplicates = Duplicates(keep="all")
         proposed.plan.note(("duplicates",), "a list may hold an item twice, so repeats may be real")
     if not start.reshape:
-        from lakewash.commands.shapes import add_reshape_suggestions  # A run with a saved plan never needs it.
-
         add_reshape_suggestions(proposed.plan, source)
     if start.accepting:
         proposed.plan.accept_suggestions()

@@ -13,7 +13,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from importlib import metadata
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -47,6 +46,7 @@ from lakewash.storage.factory import Destination, SourcePlace, open_store
 from lakewash.storage.lakehouse import home_of
 from lakewash.storage.log_tables import FINDINGS, RUNS, LogTables, Row
 from lakewash.storage.store import Store
+from lakewash.version import VERSION
 
 TREND_RUNS = 29
 """How many earlier runs a summary holds for the report's trend."""
@@ -340,7 +340,7 @@ class TableRun:
             **self._figures,
             "findings": len(self._findings),
             "warnings": sum(finding.level in ALERTING_LEVELS for finding in self._findings),
-            "lakewash_version": metadata.version("lakewash"),
+            "lakewash_version": VERSION,
         }
 
     def finding_rows(self) -> Iterator[Row]:

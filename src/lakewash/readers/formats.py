@@ -50,9 +50,7 @@ def read_file(path: Path, read: Read, scratch: Scratch, member: Path | None = No
 
     `member` is the file's own name, if it was unpacked from a zip archive.
     """
-    # Commands that read no file start sooner without these.
-    from lakewash.readers import delimited, json_files
-    from lakewash.readers.above import add_values_above
+    from lakewash.readers.above import add_values_above  # A command starts sooner with only the readers that it uses.
 
     suffix = extension(member or path)
     if _first_bytes(path).startswith(GZIP_START):
@@ -66,9 +64,13 @@ def read_file(path: Path, read: Read, scratch: Scratch, member: Path | None = No
         return _read_container(path, kind, read, scratch, member)
     text = open_text(path, read.encoding)
     if is_json(text, suffix):
-        table = json_files.read_json(text, read, scratch, named_as_lines=suffix in JSON_LINES)
+        from lakewash.readers.json_files import read_json
+
+        table = read_json(text, read, scratch, named_as_lines=suffix in JSON_LINES)
     else:
-        table = delimited.read_delimited(text, read, scratch)
+        from lakewash.readers.delimited import read_delimited
+
+        table = read_delimited(text, read, scratch)
     return add_values_above(table, read)
 
 
