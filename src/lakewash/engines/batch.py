@@ -126,6 +126,8 @@ class Batch:
 
     def count(self, mask: pl.Series) -> int:
         """Count the rows of a mask."""
+        if mask is NO:
+            return 0
         return self.height if mask is YES else int(mask.sum())
 
     def where(self, condition: Expr) -> "Batch":
@@ -306,6 +308,9 @@ class Batch:
             _, stacked = self._stacks.popitem()
             stacked.release(0)
         self.places = {}
+        if not budget:
+            self._cache, self._dictionaries = {}, {}
+            return 0
         used = self._keep_dictionaries(budget)
         return self._keep_values(budget, used)
 

@@ -12,7 +12,7 @@ from lakewash.engines.aggregates import Aggregator, collected_for, merge_tallies
 from lakewash.engines.batch import Batch
 from lakewash.engines.groups import ByGroup, GroupAggregator, Grouping
 from lakewash.engines.passes import Passes, filter_by_mask
-from lakewash.engines.series import is_repeated
+from lakewash.engines.series import YES, is_repeated, where_true
 from lakewash.engines.sinks import collect_results, restage, stage_results
 from lakewash.engines.table import Query, Selection, Table, columns_at_once, expressions
 from lakewash.expr import Expr
@@ -198,8 +198,9 @@ def _select(batch: Batch, selection: Selection) -> pl.DataFrame:
 
     If most rows are wanted, the columns are computed for all and then filtered, which shares the batch's cache.
     """
-    wanted = batch.series(selection.where)
-    if wanted.sum() > batch.height / 2:
-        return pl.DataFrame({name: batch.series(node) for name, node in selection.columns.items()}).filter(wanted)
-    chosen = batch.where(selection.where)
+    wanted = where_true(batch.value(selection.where))
+    if batch.count(wanted) > batch.height / 2:
+        rows = pl.DataFrame({name: batch.series(node) for name, node in selection.columns.items()})
+        return rows if wanted is YES else rows.filter(wanted)
+    chosen = batch.subset(wanted)
     return pl.DataFrame({name: chosen.series(node) for name, node in selection.columns.items()})

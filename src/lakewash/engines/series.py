@@ -61,6 +61,8 @@ def null_constant(dtype: pl.DataType) -> pl.Series:
 
 def collapse(value: pl.Series) -> pl.Series:
     """Turn a series that is all null, all true or all false into that constant. Leave any other as it is."""
+    if value is NO or value is YES:
+        return value
     nulls = value.null_count()
     if nulls == len(value):
         return null_constant(value.dtype) if nulls else value
@@ -73,6 +75,8 @@ def collapse(value: pl.Series) -> pl.Series:
 
 def where_true(condition: pl.Series) -> pl.Series:
     """The mask of the rows where a condition is true, and so neither false nor null."""
+    if condition is NO or condition is YES:
+        return condition
     return collapse(condition.eq_missing(True) if condition.has_nulls() else condition)
 
 

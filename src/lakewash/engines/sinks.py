@@ -14,7 +14,7 @@ from lakewash.engines.origins import Measured, ParquetFiles, Query, origin_of, w
 
 # Without this, Spark 3 refuses dates before 1582 and timestamps before 1900, unsure of which calendar they use.
 PROLEPTIC_CALENDAR = {"org.apache.spark.version": "3.5.0"}
-_SLICE_CELLS = 1_000_000
+_SLICE_CELLS = 3_000_000
 """The values handed to the Parquet writer at a time. Polars queues a number of frames, whatever their size."""
 ROW_GROUP_ROWS = 2**20
 """Direct Lake reads fastest from row groups of a million rows or more."""
@@ -99,9 +99,10 @@ def stage_results(batches: Iterator[Mapping[str, pl.DataFrame]], scratch: Path) 
         try:
             for batch in chain([first_batch], batches):
                 for query, files in waiting.items():
-                    file = scratch / f"{query}-{len(files)}.arrow"
-                    batch[query].write_ipc(file)
-                    files.append(file)
+                    if batch[query].height:
+                        file = scratch / f"{query}-{len(files)}.arrow"
+                        batch[query].write_ipc(file)
+                        files.append(file)
                 rows = batch[streamed]
                 measured.append(extremes.measure(rows.lazy()))
                 yield from rows.iter_slices(max(_SLICE_CELLS // rows.width, _FEWEST_ROW_GROUP_ROWS))
@@ -114,6 +115,6 @@ def stage_results(batches: Iterator[Mapping[str, pl.DataFrame]], scratch: Path) 
         raise failures[0]
     results = {streamed: with_origin(written, Measured(extremes.merge(measured)))}
     for query, files in waiting.items():
-        rows = pl.scan_ipc(files, glob=False, hive_partitioning=False)
+        rows = pl.scan_ipc(files, glob=False, hive_partitioning=False) if files else first_batch[query].lazy()
         results[query] = sink(rows, staged_file(scratch, query), first_batch[query])
     return results

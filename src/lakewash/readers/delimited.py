@@ -37,8 +37,8 @@ _LINE_END = re.compile(r"[\r\n]")
 _WHOLE_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _UNIT_SEPARATOR = "\x1f"
-_WIDEST_TIDY = 1000
-"""With more columns than this, the pattern that proves a block tidy is too large."""
+_WIDEST_QUOTED = 1000
+"""With more columns than this, the pattern that proves a block with quotes tidy is too large."""
 _MOST_LINES_BACK = 1000
 """How far back the end of a block is moved to get out of a quoted field."""
 
@@ -214,7 +214,7 @@ def _read_tidy(text: str, dialect: Dialect, grid: Grid) -> _Batch | None:
     if dialect.widths or len(separator) > 1 or not separator.isascii():
         text, separator = _with_unit_separators(text, dialect), _UNIT_SEPARATOR
     width = grid.short_width or grid.usual_width
-    if not text or dialect.backslash or width > _WIDEST_TIDY or not (separator + (dialect.quote or "")).isascii():
+    if not text or dialect.backslash or not (separator + (dialect.quote or "")).isascii():
         return None
     if text.startswith("\ufeff"):
         return None
@@ -262,6 +262,8 @@ def _parse_quoted(text: str, separator: str, quote: str, width: int) -> pl.DataF
 
     Polars cannot be the judge, since it pads a short record and forgives some broken quoting without a word.
     """
+    if width > _WIDEST_QUOTED:
+        return None
     mark, quote_mark = _hex_escape(separator), _hex_escape(quote)
     field = rf"[^{mark}{quote_mark}\r\n]*|(?:{quote_mark}[^{quote_mark}]*{quote_mark})+"
     records = rf"\A(?:(?:{field})(?:{mark}(?:{field})){{{width - 1}}}\r?\n)*\z"

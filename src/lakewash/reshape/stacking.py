@@ -3,7 +3,8 @@
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -13,16 +14,34 @@ from lakewash.engines.passes import batch_size, cut_evenly, cut_heights
 from lakewash.engines.series import row_positions
 from lakewash.expr.leaves import polars_column as col
 from lakewash.parallel import in_order
+from lakewash.readers.layout.grid import is_null_or_visible
 from lakewash.reserved import ORIGIN, SOURCE_FILE
 from lakewash.runtime.reshape import NOT_BLANK, Group
 
 
 def is_filled(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """Whether a cell is not blank. Most texts start with a visible ASCII character, and need no search."""
+    """Whether a cell is not blank."""
     if dtype != pl.String:
         return cell.is_not_null()
-    is_plain = cell.is_between(pl.lit("!"), pl.lit("\x7f")).fill_null(True)
-    return pl.when(is_plain).then(cell.is_not_null()).otherwise(cell.str.contains(NOT_BLANK))
+    return pl.when(is_null_or_visible(cell)).then(cell.is_not_null()).otherwise(cell.str.contains(NOT_BLANK))
+
+
+class _Positions(NamedTuple):
+    """Where each long row of a part comes from."""
+
+    row: pl.Series
+    """Its wide row."""
+    group: pl.Series
+    cell: pl.Series
+    """The place of its value, when the groups' values are put one under another."""
+
+
+@lru_cache(maxsize=1)  # All the parts but the last have one height.
+def _all_positions(height: int, groups: int) -> _Positions:
+    """The positions if each of that many wide rows gives a long row for every group."""
+    position = row_positions(height * groups)
+    row, group = position // groups, position % groups
+    return _Positions(row, group, group * height + row)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +83,7 @@ class Stacked(InParts):
     @cached_property
     def heights(self) -> list[int]:
         if self.required or self._has_absent_groups:
-            counted = in_order(lambda batch: len(self._positions(batch, {})[0]), self._wide_batches(()))
+            counted = in_order(lambda batch: len(self._positions(batch, {}).row), self._wide_batches(()))
             return [height for _, height in counted]
         return [rows * len(self.groups) for rows in cut_heights(self._wide_height, self._batch_rows)]
 
@@ -99,11 +118,11 @@ class Stacked(InParts):
     def _lengthen(self, batch: pl.DataFrame, names: Collection[str]) -> dict[str, Column]:
         """Make those long columns of a batch. The values are put one under another, and then read off row by row."""
         values = {name: self._one_under_another(batch, name) for name in self.value_types if name in names}
-        row, group_number = self._positions(batch, values)
+        row, group_number, cell = self._positions(batch, values)
         long: dict[str, Column] = {}
         for name in filter(names.__contains__, self.columns):
             if name in values:
-                long[name] = values[name][group_number * batch.height + row]
+                long[name] = values[name][cell]
             elif name in self.names_to:
                 labels = [group.labels[self.names_to.index(name)] for group in self.groups]
                 long[name] = Repeated(pl.Series(labels, dtype=pl.String), group_number)
@@ -120,10 +139,9 @@ class Stacked(InParts):
         wide = [batch.get_column(group.columns[name]) if name in group.columns else nulls for group in self.groups]
         return pl.concat(wide, rechunk=True).alias("")
 
-    def _positions(self, batch: pl.DataFrame, values: dict[str, pl.Series]) -> tuple[pl.Series, pl.Series]:
-        """For each long row, its wide row and its group. `values` has the columns that are stacked already."""
-        position = row_positions(batch.height * len(self.groups))
-        row, group_number = position // len(self.groups), position % len(self.groups)
+    def _positions(self, batch: pl.DataFrame, values: dict[str, pl.Series]) -> _Positions:
+        """The positions of a batch's long rows. `values` has the columns that are stacked already."""
+        positions = _all_positions(batch.height, len(self.groups))
         masks = []
         if self.required:
             cells = (values[name] if name in values else self._one_under_another(batch, name) for name in self.required)
@@ -132,9 +150,9 @@ class Stacked(InParts):
             files = batch.get_column(SOURCE_FILE)
             masks.append(pl.lit(~pl.concat(files.is_in(group.absent) for group in self.groups)))
         if not masks:
-            return row, group_number
-        is_row = pl.select(pl.all_horizontal(masks)).to_series()[group_number * batch.height + row]
-        return row.filter(is_row), group_number.filter(is_row)
+            return positions
+        is_row = pl.select(pl.all_horizontal(masks)).to_series()[positions.cell]
+        return _Positions(*(each.filter(is_row) for each in positions))
 
 
 def _to_frame(columns: Mapping[str, Column]) -> pl.DataFrame:

@@ -124,14 +124,16 @@ class Grid:
 
 def is_blank(cell: pl.Expr) -> pl.Expr:
     """Test whether a cell is null or only white space."""
-    return cell.is_null() | (cell.str.strip_chars(BLANK) == "")
+    return pl.when(is_null_or_visible(cell)).then(cell.is_null()).otherwise(cell.str.strip_chars(BLANK) == "")
+
+
+def is_null_or_visible(cell: pl.Expr) -> pl.Expr:
+    """Test whether a cell is null or starts with a visible ASCII character. Most do, and need no search for blanks."""
+    return cell.is_between(pl.lit("!"), pl.lit("\x7f")).fill_null(True)
 
 
 def _mark_blank(batch: pl.DataFrame) -> pl.DataFrame:
     """Mark the records whose cells are all blank. The first column usually shows that there are none."""
-    first = batch.to_series()
-    if first.dtype == pl.String and not first.has_nulls() and ((first >= "!") & (first <= "\x7f")).all():
-        return batch  # Each starts with a visible character.
     blank = batch[FIT] == Fit.EXACT
     for column in batch.drop(FIT, TEXT, LINE):
         blank &= column.to_frame().select(is_blank(pl.first())).to_series()
