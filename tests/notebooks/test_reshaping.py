@@ -21,6 +21,7 @@ reshape:
   - fill_down: {columns: zona, order_by: n}
   - flatten: [doc, pos]
   - explode: doc_tags
+  - explode: {columns: stock, keys_to: almacen}
   - explode: {columns: vias, separator: "|"}
   - unpivot: {pattern: "(in|out)[.]([0-9]+)", names_to: [dato, y], leave_out: Total}
   - pivot: {names_from: dato, values_from: value}
@@ -34,6 +35,7 @@ ROWS = pl.DataFrame(
         "zona": [None, "levante", "poniente"],
         "doc": ['{"tags": ["a", "b"], "p": {"kg": 1.250}}', '{"tags": []}', None],
         "pos": [{"x": 1}, None, {"x": 3}],
+        "stock": ['{"A": 1.250}', "none", None],
         "vias": ["r | s", None, "t"],
         "in.2023": ["1", "2", None],
         "out.2023": [3, None, None],

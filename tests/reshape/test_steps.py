@@ -35,6 +35,7 @@ CASES = [
     ("explode: {columns: t, separator: ','}", "k|t / a|x, y, / b| / c|,", "k|t / a|x / a|y / b| / c|"),
     ("explode: {columns: [t, n], separator: ;}", "t|n / x;y|1;2", "t|n / x|1 / y|2"),
     ("explode: t", 'k|t / a|[1.10, "x,]", {"n": 2}, null] / b|[] / c|[no', 'k|t / a|1.10 / a|x,] / a|{"n": 2} / a| / b| / c|[no'),
+    ("explode: {columns: o, keys_to: day}", 'o|k / {"1": 1.250, "2": {"n": [2]}, "1": null}|a / {}|b / none|c / |d', 'day|o|k / 1|1.2500|a / 2|{"n": [2]}|a / 1||a / ||b / |none|c / ||d'),
     ("flatten: o", 'o|k / {"b": {"c": 1.250}, "a": [1], "z": null}|x / none|y / |z', "o|o_a|o_b_c|k / |[1]|1.2500|x / none|||y / |||z"),
     ("transpose", "dato|a|b / alto|1|2 / |3|4 / Alto|5|6", "dato|alto|row_2|Alto_2 / a|1|3|5 / b|2|4|6"),
     ("pivot: {names_from: n, values_from: v}", "k|n|v / a|y|1 / a|x|2 / b|x|3", "k|x|y / a|2|1 / b|3|"),
@@ -63,6 +64,8 @@ def test_a_step(step, before, after):
         ("unpivot: {keep: j}", "k|a / 1|2", "names the column j"),
         ("unpivot: {keep: name}", "name|a / 1|2", "second column called name"),
         ("explode: t", "t / a,b", "give its separator"),
+        ("explode: {columns: t, keys_to: k}", "t / [1]", "finds no object"),
+        ("explode: {columns: t, keys_to: K}", "k|t / a|{}", "second column called K"),
         ("explode: {columns: [t, n], separator: ;}", "t|n / x;y|1", "lengths differ"),
         ("pivot: {names_from: n, values_from: v}", "k|n|v / a|x|1 / a|x|1", "already has one"),
         ("pivot: {names_from: n, values_from: v}", "k|n|v / a||1", "no name"),
@@ -84,6 +87,14 @@ def test_typed_columns_keep_their_types_and_values():
     assert result.rows()[4:] == [(None, None, "2023", "2")]
 
 
+def test_the_entries_of_a_map_become_rows():
+    rows = pl.DataFrame({"stock": pl.Series([{"Lugo": 1, "Vigo": 2}], dtype=pl.Map(pl.String, pl.Int64))})
+    assert reshape_frame(rows, steps("explode: {columns: stock, keys_to: shop}")).rows() == [
+        ("Lugo", "1"),
+        ("Vigo", "2"),
+    ]
+
+
 @pytest.mark.parametrize("step", ["transpose", "pivot: {names_from: n, values_from: v}"])
 def test_too_many_columns_are_refused(step):
     with pytest.raises(UsageError, match="limit of 5,000 columns"):
@@ -101,6 +112,7 @@ def test_a_pivot_to_too_many_cells_is_refused():
     [
         ("unpivot: {}", "needs keep, columns or pattern"),
         ("unpivot: {kep: a}", "Did you mean keep"),
+        ("explode: {columns: [a, b], keys_to: k}", "only for one column"),
         ("melt: {}", "not a known key"),
         ("{transpose: true, explode: a}", "exactly one"),
     ],

@@ -44,6 +44,10 @@ UNTIDY = [
     ("film|genres / a|Drama, Crime / b|Crime / c|War, Drama, Epic", "explode", "film|genres / a|Drama / a|Crime"),
     ("k|prizes / a|1,000, 250, 30 / b|1,000 / c|250, 30 / d|30, 5, 250", "explode", "k|prizes / a|1,000 / a|250"),
     ('k|who|lines / 1|{"a": {"b": 2}}|[{"n": 1}, {"n": 2}]', "flatten explode flatten", "k|who_a_b|lines_n / 1|2|1 / 1|2|2"),
+    ('k|hourly / 1|{"t": [1, 2, 3, 4, 5], "v": [6, 7, 8, 9, 0]}', "flatten explode", "k|hourly_t|hourly_v / 1|1|6 / 1|2|7"),
+    ("size|place / [1, 2]|[3, 4] / [5, 6]|[7, 8]", "explode", "size|place / 1|[3, 4] / 2|[3, 4]"),
+    ('k|rates / 1|{"2024-01": {"a": 1}, "2024-02": {"a": 2}, "2024-03": {"a": 3}}', "explode flatten", "k|rates_key|rates_a / 1|2024-01|1"),
+    ('k|box / 1|{"x1": 1, "x2": 2, "p95": 3}', "flatten", "k|box_p95|box_x1|box_x2 / 1|3|1|2"),
     ("item|2022|2023|2024 / FRUIT||| / pear|1|2|3 / NUTS||| / pecan|4|5|6", "sections unpivot", "section|item|year|value / FRUIT|pear|2022|1"),
 ]  # fmt: skip
 TIDY = [

@@ -439,6 +439,8 @@ ENGLISH = {
     "untidy_lists": "{column} lists several items in {lists:,} of the {rows:,} rows seen",
     "untidy_objects": "there are objects in {columns}",
     "untidy_json_lists": "there are lists in {column}",
+    "untidy_parallel_lists": "the lists in {columns} are as long as each other",
+    "untidy_keyed_objects": "the keys of the objects in {column} are dates, numbers or ids",
     # Fabric's limits.
     "long_text": "over 8 KB, which the SQL endpoint cuts; kept",
     "long_name": "a name of over {limit} characters, which the SQL endpoint cannot use; shorten it with name",

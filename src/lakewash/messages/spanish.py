@@ -480,6 +480,8 @@ SPANISH = {
     "untidy_lists": "{column} enumera varios elementos en {lists:,} de las {rows:,} filas vistas",
     "untidy_objects": "hay objetos en {columns}",
     "untidy_json_lists": "hay listas en {column}",
+    "untidy_parallel_lists": "las listas de {columns} tienen la misma longitud",
+    "untidy_keyed_objects": "las claves de los objetos de {column} son fechas, números o identificadores",
     # Fabric's limits.
     "long_text": "de más de 8 KB, que el punto de conexión SQL corta; se conservan",
     "long_name": "un nombre de más de {limit} caracteres, que el punto de conexión SQL no admite; acórtelo con name",

@@ -103,6 +103,14 @@ class Explode(Section):
     """The columns that hold lists. Several are taken side by side, and must have as many items as each other."""
     separator: Annotated[Scalar, Field(min_length=1)] | None = None
     """The text between items, such as `","`. Without it, the columns must hold arrays or JSON lists."""
+    keys_to: Scalar | None = None
+    """For one column of objects or maps: each entry becomes a row, and its key goes in this new column."""
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if self.keys_to and (self.separator or len(self.columns) > 1):
+            raise ValueError("takes keys_to only for one column, and with no separator")
+        return self
 
 
 class Transpose(Section):

@@ -33,6 +33,9 @@ class Under(Section):
     """The label."""
 
 
+Orient = Literal["list", "split", "index", "columns"]
+
+
 class Read(Section):
     """The plan's `read`, which says how to read a file. lakewash detects whatever you leave out."""
 
@@ -90,6 +93,13 @@ class Read(Section):
 
     records: str | None = Field(default=None, coerce_numbers_to_str=True)
     """In JSON or XML, the keys that lead to the rows, as in `indicator.values`. Write `none` if the file is one row."""
+
+    orient: Orient | None = None
+    """In JSON, how the object at `records`, or else the file's own, [holds a table](formats.md#tables-inside-objects).
+
+    It has a `list` for each column, is `split` into names and rows, or has an object for each row (`index`) or for each
+    of the `columns`.
+    """
 
     nested: Literal["columns", "json"] | None = None
     """Whether the fields of an object inside a record become `columns`, or the object stays `json` text.

@@ -104,16 +104,22 @@ def reread_lone_records(tables: dict[str, FileTable], paths: dict[str, Path], re
 
     In XML nothing marks a list, so that holds too for a file in which some other element happens to repeat more.
     """
-    found = Counter(table.read.records for table in tables.values() if table.read.records)
-    if read.records or not found:
+    places = ((table.read.records, table.read.orient) for table in tables.values())
+    found = Counter(filter(any, places))
+    if read.records or read.orient or not found:
         return
-    read = read.model_copy(update={"records": max(sorted(found), key=lambda path: found[path])})
+    records, orient = max(sorted(found, key=str), key=lambda place: found[place])
+    read = read.model_copy(update={"records": records, "orient": orient})
+    known_columns = {column for table in tables.values() if table.read.orient for column in table.rows.collect_schema()}
     for name, table in list(tables.items()):
         is_odd_xml = extension(Path(name)) == ".xml" and table.read.records not in (None, read.records)
         if not (table.is_lone_record or is_odd_xml):
             continue
         try:
-            tables[name] = read_file(paths[name], read, scratch)
+            reread = read_file(paths[name], read, scratch)
+            # Almost any object can be read in some orient, so it must also give the columns of the others.
+            if not orient or known_columns.issuperset(reread.rows.collect_schema()):
+                tables[name] = reread
         except EmptyError:
             if table.is_lone_record:
                 del tables[name]

@@ -22,13 +22,14 @@ from lakewash.errors import DataError, UsageError
 from lakewash.findings import Finding
 from lakewash.messages import Message
 from lakewash.parallel import in_order
-from lakewash.plan.sections import Read
+from lakewash.plan.sections import Orient, Read
 from lakewash.readers import limits
 from lakewash.readers.dialect import TEXT_LINE
 from lakewash.readers.encoding import Text
 from lakewash.readers.errors import EmptyError
 from lakewash.readers.names import unique_names
-from lakewash.readers.record_paths import JOINT, Object, RecordFinder, column_names, flatten, longest_list
+from lakewash.readers.orients import Object, find_orient, keys_of_table
+from lakewash.readers.record_paths import JOINT, RecordFinder, column_names, flatten, longest_list
 from lakewash.readers.scratch import Scratch
 from lakewash.readers.sheet import read_cells
 from lakewash.readers.source import FileTable, examples
@@ -44,8 +45,9 @@ _PAIR = rf" *{_STRING} *: *(?:{_TOKEN}) *"
 _FLAT_OBJECT = rf"\A *\{{{_PAIR}(?:,{_PAIR})*\}} *\r?\z"
 _INTEGER = r"\A(?:0|-?[1-9][0-9]{0,17})\z"
 _WRAPPER_KEY = re.compile(
-    r"(?i)[_@$]?(status(_?code)?|success|ok|code|messages?|errors?|warnings?|help|meta(_?data)?|headers?|links?|version"
-    r"|api_?version|count|total\w*|pag\w+|next\w*|prev\w*|limit|offset|took|timed_out|shards|request\w*|schema|\?xml)"
+    r"(?i)[_@$]?(status(_?code)?|success|ok|code|messages?|errors?|warnings?|help|meta([_ ]?data)?|headers?|links?"
+    r"|version|api_?version|count|total\w*|pag\w+|next\w*|prev\w*|limit|offset|took|timed_out|shards|request\w*|schema"
+    r"|\?xml)"
 )
 """The keys that a service puts beside its answer."""
 
@@ -154,6 +156,11 @@ def _read_document(document: object, read: Read, scratch: Scratch) -> FileTable:
         read = read.model_copy(update={"records": "1"})
     if not isinstance(document, dict):
         return _read_items(document if isinstance(document, list) else [document], read, scratch)
+    if not read.records and not read.orient:
+        path, orient = _find_table(document)
+        read = read.model_copy(update={"records": path, "orient": orient}) if orient else read
+    if read.orient:
+        return read_records(document, read.records or "", read, scratch, is_nested=True)
     records = read.records or _find_records(document)
     if records:
         read = read.model_copy(update={"records": records})
@@ -167,6 +174,23 @@ def _is_page(document: object, planned: str | None) -> bool:
         return False
     details, rows = document
     return isinstance(details, dict) and isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
+
+
+def _find_table(document: Object) -> tuple[str | None, Orient | None]:
+    """Return the path and the orient of a table that is all that the document holds, besides what wraps it."""
+    path: list[str] = []
+    holder: object = document
+    while isinstance(holder, dict):
+        orient = find_orient(holder)
+        in_table = keys_of_table(holder, orient) if orient else ()
+        others = [key for key in holder if key not in in_table and not _WRAPPER_KEY.fullmatch(key)]
+        if orient == "split" or (orient and not others):  # Names and rows are no record, whatever is beside them.
+            return ".".join(path) or None, orient
+        if len(others) != 1:
+            break
+        path += others
+        holder = holder[others[0]]
+    return None, None
 
 
 def _find_records(document: Object) -> str | None:
@@ -188,15 +212,16 @@ def read_records(document: Object, path: str, read: Read, scratch: Scratch, *, i
     `is_nested` is the default of both `read.nested` and `read.parent_fields`.
     """
     flat = read.nested == "columns" if read.nested else is_nested
-    if path == "none":
+    if path == "none" and not read.orient:
         table = _read_objects(partial(_in_batches, [document], flat=flat), read, scratch)
         return replace(table, is_lone_record=read.records is None)
-    finder = RecordFinder(path, is_nested if read.parent_fields is None else read.parent_fields)
+    with_parents = is_nested if read.parent_fields is None else read.parent_fields
+    finder = RecordFinder("" if path == "none" else path, with_parents, read.orient)
     items = list(finder.records(document, is_item=False))
     if not finder.is_found:
         raise DataError(f"it has no list under the key {path}. Change or remove `read.records`.")
     table = _read_list(items, read, scratch, flat=flat)
-    return replace(_with_skipped_keys(table, finder), is_lone_record=read.records is None)
+    return replace(_with_skipped_keys(table, finder), is_lone_record=read.records is None and not read.orient)
 
 
 def _with_skipped_keys(table: FileTable, finder: RecordFinder) -> FileTable:
@@ -217,6 +242,8 @@ def _read_items(items: list[object], read: Read, scratch: Scratch) -> FileTable:
 
 def _has_inner_records(items: list[object], read: Read) -> bool:
     """Return whether `read.records` is about these items. One key that none of them has is about other files."""
+    if read.orient:
+        return True
     if read.records in (None, "none"):
         return False
     return "." in (read.records or "") or read.records in _keys(items)
@@ -224,11 +251,12 @@ def _has_inner_records(items: list[object], read: Read) -> bool:
 
 def _read_inner_records(read_items: Callable[[], Iterable[list[object]]], read: Read, scratch: Scratch) -> FileTable:
     """Read the records that each item of a list, or each line, has at the path `read.records`."""
-    finder = RecordFinder(read.records or "", with_parents=read.parent_fields is not False)
+    path = "" if read.records in (None, "none") else read.records
+    finder = RecordFinder(path or "", read.parent_fields is not False, read.orient)
 
     def read_batches(skim: bool) -> Iterator[_Batch]:
         nonlocal finder
-        finder = RecordFinder(finder.path, finder.with_parents)  # The items may be read more than once.
+        finder = RecordFinder(finder.path, finder.with_parents, finder.orient)  # The items may be read more than once.
         for items in read_items():
             records = [record for item in items for record in finder.records(item, is_item=True)]
             yield from _in_batches(records, skim, flat=read.nested != "json")
@@ -241,7 +269,7 @@ def _read_inner_records(read_items: Callable[[], Iterable[list[object]]], read: 
 def _read_list(items: list[object], read: Read, scratch: Scratch, *, flat: bool) -> FileTable:
     """Read a list of objects. A list of lists that are all equally long is read as a worksheet would be."""
     lists = [item for item in items if isinstance(item, list)]
-    if len(lists) == len(items) and len(set(map(len, lists))) == 1:
+    if not read.orient and len(lists) == len(items) and len(set(map(len, lists))) == 1:
         return read_cells(Sheet.from_rows(lists), read, scratch)
     limits.check_columns(len(_keys(items)))
     return _read_objects(partial(_in_batches, items, flat=flat), read, scratch)
@@ -261,7 +289,7 @@ def _read_lines(text: Text, read: Read, scratch: Scratch) -> FileTable:
     def read_items() -> Iterator[list[object]]:
         return ([_parse_line(line) for line in lines] for lines in _cut_lines(text))
 
-    if read.records and _has_inner_records(next(read_items(), []), read):
+    if (read.records or read.orient) and _has_inner_records(next(read_items(), []), read):
         return _read_inner_records(read_items, read, scratch)
     return _read_objects(partial(line_batches, text, flat=read.nested == "columns"), read, scratch)
 

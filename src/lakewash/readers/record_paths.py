@@ -7,17 +7,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from lakewash.plan.sections import Orient
 from lakewash.readers import limits
+from lakewash.readers.orients import Object, unfold
 from lakewash.readers.source import SkippedLine
 from lakewash.readers.typed_values import RepeatedKeys, to_json
 
 Path = tuple[str, ...]
-Object = dict[str, object]
 
 JOINT = "\x1f"
 """What joins the keys of a nested field until its column is named, so that `a.b` is never taken for `a_b`."""
 OWN_TEXT = "#text"
 """The key of an XML element's text, where it also has attributes or children."""
+_ROWS = "\x1e"
+"""The key under which an object's table is put, once it is a list of records."""
 _FEW_RECORDS = 20
 _ROOT = "parent"
 """What the fields of the document itself are named after."""
@@ -43,6 +46,8 @@ class RecordFinder:
     path: str
     """Keys joined by dots. A key may itself hold dots."""
     with_parents: bool
+    orient: Orient | None = None
+    """How the object at the path holds the records. The path may then be empty."""
     is_found: bool = False
     skipped: list[SkippedLine] = field(default_factory=list)
     """What stands beside the path and is in no row."""
@@ -50,12 +55,16 @@ class RecordFinder:
 
     def records(self, parent: object, *, is_item: bool) -> Iterator[object]:
         """Yield the records under the document, or under one item of a document that is a list."""
-        return self._walk(parent, self.path, (), {}, is_item=is_item)
+        path = ".".join(filter(None, (self.path, _ROWS))) if self.orient else self.path
+        return self._walk(parent, path, (), {}, is_item=is_item)
 
     def _walk(self, parent: object, rest: str, path: Path, carried: Object, *, is_item: bool) -> Iterator[object]:
         if not isinstance(parent, dict):
             yield parent
             return
+        if self.orient and rest == _ROWS:
+            rows, others = unfold(parent, self.orient, f"{path[-1] if path else _ROOT}{JOINT}key")
+            parent = others | {_ROWS: rows}
         key = _next_key(parent, rest)
         carried = carried | self._fields_to_carry(parent, key, path, is_item=is_item)
         value = None if key is None else parent[key]
@@ -86,7 +95,7 @@ class RecordFinder:
         for name, value in parent.items():
             if name == key:
                 continue
-            if self.with_parents and (is_item or not _holds_list(value)):
+            if self.with_parents and ((is_item and key != _ROWS) or not _holds_list(value)):
                 fields[f"{path[-1] if path else _ROOT}{JOINT}{name}"] = value
             else:
                 self.skipped.append(SkippedLine(".".join([*path, name]), "keys_skipped", to_json({name: value})))

@@ -8,7 +8,8 @@ from lakewash.plan.sections import Read
 from lakewash.readers import limits
 from lakewash.readers.errors import EmptyError
 from lakewash.readers.json_files import read_records
-from lakewash.readers.record_paths import OWN_TEXT, Object, longest_list
+from lakewash.readers.orients import Object
+from lakewash.readers.record_paths import OWN_TEXT, longest_list
 from lakewash.readers.scratch import Scratch
 from lakewash.readers.source import FileTable
 from lakewash.readers.xml_parsing import Element, clear, events, local_name, named_encoding

@@ -185,7 +185,7 @@ class _Search:
             yield way
 
     def _unnested(self, way: Way, sample: Sample, depth: int = 0) -> Iterator[Way]:
-        """The ways for JSON. Each follows one list, since two side by side would multiply each other's rows."""
+        """The ways for JSON. Each follows one list, since a second would multiply its rows."""
         flat = way
         for sign in cells.find_objects(sample):
             flat = next(self._then(way, sign), way)
@@ -193,7 +193,7 @@ class _Search:
         lists = _ranked(sample, [cells.find_json_lists]) if depth < _DEEPEST else []
         if depth:  # Only the lists inside the items that were just made into rows.
             exploded = [name for step in way.steps if step.explode for name in step.explode.columns][-1]
-            lists = [sign for sign in lists if sign.step["explode"][0].startswith(exploded)][:1]
+            lists = [sign for sign in lists if sign.step["explode"]["columns"][0].startswith(exploded)][:1]
         deeper = [
             next(self._unnested(long, self._sample(long), depth + 1))
             for sign in lists[:MOST_WAYS]

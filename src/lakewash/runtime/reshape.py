@@ -359,8 +359,9 @@ def _place_columns(
 def json_parser(wanted: str, separator: str = "") -> Callable[[str], list[str | None] | None]:
     """A function that takes JSON text apart and keeps every digit. It stands alone, so that Spark can send it.
 
-    For `items`, it gives a list's items, and any other text as one item. For `fields`, it gives an object's paths and
-    values in turn, and any other text under the empty path.
+    For `items`, it gives a list's items, and any other text as one item. For `keys` and `values`, it gives those of an
+    object, and any other text as one value with no key. For `fields`, it gives an object's paths and values in turn,
+    and any other text under the empty path.
     """
     gap, three_decimals = re.compile(r"\s*[,:]?\s*"), re.compile(THREE_DECIMALS)
     decoders: list[json.JSONDecoder] = []  # One cannot be sent, so it is made where it is first needed.
@@ -396,22 +397,26 @@ def json_parser(wanted: str, separator: str = "") -> Callable[[str], list[str | 
                     path += "_"
                 fields[path] = value if type(value) is str else written or json.dumps(value)
 
+    def as_items(found: list[tuple[Any, str]]) -> list[str | None]:
+        return [item if item is None or type(item) is str else written for item, written in found]
+
     def parse(text: str) -> list[str | None] | None:
         trimmed = (text or "").strip()
         try:
             if trimmed.startswith("[" if wanted == "items" else "{"):
                 whole, end = decoded(trimmed, 0)
-                if end == len(trimmed) and wanted == "items":
-                    return [item if item is None or type(item) is str else as_is for item, as_is in members(trimmed)]
+                if end == len(trimmed) and wanted != "fields":
+                    start, step = {"items": (0, 1), "keys": (0, 2), "values": (1, 2)}[wanted]
+                    return as_items(members(trimmed)[start::step])
                 if end == len(trimmed):
                     fields: dict[str, str | None] = {}
                     add_fields(whole, trimmed, "", fields)
                     return [part for field in fields.items() for part in field]
         except (ValueError, RecursionError):
             pass
-        if not trimmed:
+        if not trimmed or wanted == "keys":
             return None
-        return [text] if wanted == "items" else ["", text]
+        return ["", text] if wanted == "fields" else [text]
 
     return parse
 
@@ -445,10 +450,20 @@ def flatten(table: Reshaping, *, columns: Sequence[str], separator: str) -> None
     table.finish("flatten", rows, names)
 
 
-def explode(table: Reshaping, *, columns: Sequence[str], separator: str | None) -> None:
-    """Turn the items of lists into rows."""
-    frames, rows = table.frames, table.rows
+def explode(table: Reshaping, *, columns: Sequence[str], separator: str | None, keys_to: str | None = None) -> None:
+    """Turn the items of lists, or with `keys_to` the entries of objects, into rows."""
+    frames, rows, names = table.frames, table.rows, table.columns
     columns = table.find("explode", columns)
+    if keys_to:
+        [column] = columns
+        check_new_names("explode", [keys_to], names)
+        rows = frames.cast(rows, {column: "string"})
+        if frames.count_values(rows, [column])[column] and not frames.count_values(rows, [column], r"^\s*\{")[column]:
+            raise stop("explode", f"finds no object in {column}. If it holds lists, remove keys_to")
+        rows = frames.parse(rows, column, json_parser("keys"), keys_to)
+        rows = frames.parse(rows, column, json_parser("values"), column)
+        names.insert(names.index(column), keys_to)
+        columns = [keys_to, column]
     for column in columns:
         dtype = frames.types(rows)[column]
         if dtype.startswith("array"):
@@ -463,7 +478,7 @@ def explode(table: Reshaping, *, columns: Sequence[str], separator: str | None) 
     uneven = frames.count_uneven(rows, columns) if len(columns) > 1 else 0
     if uneven:
         raise stop("explode", f"takes {' and '.join(columns)} side by side, but their lengths differ in {uneven} rows")
-    table.finish("explode", frames.explode(rows, columns), table.columns)
+    table.finish("explode", frames.explode(rows, columns), names)
 
 
 def pivot(

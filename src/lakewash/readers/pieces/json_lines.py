@@ -68,7 +68,7 @@ def split_json_lines(text: Text, read: Read, piece_bytes: int, workers: Workers,
     head = replace(text).head()  # A text that was asked for its start would carry it to every worker.
     if not ("\n" in head and json_files.is_json_lines(head, named_as_lines)):
         raise CannotSplitError("it does not start with an object on each line")
-    if read.records not in (None, "none"):
+    if read.orient or read.records not in (None, "none"):
         raise CannotSplitError("its records are inside its lines")
     ranges = line_ranges(text, 0, piece_bytes)
 

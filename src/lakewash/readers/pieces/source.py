@@ -126,7 +126,7 @@ def _stack(files: Files, tables: dict[str, FileTable]) -> FileTable:
     """Stack the files' first rows, unless the files differ in a way that only all their rows can settle."""
     if len({table.read.separator or "" for table in tables.values()}) > 1:
         raise CannotSplitError("its files have different separators")
-    if len({table.read.records for table in tables.values()}) > 1:
+    if len({(table.read.records, table.read.orient) for table in tables.values()}) > 1:
         raise CannotSplitError("its files have their records in different places")
     table = stack_tables(tables, compact=lambda frames: [pl.concat(frames, how="diagonal").clear()])
     if any(finding.rule == "types_differ" for finding in table.findings):

@@ -2,19 +2,24 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from statistics import mean
+from typing import Any
 
 from lakewash.messages import Message
+from lakewash.readers.orients import keys_are_values
 from lakewash.reshape.signs.sample import Sample, SampleColumn, Sign, commonest_share, kind_of_cell, outline
 from lakewash.rules.hints import hints, words
+from lakewash.runtime.reshape import free_names
 
 OF_OBJECTS = 0.9
 """The least strength of a column whose lists hold objects."""
 _POINTS = "coordinates coordenadas coords bbox embedding vector"
 """Lists that are one value."""
 _MOST_PARSED = 30
+_LONGEST_BY_CHANCE = 4
 _SEPARATORS = (",", ";", "|", "\n", "/")
 _PROSE = (
     "direccion domicilio address addr street calle endereco location ubicacion lugar place birthplace hometown "
@@ -34,19 +39,54 @@ _MOST_WORDS = 4
 
 
 def find_objects(sample: Sample) -> Iterator[Sign]:
-    """Columns of JSON objects, which one step flattens."""
-    names = [column.name for column in sample.columns if _holds_json(column, "{")]
+    """Columns of JSON objects that have fields, which one step flattens."""
+    names = [column.name for column in sample.columns if _holds_json(column, "{") and not _is_keyed(column)]
     if names:
         yield Sign({"flatten": names}, Message("untidy_objects", columns=", ".join(names)), 1)
 
 
 def find_json_lists(sample: Sample) -> Iterator[Sign]:
-    """Each column of JSON lists. Long lists of objects are the strongest, since they are what a dump is about."""
+    """Each column of JSON lists, or of objects that are lists by key.
+
+    Long lists of objects are the strongest, since they are what a dump is about. So are lists that go side by side.
+    """
+    by_lengths: dict[tuple[int, ...], list[str]] = defaultdict(list)
     for column in sample.columns:
-        if _holds_json(column, "[") and not hints(column.name, _POINTS):
+        if _holds_json(column, "{") and _is_keyed(column):
+            step = {"columns": [column.name], "keys_to": free_names([f"{column.name}_key"], sample.names)[0]}
+            yield Sign({"explode": step}, Message("untidy_keyed_objects", column=column.name), OF_OBJECTS)
+        elif _holds_json(column, "[") and not hints(column.name, _POINTS):
             objects = sum(len(re.findall(r"[\[,]\s*\{", value)) for value in column.values)
-            strength = OF_OBJECTS + 0.1 * objects / (objects + sample.height) if objects else 0.8
-            yield Sign({"explode": [column.name]}, Message("untidy_json_lists", column=column.name), strength)
+            if objects:
+                strength = OF_OBJECTS + 0.1 * objects / (objects + sample.height)
+                yield Sign({"explode": {"columns": [column.name]}}, _lists_in(column.name), strength)
+            else:
+                by_lengths[tuple(len(_parsed(cell) or ()) for cell in column.cells)].append(column.name)
+    for lengths, names in by_lengths.items():
+        # Short lists of one length, such as a size and a position, may be as long as each other by chance.
+        if len(names) > 1 and (max(lengths) > _LONGEST_BY_CHANCE or len(set(lengths) - {0}) > 2):
+            evidence = Message("untidy_parallel_lists", columns=", ".join(names))
+            yield Sign({"explode": {"columns": names}}, evidence, OF_OBJECTS)
+        else:
+            yield from (Sign({"explode": {"columns": [name]}}, _lists_in(name), 0.8) for name in names)
+
+
+def _lists_in(column: str) -> Message:
+    return Message("untidy_json_lists", column=column)
+
+
+def _parsed(cell: str) -> list[Any] | dict[str, Any] | None:
+    """The list or object in a cell, if it has one."""
+    try:
+        return json.loads(cell, strict=False) if cell.startswith(("[", "{")) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_keyed(column: SampleColumn) -> bool:
+    """Whether the keys of a column's objects are values, such as dates or ids, which would each make a column."""
+    objects = [found for found in map(_parsed, column.values[:_MOST_PARSED]) if isinstance(found, dict)]
+    return keys_are_values(dict.fromkeys(chain.from_iterable(objects)))
 
 
 def _holds_json(column: SampleColumn, opening: str) -> bool:
