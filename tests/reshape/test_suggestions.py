@@ -48,6 +48,8 @@ UNTIDY = [
     ("size|place / [1, 2]|[3, 4] / [5, 6]|[7, 8]", "explode", "size|place / 1|[3, 4] / 2|[3, 4]"),
     ('k|rates / 1|{"2024-01": {"a": 1}, "2024-02": {"a": 2}, "2024-03": {"a": 3}}', "explode flatten", "k|rates_key|rates_a / 1|2024-01|1"),
     ('k|box / 1|{"x1": 1, "x2": 2, "p95": 3}', "flatten", "k|box_p95|box_x1|box_x2 / 1|3|1|2"),
+    ("k|Jan-24 Actual|Feb-24 Actual|Mar-24 Actual / a|1|2|3", "unpivot", "k|period|Actual / a|Jan-24|1"),
+    ("k|net_sales_jan|net_sales_feb|net_sales_mar / a|1|2|3", "unpivot", "k|period|net sales / a|jan|1"),
     ("item|2022|2023|2024 / FRUIT||| / pear|1|2|3 / NUTS||| / pecan|4|5|6", "sections unpivot", "section|item|year|value / FRUIT|pear|2022|1"),
 ]  # fmt: skip
 TIDY = [

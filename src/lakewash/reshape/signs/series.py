@@ -69,6 +69,9 @@ def find_series(sample: Sample) -> Iterator[Sign]:
             step["names_to"] = sample.new_name("year") if is_year else free_names([stem], step["keep"])[0]
             if is_year and len(stem) > 3 and not hints(stem, _PERIOD_WORDS):
                 step["values_to"] = free_names([stem], step["keep"])[0]
+        elif labelled := _words_around_months([column.name for column in columns]):
+            step["pattern"], stem = labelled
+            step["values_to"] = free_names([stem], [*step["keep"], step["names_to"]])[0]
         message_id = "untidy_periods" if period else "untidy_numbered"
         evidence = Message(message_id, columns=len(columns), first=columns[0].name, last=columns[-1].name)
         yield Sign({"unpivot": step}, evidence, min(strength, 0.9))
@@ -94,6 +97,20 @@ def numbering(labels: Sequence[str]) -> tuple[str, str] | None:
     before, after = around.pop()
     stem = " ".join(re.findall(r"[^\W_]+", f"{before} {after}"))
     return (f"{literal(before)}([0-9]+){literal(after)}", stem) if stem and header_form(stem) != "#" else None
+
+
+def _words_around_months(labels: Sequence[str]) -> tuple[str, str] | None:
+    """For labels such as `ene-24 Real`, a pattern that takes the month or date, and the words that they all have."""
+    parts = [re.split("([ _]+)", label) for label in labels]
+    for size in range(2, min(map(len, parts)), 2):  # Each word comes with a gap.
+        for before, after in (("".join(parts[0][:size]), ""), ("", "".join(parts[0][-size:]))):
+            pattern = f"{literal(before)}(.+){literal(after)}"
+            matches = [re.fullmatch(pattern, label) for label in labels]
+            stem = " ".join(re.findall(r"[^\W_]+", before + after))
+            is_words = stem and not re.search("[#9]", header_form(stem))
+            if is_words and all(match and header_form(match[1]) == "#" for match in matches):
+                return pattern, stem
+    return None
 
 
 def literal(text: str) -> str:
