@@ -53,6 +53,7 @@ UNTIDY = [
     ("item|2022|2023|2024 / FRUIT||| / pear|1|2|3 / NUTS||| / pecan|4|5|6", "sections unpivot", "section|item|year|value / FRUIT|pear|2022|1"),
 ]  # fmt: skip
 TIDY = [
+    "id|town|amount / ||- / 1|Lugo|1.50 / 2|Vigo|3.25 / 3|Jaén|7.10",
     "nombre|telefono1|telefono2|telefono3|email1|email2 / Al|611|612||a@x.es|b@x.es / Bo|621|622|623|c@x.es|",
     "id|titular / 1|Martín, Ana / 2|Gil, Martín / 3|Ruiz, Eva / 4|Sanz, Ana",
     "id|envio / 1|Calle Sol, 4, Lugo / 2|Av. Mar, 12 / 3|Calle Río, 7, Vigo",

@@ -43,6 +43,8 @@ def find_sections(sample: Sample) -> Iterator[Sign]:
             return
         column = sample.columns[position]
         texts = [row[position] for row in sample.rows if row[position] and sum(map(bool, row)) == 1]
+        if all(kind_of_cell(text) == "missing" for text in texts):  # A dash names no section.
+            return
         others = [row[position] for row in sample.rows if row[position] and sum(map(bool, row)) > 1]
         # A row of data that lacks all its other values looks the same, but its first cell is like those around it.
         looks = Counter(map(_look, others))
