@@ -134,13 +134,13 @@ def test_totals_in_a_large_file_are_found_on_their_lines(file, monkeypatch, labe
 
 
 def test_a_large_file_with_no_sign_of_a_total_is_not_added_up(file, monkeypatch):
-    heights, read_rows = [], Columns.read_rows
+    heights, read_frame = [], Columns.read_frame
 
     def counting(columns, rows, around=None):
         heights.append(rows.collect().height)
-        return read_rows(columns, rows, around)
+        return read_frame(columns, rows, around)
 
-    monkeypatch.setattr(Columns, "read_rows", counting)
+    monkeypatch.setattr(Columns, "read_frame", counting)
     file(table("id;eur", *(f"{n};{n * 37 % 1000}" for n in range(5000))))
     assert max(heights) <= 560
 

@@ -43,9 +43,12 @@ def records_with_rows_inside(cells: pl.LazyFrame, separator: str, width: int) ->
     """Return the cells and line of each record in which a field has a row's worth of separators per line break."""
     span = (pl.col(LINE).last() - pl.col(LINE).first() + 1).alias("span")
     record_count, line_count = cells.select(pl.len(), span).collect().row(0)
-    if line_count == record_count:  # With a line for each record, only the last may have several.
-        cells = cells.tail(1)
     fields = pl.nth(range(width))
+    if line_count == record_count:  # With a line for each record, only the last may have several.
+        last = cells.tail(1).select(fields, LINE).collect()
+        if not any("\n" in cell for cell in last.row(0)[:-1] if cell):
+            return last.clear()
+        cells = cells.tail(1)
     multiline = cells.filter(pl.col(FIT) == Fit.EXACT, pl.any_horizontal(fields.str.contains("\n", literal=True)))
     breaks = fields.str.count_matches("\n", literal=True)
     separators = fields.str.count_matches(separator, literal=True)

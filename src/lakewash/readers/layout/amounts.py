@@ -10,7 +10,7 @@ import polars as pl
 
 from lakewash.readers.layout.grid import LINE
 from lakewash.readers.layout.records import NUMBER, Record, cells_by_column, holds_for_half, typed_among, value_kind
-from lakewash.readers.layout.sums import SCALE, WINDOW, Label, Row
+from lakewash.readers.layout.sums import SCALE, WINDOW, Label, Row, rounding_of
 
 _TOTAL_WORD = r"(?:grand?|sub)?[- ]?(?:total(?:es|s|e)?|totais|totaal|totaux|sum|suma|soma|summe|gesamt[a-z]*|razem)"
 TOTAL_LABEL = (
@@ -34,6 +34,7 @@ _TOO_LARGE = 1e30
 """A number of this size or more is not an amount."""
 
 POSITION = "position"
+LABEL = "label"
 TABLE = "table"
 _FIRST_COLUMNS = 16
 _LAST_COLUMNS = 8
@@ -59,9 +60,9 @@ class Columns:
         """Describe the columns of some rows of a grid, leaving out any rows that are labelled as totals."""
         used = _used_columns(width)
         unlabelled = sample
-        if _may_have_labels(sample.select(pl.nth(used))):
+        if _may_have_labels(sample[:, used]):
             unlabelled = sample.filter(~has_label(width))
-        rows = (unlabelled if unlabelled.height else sample).select(pl.nth(range(width))).iter_rows()
+        rows = (unlabelled if unlabelled.height else sample)[:, :width].iter_rows()
         return cls.from_records([Record(0, list(cells), "") for cells in rows], width)
 
     @classmethod
@@ -92,11 +93,11 @@ class Columns:
         exact = pl.any_horizontal(pl.col(str(column)).str.contains(TOTAL_LABEL) for column in self.used)
         return pl.when(exact).then(int(Label.EXACT)).otherwise(self.mentions_total(self.used).cast(pl.Int32))
 
-    def _labels_of(self, cells: pl.DataFrame) -> pl.Series:
-        """Return each row's `Label`."""
+    def labels_of(self, cells: pl.DataFrame) -> pl.Series:
+        """Return each row's `Label`, given its cells in the `used` columns."""
         if _may_have_labels(cells):
-            return cells.select(self.label()).to_series()
-        return pl.zeros(cells.height, pl.Int32, eager=True)
+            return cells.select(self.label().alias(LABEL)).to_series()
+        return pl.zeros(cells.height, pl.Int32, eager=True).alias(LABEL)
 
     def amount(self, column: int) -> pl.Expr:
         """Compute a column's numbers in units of 1 / `SCALE`, or null where a cell holds none."""
@@ -110,21 +111,21 @@ class Columns:
 
     def read_rows(self, rows: pl.LazyFrame, around: Collection[int] | None = None) -> dict[int, Row]:
         """Return every row by its position, or only the rows needed to check those at the positions `around`."""
-        return {row.position: row for row in self._read(rows, around, by_table=False)}
+        return self.to_rows(self.read_frame(rows, around))
 
     def read_tables(self, rows: pl.LazyFrame) -> list[dict[int, Row]]:
         """As `read_rows`, for each of several tables that stand one under another. `TABLE` tells them apart."""
         tables: list[dict[int, Row]] = []
-        for row in self._read(rows, None, by_table=True):
+        for row in self._each_row(self.read_frame(rows, by_table=True)):
             if row.position == 0:
                 tables.append({})
             tables[-1][row.position] = row
         return tables
 
-    def _read(self, rows: pl.LazyFrame, around: Collection[int] | None, by_table: bool) -> Iterator[Row]:
-        cell_names = [str(column) for column in self.used]
-        amount_names = [f"amount {column}" for column in self.amounts]
-        sum_names = [f"sum {column}" for column in self.amounts]
+    def read_frame(
+        self, rows: pl.LazyFrame, around: Collection[int] | None = None, *, by_table: bool = False
+    ) -> pl.DataFrame:
+        """As `read_rows`, but leave the rows in a frame, from which `to_rows` can take some."""
         rows = rows.with_columns(self.amount(column).alias(f"amount {column}") for column in self.amounts)
         amounts = {column: pl.col(f"amount {column}").fill_null(0) for column in self.amounts}
         sums_above = [(amount.cum_sum() - amount).alias(f"sum {column}") for column, amount in amounts.items()]
@@ -136,18 +137,41 @@ class Columns:
         if around is not None:
             needed = {near for position in around for near in range(max(0, position - WINDOW), position + 2)}
             rows = rows.filter(pl.col(POSITION).is_in(list(needed)))
-        wanted = rows.select(POSITION, LINE, *cell_names, *amount_names, *sum_names)
+        wanted = rows.select(POSITION, LINE, *self._cell_names, *self._amount_names, *self._sum_names)
         frame = wanted.collect(engine="in-memory" if around is None else "streaming")
-        row_fields = zip(
-            frame[POSITION],
-            frame[LINE],
-            self._labels_of(frame.select(cell_names)),
-            frame.select(cell_names).iter_rows(),
-            frame.select(amount_names).iter_rows(),
-            frame.select(sum_names).iter_rows(),
-            strict=True,
+        return frame.hstack([self.labels_of(frame[self._cell_names])])
+
+    def to_rows(self, frame: pl.DataFrame) -> dict[int, Row]:
+        """Return the rows of a frame that `read_frame` made, by their positions."""
+        return {row.position: row for row in self._each_row(frame)}
+
+    def may_hold_sums(self, frame: pl.DataFrame) -> bool:
+        """Return whether any row of such a frame has a label, or a number that is about the sum of all above it.
+
+        If none has, `sums.find_matches` finds nothing, since every other match needs one of those before it.
+        """
+        pairs = zip(self._amount_names, self._sum_names, strict=True)
+        distances = (
+            (pl.col(amount) - pl.col(above)).abs().filter(pl.col(amount) != 0).min() for amount, above in pairs
         )
-        return map(Row._make, row_fields)
+        nearest = frame.select(pl.min_horizontal(distances)).item()
+        return bool(frame[LABEL].max()) or (nearest is not None and nearest <= rounding_of(frame.height))
+
+    def _each_row(self, frame: pl.DataFrame) -> Iterator[Row]:
+        groups = (frame[names].iter_rows() for names in (self._cell_names, self._amount_names, self._sum_names))
+        return map(Row._make, zip(frame[POSITION], frame[LINE], frame[LABEL], *groups, strict=True))
+
+    @property
+    def _cell_names(self) -> list[str]:
+        return [str(column) for column in self.used]
+
+    @property
+    def _amount_names(self) -> list[str]:
+        return [f"amount {column}" for column in self.amounts]
+
+    @property
+    def _sum_names(self) -> list[str]:
+        return [f"sum {column}" for column in self.amounts]
 
 
 def _used_columns(width: int) -> list[int]:
@@ -185,7 +209,9 @@ def _formatted_number(cell: pl.Expr, mark: str | None) -> pl.Expr:
 
 def _may_have_labels(cells: pl.DataFrame) -> bool:
     """Return whether any cell could mention a total. This one search usually spares a search of each column."""
-    return bool(pl.concat(cells.get_columns()).str.contains_any(_TOTAL_STEMS, ascii_case_insensitive=True).any())
+    return cells.height > 0 and bool(
+        pl.concat(cells.get_columns()).str.contains_any(_TOTAL_STEMS, ascii_case_insensitive=True).any()
+    )
 
 
 def _decimal_mark(cells: list[str]) -> str | None:

@@ -113,7 +113,7 @@ class _Matcher:
     def try_row(self, row: Row) -> None:
         """Record a match if the row adds up a group above it. Rows must be tried from the top down."""
         is_one_group = not (row.label or self.matches or self._after_unmatched_label)
-        if is_one_group and not _agreeing_columns(row, row.sums_above, _rounding(row.position)):
+        if is_one_group and not _agreeing_columns(row, row.sums_above, rounding_of(row.position)):
             return  # The usual row, which could only add up all those above it, and does not.
         group = self._best_open_group(row) or self._any_group(row) or self._whole_column(row)
         if group:
@@ -175,7 +175,7 @@ class _Matcher:
 
     def _match(self, row: Row, start: int, size: int, sums: Sequence[float], penalty: int = 1) -> Match | None:
         """Compare a row with the sums of a group of `size` detail rows that begins at `start`."""
-        rounding = _rounding(size)
+        rounding = rounding_of(size)
         agreeing = _agreeing_columns(row, sums, rounding)
         other_numbers = sum(
             amount is not None and column not in agreeing and amount != sums[column]
@@ -229,7 +229,7 @@ class _Matcher:
         return position >= count and above == self._amount(position, column)
 
 
-def _rounding(size: int) -> float:
+def rounding_of(size: int) -> float:
     """Return how far a total may be from the sum of so many rounded numbers."""
     return _CENT * max(1.0, math.sqrt(size) / 2)
 

@@ -142,7 +142,7 @@ def may_have_totals(rows: pl.DataFrame, width: int) -> bool:
     head_rows, end = _read_both_ends(columns, rows.head(_SMALL_TABLE), tail)
     return bool(
         rows.select(columns.mentions_total(columns.labels).any()).item()
-        or _Search(columns, head_rows, range(_SMALL_TABLE), complete=False).proven
+        or _Search(columns, head_rows, head_rows.keys(), complete=False).proven
         or _suspects_at_end(end)
         or _first_row_stands_out(columns, list(head_rows.values())[:_SAMPLE])
     )
@@ -391,10 +391,14 @@ def _has_numbers(row: Row) -> bool:
 
 
 def _read_both_ends(columns: Columns, head: pl.DataFrame, tail: pl.DataFrame) -> tuple[dict[int, Row], _Search]:
-    """Return a large table's first rows, and a search of its last ones that leaves out all those between."""
-    rows = list(columns.read_rows(pl.concat([head, tail]).lazy()).items())
-    tail_rows = dict(rows[head.height :])
-    return dict(rows[: head.height]), _Search(columns, tail_rows, tail_rows.keys())
+    """Return a large table's first rows, and a search of its last ones that leaves out all those between.
+
+    If no row of `head` can be a total of those above it, as is usual, only a sample of them is returned.
+    """
+    frame = columns.read_frame(pl.concat([head, tail]).lazy())
+    first, tail_rows = frame.head(head.height), columns.to_rows(frame.slice(head.height))
+    head_rows = columns.to_rows(first if columns.may_hold_sums(first) else first.head(_SAMPLE))
+    return head_rows, _Search(columns, tail_rows, tail_rows.keys())
 
 
 def _search_large_table(body: _Body, head_rows: Mapping[int, Row], end: _Search) -> tuple[_Search, set[int]]:
@@ -403,7 +407,7 @@ def _search_large_table(body: _Body, head_rows: Mapping[int, Row], end: _Search)
     Where none does, which is usual, this costs one look at the columns of labels and adds up nothing.
     """
     rows, height, columns = body.rows, body.height, body.columns
-    head = _Search(columns, head_rows, range(_SMALL_TABLE), complete=False)
+    head = _Search(columns, head_rows, head_rows.keys(), complete=False)
     suspects = _suspects_at_end(end)
     has_plain_subtotals = sum(head.signs(match.row) == _NO_SIGNS for match in head.proven) > 1
     if has_plain_subtotals:
@@ -436,7 +440,8 @@ def _rows_that_give_a_sign(rows: pl.LazyFrame, columns: Columns, known_signs: se
     gives_sign = columns.mentions_total(columns.labels)
     for gaps in {(signs.gaps - columns.typed) or signs.gaps for signs in known_signs if signs.gaps and not signs.label}:
         gives_sign |= pl.all_horizontal(is_blank(pl.col(str(column))) for column in gaps)
-    return rows.with_row_index(POSITION).filter(gives_sign).select(POSITION, LINE, label=columns.label()).collect()
+    marked = rows.with_row_index(POSITION).filter(gives_sign).select(POSITION, LINE, *map(str, columns.used)).collect()
+    return marked[POSITION, LINE].hstack([columns.labels_of(marked.drop(POSITION, LINE))])
 
 
 def _suspects_at_end(end: _Search) -> list[Row]:
