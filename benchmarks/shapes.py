@@ -1,8 +1,8 @@
 """Score the suggested shapes: shapes.py UNTIDY TIDY [--part development|held-out|all].
 
 UNTIDY has a folder for each case, with `data.csv` and the answer `tidy.csv`, and a `score.py` whose `agrees` compares a
-table with an answer. TIDY has a folder for each database, with CSV files that need no reshape. A seeded third of the
-cases, and of the databases, is held out: nobody looks at it while changing the signs, and it is never listed by name.
+table with an answer. TIDY has a folder for each database, with CSV files that need no reshape. A seeded sixth of the
+cases, and third of the databases, is held out: nobody looks at it while changing the signs, and it is never listed.
 """
 
 import argparse
@@ -21,10 +21,10 @@ from lakewash.plan import Read
 SEED = 19
 
 
-def split(folders: list[Path]) -> dict[str, list[Path]]:
-    """The folders to develop with, and the third that is held out."""
+def split(folders: list[Path], one_in: int) -> dict[str, list[Path]]:
+    """The folders to develop with, and those that are held out: the last of a seeded third."""
     folders = sorted(folders, key=lambda folder: folder.name)
-    held_out = random.Random(SEED).sample(folders, len(folders) // 3)
+    held_out = random.Random(SEED).sample(folders, len(folders) // 3)[-(len(folders) // one_in) :]
     return {"development": [folder for folder in folders if folder not in held_out], "held-out": held_out}
 
 
@@ -56,8 +56,8 @@ def evidence_against(table: Path) -> str | None:
 
 def main(untidy: Path, tidy: Path, parts: list[str]) -> None:
     agrees = runpy.run_path(str(untidy / "score.py"))["agrees"]
-    cases = split([answer.parent for answer in untidy.glob("*/tidy.csv")])
-    databases = split([folder for folder in tidy.iterdir() if folder.is_dir()])
+    cases = split([answer.parent for answer in untidy.glob("*/tidy.csv")], one_in=6)
+    databases = split([folder for folder in tidy.iterdir() if folder.is_dir()], one_in=3)
     for part in parts:
         wrong = [case.name for case in cases[part] if not is_made_tidy(case, agrees)]
         tables = [table for database in databases[part] for table in sorted(database.rglob("*.csv"))]

@@ -50,6 +50,10 @@ UNTIDY = [
     ('k|box / 1|{"x1": 1, "x2": 2, "p95": 3}', "flatten", "k|box_p95|box_x1|box_x2 / 1|3|1|2"),
     ("k|Jan-24 Actual|Feb-24 Actual|Mar-24 Actual / a|1|2|3", "unpivot", "k|period|Actual / a|Jan-24|1"),
     ("k|net_sales_jan|net_sales_feb|net_sales_mar / a|1|2|3", "unpivot", "k|period|net sales / a|jan|1"),
+    ("k|1 bed|2 beds|3 beds|4 or more beds / a|1|2|3|4", "unpivot", "k|name|value / a|1 bed|1 / a|2 beds|2 / a|3 beds|3 / a|4 or more beds|4"),
+    ("k|Before 1950|1951-1970|1971-1990|1991-2010|After 2010 / a|1|2|3|4|5", "unpivot", "k|period|value / a|Before 1950|1"),
+    ("k|2021|2022|2023|Up to 2023 / a|1|2|3|9", "unpivot", "k|Up to 2023|year|value / a|9|2021|1"),
+    ("year|quarter|month|n / 2023|1|1|50 / ||2|31 / |2|4|77 / ||5|12 / 2024|1|1|8 / ||2|64", "fill_down", "year|quarter|month|n / 2023|1|1|50 / 2023|1|2|31"),
     ("item|2022|2023|2024 / FRUIT||| / pear|1|2|3 / NUTS||| / pecan|4|5|6", "sections unpivot", "section|item|year|value / FRUIT|pear|2022|1"),
 ]  # fmt: skip
 TIDY = [

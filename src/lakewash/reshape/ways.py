@@ -33,6 +33,8 @@ _TURN = 0.6
 """The strength at which a transpose comes before an unpivot."""
 _SURE = 0.8
 """Likewise if the headers are periods, and the least strength of an unpivot that follows a transpose."""
+_NARROWER = 0.85
+"""The share of its columns that a table which was turned may keep after an unpivot, if that is to be suggested."""
 _DEEPEST = 4
 """How many levels of lists within lists are followed."""
 
@@ -181,7 +183,9 @@ class _Search:
         for way in self._then(before, sign):
             if "transpose" in sign.step:
                 for wide in _ranked(self._sample(way), [series.find_series, groups.find_groups], _SURE)[:1]:
-                    yield from self._then(way, wide)
+                    turned_again = self._then(way, wide)
+                    # Among many fields, a few have names that differ only by a year.
+                    yield from (long for long in turned_again if long.after.width <= _NARROWER * way.after.width)
             yield way
 
     def _unnested(self, way: Way, sample: Sample, depth: int = 0) -> Iterator[Way]:

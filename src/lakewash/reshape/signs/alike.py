@@ -112,7 +112,8 @@ def _trimmed(run: list[SampleColumn]) -> list[SampleColumn]:
 def _fits_poorly(column: SampleColumn, others: Sequence[SampleColumn]) -> bool:
     """Whether a column is much less like the others than they are like each other, in its values or its header."""
     likeness = max(likeness_of(column, other) for other in others)
-    if len(others) < 6 and likeness < 0.9 and _shared_words([other.name for other in others]) - set(words(column.name)):
+    own_words = {word + ending for word in words(column.name) for ending in ("", "s", "es")}
+    if len(others) < 6 and likeness < 0.9 and _shared_words([other.name for other in others]) - own_words:
         return True
     return likeness < min(0.55, *(likeness_of(left, right) - 0.2 for left, right in pairwise(others)))
 

@@ -18,7 +18,7 @@ from lakewash.reshape.signs.sample import (
     kind_of_cell,
     outline,
 )
-from lakewash.rules.hints import hints, names_measure
+from lakewash.rules.hints import hints, names_label, names_measure
 
 _OCCASIONAL = "nota notas note notes comment comments comentario comentarios observaciones remarks flag marca baja"
 """A blank under one of these headers means that there is nothing to say."""
@@ -76,7 +76,8 @@ def find_labels_written_once(sample: Sample) -> Iterator[Sign]:
         # A new group starts a new subgroup.
         if labels and mean(bool(row[position]) for row in rows if row[labels[-1]]) < 0.9:
             break
-        if labels and column.kind == "number":  # An amount that was filled down would be counted twice.
+        may_be_amount = column.kind == "number" and not (column.is_counter or names_label(column.name))
+        if labels and may_be_amount:  # Filled down, it would be counted twice.
             break
         labels.append(position)
     if not labels:

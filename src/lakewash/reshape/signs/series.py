@@ -32,6 +32,9 @@ _PARTS_OF_ONE = (
     "dto descuento discount categoria category familia"
 )
 """Numbered columns with these names are parts of one record, as `telefono1` and `telefono2` are."""
+_BELOW = re.compile(r"[<≤]|\b(?:menos|menor(?:es)?|antes|hasta|under|below|less|fewer|up to|before|earlier|pre)\b")
+_ABOVE = re.compile(r"[>≥+]|\b(?:m[aá]s|mais|mayor(?:es)?|despu[eé]s|over|above|more|plus|after|later|older)\b")
+"""What marks the first of some bands, and the last."""
 _MOST_LISTED = 60
 _MOST_RUNS = 13
 """How many of the last runs of columns a total is tried against. A year has twelve months."""
@@ -52,6 +55,8 @@ def find_series(sample: Sample) -> Iterator[Sign]:
         period = _period_of(form, columns)
         if period:
             columns = _with_marked_periods(sample, columns, form)
+        bands = _with_open_bands(sample, columns, form)
+        is_series, columns = len(bands) == len(columns), bands
         share = len(columns) / sample.width
         if period:
             strength = 0.9 if len(columns) > 2 else 0.3 + 0.6 * share
@@ -61,7 +66,7 @@ def find_series(sample: Sample) -> Iterator[Sign]:
             strength = 0.2 + 0.6 * share + 0.03 * min(len(columns), 6) if len(columns) > 2 else 0.1 + 0.6 * share
         if commonest_share(column.kind for column in columns if column.kind) < 0.7:
             strength -= 0.4
-        step = unpivot_settings(sample, columns, period or "name", is_series=True)
+        step = unpivot_settings(sample, columns, period or "name", is_series)
         numbered = numbering([column.name for column in columns])
         if numbered:
             step["pattern"], stem = numbered
@@ -69,7 +74,7 @@ def find_series(sample: Sample) -> Iterator[Sign]:
             step["names_to"] = sample.new_name("year") if is_year else free_names([stem], step["keep"])[0]
             if is_year and len(stem) > 3 and not hints(stem, _PERIOD_WORDS):
                 step["values_to"] = free_names([stem], step["keep"])[0]
-        elif labelled := _words_around_months([column.name for column in columns]):
+        elif is_series and (labelled := _words_around_months([column.name for column in columns])):
             step["pattern"], stem = labelled
             step["values_to"] = free_names([stem], [*step["keep"], step["names_to"]])[0]
         message_id = "untidy_periods" if period else "untidy_numbered"
@@ -87,6 +92,21 @@ def _with_marked_periods(sample: Sample, series: Sequence[SampleColumn], form: s
     members = set(series)
     marked = re.compile(rf"{re.escape(form)}(?: (?:9|[a-z]|est|prov|prev|rev))+")
     return [column for column in sample.columns if column in members or marked.fullmatch(header_form(column.name))]
+
+
+def _with_open_bands(sample: Sample, series: Sequence[SampleColumn], form: str) -> list[SampleColumn]:
+    """A series with the bands that open and close it, as `1 bed` does `2 beds`, and `65 and over` does `45-64`."""
+
+    def is_band(column: SampleColumn, bound: re.Pattern[str]) -> bool:
+        own_form = header_form(column.name)
+        is_singular = form in (f"{own_form}s", f"{own_form}es")
+        has_bound = "9" in own_form and bool(bound.search(column.name.lower())) and not column.is_named_as_summary
+        return column.kind == series[0].kind and (is_singular or has_bound)
+
+    first, last = sample.columns.index(series[0]), sample.columns.index(series[-1])
+    opening = [column for column in sample.columns[:first][-1:] if is_band(column, _BELOW)]
+    closing = [column for column in sample.columns[last + 1 :][:1] if is_band(column, _ABOVE)]
+    return [*opening, *series, *closing]
 
 
 def numbering(labels: Sequence[str]) -> tuple[str, str] | None:
