@@ -397,8 +397,13 @@ def json_parser(wanted: str, separator: str = "") -> Callable[[str], list[str | 
                     path += "_"
                 fields[path] = value if type(value) is str else written or json.dumps(value)
 
-    def as_items(found: list[tuple[Any, str]]) -> list[str | None]:
-        return [item if item is None or type(item) is str else written for item, written in found]
+    def items_of(whole: Any, text: str) -> list[str | None]:
+        """The wanted members of a list or an object. Its text is read again only for any that are nested."""
+        start, step = {"items": (0, 1), "keys": (0, 2), "values": (1, 2)}[wanted]
+        items = whole if step == 1 else [pair[start] for pair in whole]
+        if all(item is None or type(item) is str for item in items):
+            return list(items)
+        return [item if item is None or type(item) is str else written for item, written in members(text)[start::step]]
 
     def parse(text: str) -> list[str | None] | None:
         trimmed = (text or "").strip()
@@ -406,8 +411,7 @@ def json_parser(wanted: str, separator: str = "") -> Callable[[str], list[str | 
             if trimmed.startswith("[" if wanted == "items" else "{"):
                 whole, end = decoded(trimmed, 0)
                 if end == len(trimmed) and wanted != "fields":
-                    start, step = {"items": (0, 1), "keys": (0, 2), "values": (1, 2)}[wanted]
-                    return as_items(members(trimmed)[start::step])
+                    return items_of(whole, trimmed)
                 if end == len(trimmed):
                     fields: dict[str, str | None] = {}
                     add_fields(whole, trimmed, "", fields)
