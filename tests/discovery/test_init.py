@@ -114,3 +114,35 @@ def test_the_command_overwrites_nothing_and_refuses_what_it_cannot_use(here):
         done = lakewash("init", *arguments)
         assert (done.code, message in done.err) == (2, True), done.err
     assert snapshot(here) == before
+
+
+def budget(year):
+    headers = ["shop_id", *(f"{month}-{year}" for month in ("Jan", "Feb", "Mar"))]
+    rows = [(f"S0{shop}", *(f"{shop}{year}.{place}5" for place in range(1, len(headers)))) for shop in range(1, 5)]
+    csv(f"budget_{year}.csv", ",".join(headers), rows)
+
+
+def test_an_untidy_table_is_named_and_reshaped_only_when_asked(here):
+    csv("shops.csv", "shop_id,town", [(f"S0{shop}", f"Town {shop}") for shop in range(1, 5)])
+    budget(2023)
+    as_it_is = lw.init("bronze", "first/lakehouse.yaml")["tables"][0]
+    assert as_it_is["rows"] == 4
+    assert "init --reshape would apply unpivot" in as_it_is["questions"][0]
+
+    budget(2024)
+    summary = lw.init("bronze", reshape=True)
+    assert (summary["tables"][0]["rows"], summary["tables"][0]["questions"]) == (24, [])
+    assert links(summary["references"]) == {"budget.shop_id": "shops.shop_id"}
+    assert built_rows()["fact_budget"] == 24
+    budget(2025)
+    assert built_rows()["fact_budget"] == 36
+    march = lw.sql("SELECT value FROM budget WHERE shop_id = 'S02' AND month = DATE '2025-03-01'").item()
+    assert str(march) == "22025.35"
+
+
+def test_files_that_the_first_way_does_not_fit_are_not_reshaped(here):
+    budget(2023)
+    csv("budget_2024.csv", "shop_id,Jan-2023,Feb-2023,Mar-2023,Approved", [("S01", 1, 2, 3, "yes")])
+    [table] = lw.init("bronze", reshape=True)["tables"]
+    assert table["rows"] == 5
+    assert "unpivot does not fit all its files" in table["questions"][-1]

@@ -12,6 +12,7 @@ def init(
     *,
     locale: str | None = None,
     timezone: str | None = None,
+    reshape: bool = False,
 ) -> dict[str, Any]:
     """Propose a build file and its plans for a folder, and save them. Nothing is overwritten.
 
@@ -20,6 +21,7 @@ def init(
         file: The build file to write. The plans go in `plans` beside it.
         locale: The build's locale, such as `es-ES`.
         timezone: The build's time zone, such as `Europe/Madrid`.
+        reshape: Give each table that looks untidy the first way that is suggested to reshape it.
 
     Returns:
         A dictionary with the `tables`, their `keys` and `references`, and the `models`, `dimensions` and `facts`.
@@ -39,4 +41,4 @@ def init(
     """
     from lakewash.discovery import command  # Only this function needs it, so a clean does not wait for it.
 
-    return command.init(os.fspath(folder), document_path(file).expanduser(), locale, timezone)
+    return command.init(os.fspath(folder), document_path(file).expanduser(), locale, timezone, reshape)

@@ -18,6 +18,9 @@ def init(
     timezone: Annotated[
         str | None, Option("--timezone", metavar="Europe/Madrid", help="Says which day a time is on. UTC by default.")
     ] = None,
+    reshape: Annotated[
+        bool, Option("--reshape", help="Reshape each table that looks untidy, in the first way that is suggested.")
+    ] = False,
     verbose: Verbose = False,
     as_json: Json = False,
 ) -> None:
@@ -25,7 +28,7 @@ def init(
     from lakewash.api import discovery
     from lakewash.report.proposal_screen import proposal_screen
 
-    summary = discovery.init(folder, file, locale=locale, timezone=timezone)
+    summary = discovery.init(folder, file, locale=locale, timezone=timezone, reshape=reshape)
     if as_json:
         print_json(summary)
     else:

@@ -23,14 +23,14 @@ from lakewash.reserved import ROW
 from lakewash.storage.file_system import LocalFileSystem
 
 
-def init(location: str, file: Path, locale: str | None, timezone: str | None) -> dict[str, Any]:
+def init(location: str, file: Path, locale: str | None, timezone: str | None, reshape: bool = False) -> dict[str, Any]:
     """Propose a build for the folder at `location`, save it as `file`, and return a summary of it."""
     if file.exists() or file.is_symlink():
         raise _exists(file)
     start = _start(locale, timezone)
     folder = list_folder(data_place(location))
     with temporary_folder() as scratch:
-        reader = FolderReader(folder, start, scratch)
+        reader = FolderReader(folder, start, scratch, reshape)
         tables = reader.read()
         if not tables:
             errors = "".join(f"\n{path}: {error}" for path, error in reader.unread.items())

@@ -7,7 +7,7 @@ import glob
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,7 +16,8 @@ from tempfile import mkdtemp
 from lakewash import expr as ex
 from lakewash import progress
 from lakewash.builds.bronze import Bronze, list_bronze
-from lakewash.commands.plans import proposal
+from lakewash.commands.plans import proposal, with_shape
+from lakewash.commands.shapes import suggested_ways, to_suggestion
 from lakewash.commands.source import OpenSource, on_polars
 from lakewash.compiler.compile import compile_plan
 from lakewash.discovery.file_groups import FileGroup, find_copies, group_files, join_groups
@@ -26,6 +27,7 @@ from lakewash.discovery.vocabulary import column_words
 from lakewash.engines.table import Selection
 from lakewash.errors import DataError, LakewashError, StorageError, UsageError
 from lakewash.plan import Plan, Read
+from lakewash.plan.reshape import ReshapeSuggestion
 from lakewash.readers import reading
 from lakewash.readers.formats import extension, filled_sheets
 from lakewash.readers.locations import Files
@@ -58,6 +60,8 @@ class FolderReader:
     folder: Folder
     start: Plan
     scratch: Path
+    reshape: bool = False
+    """Whether a table that looks untidy takes the first way that is suggested for it."""
     unread: dict[str, str] = field(default_factory=dict)
     """The files and sheets that could not be read, each with the error. That may quote a value."""
     _groups: list[FileGroup] = field(default_factory=list)
@@ -115,8 +119,24 @@ class FolderReader:
         return [joined, *(table for table in tables if table not in parts)]
 
     def _read_what_can_be(self, group: FileGroup, bronze: Bronze, read: Read) -> Table:
-        """Read a group, without the files that cannot be read. They stay in its source, for a build to hold back."""
+        """Read a group as one table, reshaped if it looks untidy and that was asked for."""
         names = _names(group) or list(bronze.file_signatures)
+        shape = None
+        with suppress(UsageError, DataError, _UnlikeFiles):  # Files that the steps do not fit are read as they are.
+            shape = self._first_shape(bronze, names, read) if self.reshape else None
+            if shape:
+                return self._read_table(group, bronze, names, read, shape)
+        table = self._read_as_it_is(group, bronze, names, read)
+        if shape or table.plan.reshape_suggestions:
+            table.questions.append(_about_shape(shape or table.plan.reshape_suggestions[0], was_tried=self.reshape))
+        return table
+
+    def _first_shape(self, bronze: Bronze, names: Sequence[str], read: Read) -> ReshapeSuggestion | None:
+        with self._open(bronze, names[:1], read) as source:
+            return next(map(to_suggestion, suggested_ways(source)), None)
+
+    def _read_as_it_is(self, group: FileGroup, bronze: Bronze, names: Sequence[str], read: Read) -> Table:
+        """Read a group, without the files that cannot be read. They stay in its source, for a build to hold back."""
         try:
             return self._read_table(group, bronze, names, read)
         except (UsageError, DataError):
@@ -149,8 +169,12 @@ class FolderReader:
                 raise UsageError(str(error)) from error
             raise
 
-    def _read_table(self, group: FileGroup, bronze: Bronze, names: Sequence[str], read: Read) -> Table:
-        with self._open(bronze, names, read) as source:
+    def _read_table(
+        self, group: FileGroup, bronze: Bronze, names: Sequence[str], read: Read, shape: ReshapeSuggestion | None = None
+    ) -> Table:
+        start = with_shape(self.start.model_copy(update={"read": read}), shape)
+        with self._open(bronze, names, start.read) as as_read:
+            source = as_read.reshaped(start.reshape)
             if not source.table.count():
                 raise DataError("It has no rows, so its columns' types cannot be told.")
             headers = {
@@ -160,7 +184,7 @@ class FolderReader:
             parts = _alike_files(headers)
             if len(parts) > 1:
                 raise _UnlikeFiles(parts)
-            plan = proposal(source, self.start).plan
+            plan = proposal(source, start).plan
             if read.sheet is None:  # The one sheet of next month's workbook may well have next month's name.
                 plan.read = plan.read.model_copy(update={"sheet": None})
             questions = [*_settle_uneven_columns(plan, headers), *_open_questions(plan)]
@@ -197,6 +221,7 @@ class FolderReader:
                 has_nested=any(state.value.type.opaque for state in program.visible),
                 sheet=sheet,
                 needs_zone=[name for name, count in source.table.measure(moved).items() if count],
+                evidence=[f"Its plan reshapes it by {_steps(shape)}: {shape.evidence}."] if shape else [],
                 questions=questions,
             )
             if 2 * table.height < source.table.count():
@@ -373,6 +398,16 @@ def _is_same_header(name: str, other: str) -> bool:
         and len(words(name)) == len(words(other))
         and column_words(name).subject == column_words(other).subject != ()
     )
+
+
+def _steps(shape: ReshapeSuggestion) -> str:
+    return ", ".join(step.kind for step in shape.reshape)
+
+
+def _about_shape(shape: ReshapeSuggestion, was_tried: bool) -> str:
+    if was_tried:
+        return f"It looks untidy, but {_steps(shape)} does not fit all its files: {shape.evidence}."
+    return f"It looks untidy, and init --reshape would apply {_steps(shape)}: {shape.evidence}."
 
 
 def _open_questions(plan: Plan) -> list[str]:
