@@ -54,6 +54,7 @@ UNTIDY = [
     ("k|Before 1950|1951-1970|1971-1990|1991-2010|After 2010 / a|1|2|3|4|5", "unpivot", "k|period|value / a|Before 1950|1"),
     ("k|2021|2022|2023|Up to 2023 / a|1|2|3|9", "unpivot", "k|Up to 2023|year|value / a|9|2021|1"),
     ("year|quarter|month|n / 2023|1|1|50 / ||2|31 / |2|4|77 / ||5|12 / 2024|1|1|8 / ||2|64", "fill_down", "year|quarter|month|n / 2023|1|1|50 / 2023|1|2|31"),
+    ("k|Turno mañana Uds|Turno mañana Merma|Turno tarde Uds|Turno tarde Merma / a|620|19|778|5 / b|689|20|742|9 / c|700|3|650|12", "unpivot", "k|group|Uds|Merma / a|Turno mañana|620|19"),
     ("item|2022|2023|2024 / FRUIT||| / pear|1|2|3 / NUTS||| / pecan|4|5|6", "sections unpivot", "section|item|year|value / FRUIT|pear|2022|1"),
 ]  # fmt: skip
 TIDY = [

@@ -155,6 +155,7 @@ class _Search:
                 sample = self._sample(labelled)
 
         signs = _ranked(sample, [*_WIDE, rows.find_named_values, cells.find_lists])
+        signs = [_as_groups(sign, signs) for sign in signs]
         if labelled.steps:  # Enough in itself, unless there is good reason to go on.
             signs = [
                 sign if "explode" not in sign.step and sign.strength >= _FURTHER else replace(sign, strength=_POSSIBLE)
@@ -235,6 +236,16 @@ class _Search:
         if self.part and step.unpivot and step.unpivot.keep is not None:
             step.unpivot.keep = [self.part, *step.unpivot.keep]
         return step
+
+
+def _as_groups(sign: Sign, signs: Sequence[Sign]) -> Sign:
+    """Alike columns as repeating groups, if their headers show those. Two measures must not share one column."""
+    if sign.evidence.id == "untidy_alike":
+        alike = sign.step["unpivot"].get("columns")
+        for other in signs:
+            if other.of_unlike_fields and list(other.of_unlike_fields) == alike:
+                return replace(other, strength=max(sign.strength, other.strength))
+    return sign
 
 
 def _ranked(sample: Sample, finders: Iterable[_Finder], least: float = _POSSIBLE) -> list[Sign]:

@@ -121,8 +121,12 @@ def _sign_of_grid(sample: Sample, grid: _Grid) -> Iterator[Sign]:
     step["names_to"] = [".value", label] if fields_first else [label, ".value"]
     step["blanks"] = _blanks_for([list(of_group.values()) for of_group in groups.values()])
     evidence = Message("untidy_groups", columns=len(wide), first=wide[0].name, last=wide[-1].name, groups=len(groups))
-    # It explains more than a series of any one of its fields does.
-    yield Sign({"unpivot": step}, evidence, strength + (0.45 if is_series and strength > 0.5 else 0))
+    if is_series and strength > 0.5:  # It explains more than a series of any one of its fields does.
+        strength += 0.45
+    across_fields = [pair for of_group in groups.values() for pair in pairwise(of_group.values())][:MOST_COMPARED]
+    are_unlike = all(likeness_of(left, right) < 0.5 for left, right in across_fields)
+    unlike = [column.name for column in wide] if are_unlike else []
+    yield Sign({"unpivot": step}, evidence, strength, of_unlike_fields=unlike)
 
 
 def _are_a_series(labels: Iterable[str]) -> bool:

@@ -56,6 +56,8 @@ class Sign:
     strength: float
     header_row: int | None = None
     """The `read.header_row` that the step needs, if the file was read with another."""
+    of_unlike_fields: Sequence[str] = ()
+    """For repeating groups whose fields hold plainly different values, all their columns."""
 
 
 @lru_cache(maxsize=4096)
