@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from lakewash.errors import DataError
+from lakewash.errors import DataError, UsageError
 
 SHOPS = pd.DataFrame({"shop": ["Lugo", None, "Cádiz"], "cp": ["08001", "15001", "11001"], "sold": [1.25, 2.5, None]})
 ROWS = [("Lugo", "08001", "1.25"), (None, "15001", "2.5"), ("Cádiz", "11001", None)]
@@ -89,3 +89,18 @@ def test_one_table_does_not_turn_the_records_beside_it(tmp_path, load):
     SHOPS.to_json(tmp_path / "a.json", orient="index")
     (tmp_path / "b.json").write_text('{"shop": "Vigo", "cp": "36201"}')
     assert load(tmp_path).frame.select("shop", "cp").rows()[3:] == [("Vigo", "36201")]
+
+
+def test_lists_under_a_wrapper_are_a_sheet_and_are_padded_only_when_asked(file):
+    content = '{"range": "A1:C3", "values": [["sku", "price", "note"], ["A1", 1.5, "x"], ["A2", 2.75]]}'
+    with pytest.raises(UsageError, match="short_rows: pad"):
+        file(content, "a.json")
+    loaded = file(content, "a.json", short_rows="pad")
+    assert loaded.table == [("sku", "price", "note"), ("A1", "1.5", "x"), ("A2", "2.75", None)]
+    assert loaded.skipped == [("key range", "keys_skipped", '{"range":"A1:C3"}')]
+
+
+def test_fields_above_lists_that_cannot_carry_them_are_stored(file):
+    loaded = file('{"status": "ok", "data": {"count": 1, "rows": [["sku", "n"], ["A1", 2]]}}', "a.json")
+    assert loaded.table == [("sku", "n"), ("A1", "2")]
+    assert [text for _, _, text in loaded.skipped] == ['{"status":"ok"}', '{"count":1}']

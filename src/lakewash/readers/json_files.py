@@ -47,7 +47,7 @@ _INTEGER = r"\A(?:0|-?[1-9][0-9]{0,17})\z"
 _WRAPPER_KEY = re.compile(
     r"(?i)[_@$]?(status(_?code)?|success|ok|code|messages?|errors?|warnings?|help|meta([_ ]?data)?|headers?|links?"
     r"|version|api_?version|count|total\w*|pag\w+|next\w*|prev\w*|limit|offset|took|timed_out|shards|request\w*|schema"
-    r"|\?xml)"
+    r"|range|major_?dimension|\?xml)"
 )
 """The keys that a service puts beside its answer."""
 
@@ -158,7 +158,7 @@ def _read_document(document: object, read: Read, scratch: Scratch) -> FileTable:
         return _read_items(document if isinstance(document, list) else [document], read, scratch)
     if not read.records and not read.orient:
         path, orient = _find_table(document)
-        read = read.model_copy(update={"records": path, "orient": orient}) if orient else read
+        read = read.model_copy(update={"records": path, "orient": orient})
     if read.orient:
         return read_records(document, read.records or "", read, scratch, is_nested=True)
     records = read.records or _find_records(document)
@@ -190,7 +190,16 @@ def _find_table(document: Object) -> tuple[str | None, Orient | None]:
             break
         path += others
         holder = holder[others[0]]
+    if _starts_with_names(holder):
+        return ".".join(path), None
     return None, None
+
+
+def _starts_with_names(rows: object) -> bool:
+    """Return whether a value is a list of lists, of which the first could be a header."""
+    if not isinstance(rows, list) or len(rows) < 2 or not all(isinstance(row, list) for row in rows):
+        return False
+    return len(rows[0]) > 1 and all(isinstance(name, str) for name in rows[0])
 
 
 def _find_records(document: Object) -> str | None:
@@ -267,9 +276,14 @@ def _read_inner_records(read_items: Callable[[], Iterable[list[object]]], read: 
 
 
 def _read_list(items: list[object], read: Read, scratch: Scratch, *, flat: bool) -> FileTable:
-    """Read a list of objects. A list of lists that are all equally long is read as a worksheet would be."""
+    """Read a list of objects. A list of lists is read as a worksheet would be."""
     lists = [item for item in items if isinstance(item, list)]
-    if not read.orient and len(lists) == len(items) and len(set(map(len, lists))) == 1:
+    if lists and len(lists) == len(items) and not read.orient:
+        if len(set(map(len, lists))) > 1 and read.short_rows != "pad":
+            raise UsageError(
+                "its rows are lists of different lengths. If the short ones lack only their last values, "
+                "set `read.short_rows: pad`."
+            )
         return read_cells(Sheet.from_rows(lists), read, scratch)
     limits.check_columns(len(_keys(items)))
     return _read_objects(partial(_in_batches, items, flat=flat), read, scratch)

@@ -79,6 +79,10 @@ class RecordFinder:
             self._carried_size += len(to_json(carried)) * len(children)
             limits.check_in_memory(self._carried_size, "JSON Lines, or set `read.parent_fields: false`")
         if key == rest:
+            if not any(map(_is_plain, children)):  # No row can carry them.
+                for name, field_value in carried.items():
+                    keys = name.split(JOINT)
+                    self.skipped.append(SkippedLine(".".join(keys), "keys_skipped", to_json({keys[-1]: field_value})))
             for child in children:
                 if isinstance(child, dict):
                     yield carried | child if carried else child
@@ -107,7 +111,7 @@ def _is_nested(value: object) -> bool:
 
 
 def _is_plain(record: object) -> bool:
-    """Return whether a record is a single value, and not a list or an object that repeats a key."""
+    """Return whether a record is an object or a single value, and not a list or an object that repeats a key."""
     return not isinstance(record, list | RepeatedKeys)
 
 

@@ -1,7 +1,8 @@
 """A workbook and its sheets, in the one form that every format is read into."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple, Protocol, Self
 
 from lakewash.findings import Finding
@@ -9,6 +10,8 @@ from lakewash.readers import limits
 
 Cell = tuple[int, int, object, str]
 """A cell that holds something: its row, counted from 1, its column, counted from 0, its value and its number format."""
+_CELL_BYTES = 8
+"""What Python takes for a cell that is empty."""
 
 
 class Formula(str):
@@ -57,10 +60,12 @@ class Sheet:
         return cls(lines, dict(columns), dict(formats), merges, formulas)
 
     @classmethod
-    def from_rows(cls, rows: Iterable[Sequence[object]]) -> Self:
-        """Make a sheet of JSON lists that are equally long."""
-        columns: dict[int, Sequence[object]] = dict(enumerate(zip(*rows, strict=True)))
-        limits.check_columns(len(columns))
+    def from_rows(cls, rows: Sequence[Sequence[object]]) -> Self:
+        """Make a sheet of JSON lists. A short one is filled up with nulls."""
+        width = max(map(len, rows), default=0)
+        limits.check_columns(width)
+        limits.check_in_memory(_CELL_BYTES * width * len(rows), "JSON Lines")
+        columns: dict[int, Sequence[object]] = dict(enumerate(zip_longest(*rows)))
         return cls(range(1, len(columns.get(0, ())) + 1), columns, empty_is_null=False)
 
 
