@@ -55,6 +55,7 @@ def test_a_table_in_each_item_or_line(file):
         '{"billing": {"city": "Lugo"}, "shipping": {"city": "Vigo"}}',
         '{"id": 7, "tags": ["a", "b"], "scores": [1, 2]}',
         '{"tags": ["a", "b"], "scores": [1, 2, 3]}',
+        '{"id": 7, "fields": ["name"], "errors": []}',
         '{"id": 7, "prices": {"2022": {"a": 1}, "2023": {"a": 2}, "2024": {"a": 3}}}',
         '{"x1": {"a": 1}, "x2": {"a": 2}, "x3": {"a": 3}}',
     ],
@@ -104,3 +105,8 @@ def test_fields_above_lists_that_cannot_carry_them_are_stored(file):
     loaded = file('{"status": "ok", "data": {"count": 1, "rows": [["sku", "n"], ["A1", 2]]}}', "a.json")
     assert loaded.table == [("sku", "n"), ("A1", "2")]
     assert [text for _, _, text in loaded.skipped] == ['{"status":"ok"}', '{"count":1}']
+
+
+def test_lists_that_do_not_fit_the_names_are_not_taken_for_the_rows(file):
+    content = '{"fields": ["id"], "links": [["self", "/a"]], "records": [{"id": 1}, {"id": 2}]}'
+    assert file(content, "a.json").table == [("id",), ("1",), ("2",)]

@@ -260,8 +260,8 @@ def _has_inner_records(items: list[object], read: Read) -> bool:
 
 def _read_inner_records(read_items: Callable[[], Iterable[list[object]]], read: Read, scratch: Scratch) -> FileTable:
     """Read the records that each item of a list, or each line, has at the path `read.records`."""
-    path = "" if read.records in (None, "none") else read.records
-    finder = RecordFinder(path or "", read.parent_fields is not False, read.orient)
+    path = "" if read.records == "none" else read.records or ""
+    finder = RecordFinder(path, read.parent_fields is not False, read.orient)
 
     def read_batches(skim: bool) -> Iterator[_Batch]:
         nonlocal finder

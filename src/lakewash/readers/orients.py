@@ -22,6 +22,8 @@ Object = dict[str, object]
 
 _NAMES_KEY = re.compile(r"(?i)col(umn)?s|(col(umn)?|field)_?(names|headers)|headers?|fields|columnas|campos|cabeceras?")
 """The keys under which a `split` object has the names of its columns."""
+_ROWS_KEYS = ("data", "rows", "values")
+"""Under any other key, an empty list beside some names is more likely to be a field of one record."""
 _NAME_FIELDS = ("name", "id", "label", "title", "nombre")
 """Where a column that is described by an object has its name."""
 _FEWEST_KEYS = 3
@@ -39,7 +41,7 @@ class Unfolded(NamedTuple):
 
 def find_orient(holder: Object) -> Orient | None:
     """Return the way in which an object is plainly a table, if it is one."""
-    if _split_keys(holder):
+    if _is_split(holder):
         return "split"
     lists = [value for value in holder.values() if isinstance(value, list)]
     if len(lists) > 1 and len(set(map(len, lists))) == 1 and len(lists[0]) > 1:
@@ -121,6 +123,15 @@ def _with_keys(keys: list[object], rows: list[object], key_column: str) -> list[
         else:
             keyed.append({name: key} | (row if isinstance(row, dict) else {"value": row}))
     return keyed
+
+
+def _is_split(holder: Object) -> bool:
+    """Return whether an object has names and rows, and its first row has a value for each name."""
+    if not (keys := _split_keys(holder)):
+        return False
+    names, rows = _column_names(holder[keys[0]]), holder[keys[1]]
+    assert isinstance(rows, list)
+    return len(rows[0]) == len(names) if rows else keys[1] in _ROWS_KEYS
 
 
 def _split_keys(holder: Object) -> list[str]:
