@@ -35,6 +35,7 @@ def test_the_page_follows_a_build_through_good_and_bad_nights(here):
     assert list(rows) == ["s", "dim_who", "fact"]
     assert "who → dim_who" in rows["fact"] and "2 read" in rows["s"]
 
+    [first_report] = PAGE.parent.glob("s/*/report.html")
     bronze("later", "3,a,eva@example.com,Lugo,1", "4,a,eva@example.com,Soria,1")
     lw.build("lakehouse.yaml")
     assert str(PAGE) in lakewash("build", "lakehouse.yaml").out
@@ -42,7 +43,7 @@ def test_the_page_follows_a_build_through_good_and_bad_nights(here):
     assert "Nothing new" in rows["s"] and "+2" in rows["s"]
     assert "town: " in rows["dim_who"], "A warning stays until the next load."
     [report] = re.findall(r'href="(\./[^"]*)"', html)
-    assert PAGE.parent / report == max(PAGE.parent.glob("s/*/report.html"))
+    assert {PAGE.parent / report} == set(PAGE.parent.glob("s/*/report.html")) - {first_report}
     assert not re.search("example.com|Ana_Rey|Lugo|Soria", html)
     assert "Nada nuevo" in html
 

@@ -16,7 +16,7 @@ WITHHELD = "(withheld)"
 
 
 def run_id() -> str:
-    """A new id for a run. Ids sort by time."""
+    """A new id for a run. Ids sort by time, to the second."""
     return f"{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
 
 
