@@ -93,7 +93,7 @@ class Columns:
         exact = pl.any_horizontal(pl.col(str(column)).str.contains(TOTAL_LABEL) for column in self.used)
         return pl.when(exact).then(int(Label.EXACT)).otherwise(self.mentions_total(self.used).cast(pl.Int32))
 
-    def labels_of(self, cells: pl.DataFrame) -> pl.Series:
+    def _labels_of(self, cells: pl.DataFrame) -> pl.Series:
         """Return each row's `Label`, given its cells in the `used` columns."""
         if _may_have_labels(cells):
             return cells.select(self.label().alias(LABEL)).to_series()
@@ -139,7 +139,7 @@ class Columns:
             rows = rows.filter(pl.col(POSITION).is_in(list(needed)))
         wanted = rows.select(POSITION, LINE, *self._cell_names, *self._amount_names, *self._sum_names)
         frame = wanted.collect(engine="in-memory" if around is None else "streaming")
-        return frame.hstack([self.labels_of(frame[self._cell_names])])
+        return frame.hstack([self._labels_of(frame[self._cell_names])])
 
     def to_rows(self, frame: pl.DataFrame) -> dict[int, Row]:
         """Return the rows of a frame that `read_frame` made, by their positions."""
@@ -209,9 +209,7 @@ def _formatted_number(cell: pl.Expr, mark: str | None) -> pl.Expr:
 
 def _may_have_labels(cells: pl.DataFrame) -> bool:
     """Return whether any cell could mention a total. This one search usually spares a search of each column."""
-    return cells.height > 0 and bool(
-        pl.concat(cells.get_columns()).str.contains_any(_TOTAL_STEMS, ascii_case_insensitive=True).any()
-    )
+    return bool(pl.concat(cells.get_columns()).str.contains_any(_TOTAL_STEMS, ascii_case_insensitive=True).any())
 
 
 def _decimal_mark(cells: list[str]) -> str | None:

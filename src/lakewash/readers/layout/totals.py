@@ -440,8 +440,7 @@ def _rows_that_give_a_sign(rows: pl.LazyFrame, columns: Columns, known_signs: se
     gives_sign = columns.mentions_total(columns.labels)
     for gaps in {(signs.gaps - columns.typed) or signs.gaps for signs in known_signs if signs.gaps and not signs.label}:
         gives_sign |= pl.all_horizontal(is_blank(pl.col(str(column))) for column in gaps)
-    marked = rows.with_row_index(POSITION).filter(gives_sign).select(POSITION, LINE, *map(str, columns.used)).collect()
-    return marked[POSITION, LINE].hstack([columns.labels_of(marked.drop(POSITION, LINE))])
+    return rows.with_row_index(POSITION).filter(gives_sign).select(POSITION, LINE, label=columns.label()).collect()
 
 
 def _suspects_at_end(end: _Search) -> list[Row]:
