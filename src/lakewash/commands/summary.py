@@ -104,10 +104,9 @@ def untidy_findings(plan: Plan) -> list[Finding]:
     if plan.reshape or not plan.reshape_suggestions:
         return []
     first = plan.reshape_suggestions[0]
-    steps = ", ".join(step.kind for step in first.reshape)
     # Evidence that was read from a plan is free text, which could say anything.
     evidence = first.evidence_message or Message("untidy_see_plan")
-    message = Message("untidy", evidence=evidence, steps=steps)
+    message = Message("untidy", evidence=evidence, steps=first.step_names)
     return [Finding(None, "untidy", len(plan.reshape_suggestions), message, topic="untidy")]
 
 

@@ -221,7 +221,7 @@ class FolderReader:
                 has_nested=any(state.value.type.opaque for state in program.visible),
                 sheet=sheet,
                 needs_zone=[name for name, count in source.table.measure(moved).items() if count],
-                evidence=[f"Its plan reshapes it by {_steps(shape)}: {shape.evidence}."] if shape else [],
+                evidence=[f"Its plan reshapes it by {shape.step_names}: {shape.evidence}."] if shape else [],
                 questions=questions,
             )
             if 2 * table.height < source.table.count():
@@ -400,14 +400,10 @@ def _is_same_header(name: str, other: str) -> bool:
     )
 
 
-def _steps(shape: ReshapeSuggestion) -> str:
-    return ", ".join(step.kind for step in shape.reshape)
-
-
 def _about_shape(shape: ReshapeSuggestion, was_tried: bool) -> str:
     if was_tried:
-        return f"It looks untidy, but {_steps(shape)} does not fit all its files: {shape.evidence}."
-    return f"It looks untidy, and init --reshape would apply {_steps(shape)}: {shape.evidence}."
+        return f"It looks untidy, but {shape.step_names} does not fit all its files: {shape.evidence}."
+    return f"It looks untidy, and init --reshape would apply {shape.step_names}: {shape.evidence}."
 
 
 def _open_questions(plan: Plan) -> list[str]:

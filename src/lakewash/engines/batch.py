@@ -130,10 +130,6 @@ class Batch:
             return 0
         return self.height if mask is YES else int(mask.sum())
 
-    def where(self, condition: Expr) -> "Batch":
-        """Take the rows where a condition is true as a batch of their own."""
-        return self.subset(where_true(self.value(condition)))
-
     def subset(self, mask: pl.Series) -> "Batch":
         """Take the rows of a mask as a batch of their own. The same mask gives the same batch, with its cache."""
         if mask is YES:

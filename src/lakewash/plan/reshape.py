@@ -236,6 +236,11 @@ class ReshapeSuggestion(Section):
         return explained
 
     @property
+    def step_names(self) -> str:
+        """The kinds of its steps, as in `fill_down, unpivot`."""
+        return ", ".join(step.kind for step in self.reshape)
+
+    @property
     def evidence_message(self) -> Message | None:
         """The message that `evidence` was made from, or None if it was read from a plan."""
         return self._evidence

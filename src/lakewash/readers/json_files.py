@@ -160,7 +160,7 @@ def _read_document(document: object, read: Read, scratch: Scratch) -> FileTable:
         path, orient = _find_table(document)
         read = read.model_copy(update={"records": path, "orient": orient})
     if read.orient:
-        return read_records(document, read.records or "", read, scratch, is_nested=True)
+        return read_records(document, read.records or "none", read, scratch, is_nested=True)
     records = read.records or _find_records(document)
     if records:
         read = read.model_copy(update={"records": records})
@@ -225,7 +225,7 @@ def read_records(document: Object, path: str, read: Read, scratch: Scratch, *, i
         table = _read_objects(partial(_in_batches, [document], flat=flat), read, scratch)
         return replace(table, is_lone_record=read.records is None)
     with_parents = is_nested if read.parent_fields is None else read.parent_fields
-    finder = RecordFinder("" if path == "none" else path, with_parents, read.orient)
+    finder = RecordFinder(path, with_parents, read.orient)
     items = list(finder.records(document, is_item=False))
     if not finder.is_found:
         raise DataError(f"it has no list under the key {path}. Change or remove `read.records`.")
@@ -260,8 +260,7 @@ def _has_inner_records(items: list[object], read: Read) -> bool:
 
 def _read_inner_records(read_items: Callable[[], Iterable[list[object]]], read: Read, scratch: Scratch) -> FileTable:
     """Read the records that each item of a list, or each line, has at the path `read.records`."""
-    path = "" if read.records == "none" else read.records or ""
-    finder = RecordFinder(path, read.parent_fields is not False, read.orient)
+    finder = RecordFinder(read.records or "none", read.parent_fields is not False, read.orient)
 
     def read_batches(skim: bool) -> Iterator[_Batch]:
         nonlocal finder

@@ -93,7 +93,8 @@ def unfold(holder: Object, orient: Orient, key_column: str) -> Unfolded:
 
 def _rows_of_lists(table: Object) -> list[object]:
     lists = {name: values for name, values in table.items() if isinstance(values, list)}
-    shortest, *_, longest = sorted([*lists, *lists], key=lambda name: len(lists[name]))
+    by_length = sorted(lists, key=lambda name: len(lists[name]))
+    shortest, longest = by_length[0], by_length[-1]
     if len(lists[shortest]) != len(lists[longest]):
         raise DataError(
             f"its lists should be the columns of a table, but {longest} has {len(lists[longest]):,} items and "

@@ -47,7 +47,7 @@ class RecordFinder:
     """Keys joined by dots. A key may itself hold dots."""
     with_parents: bool
     orient: Orient | None = None
-    """How the object at the path holds the records. The path may then be empty."""
+    """How the object at the path holds the records. The path may then be `none`, for the document itself."""
     is_found: bool = False
     skipped: list[SkippedLine] = field(default_factory=list)
     """What stands beside the path and is in no row."""
@@ -55,7 +55,9 @@ class RecordFinder:
 
     def records(self, parent: object, *, is_item: bool) -> Iterator[object]:
         """Yield the records under the document, or under one item of a document that is a list."""
-        path = ".".join(filter(None, (self.path, _ROWS))) if self.orient else self.path
+        path = self.path
+        if self.orient:
+            path = _ROWS if path == "none" else f"{path}.{_ROWS}"
         return self._walk(parent, path, (), {}, is_item=is_item)
 
     def _walk(self, parent: object, rest: str, path: Path, carried: Object, *, is_item: bool) -> Iterator[object]:

@@ -95,11 +95,8 @@ def _holds_json(column: SampleColumn, opening: str) -> bool:
     opened = [cell for cell in cells if cell[0] == opening]
     if not opened or len(opened) < 0.8 * len(cells):
         return False
-    try:
-        parsed = [json.loads(cell, strict=False) for cell in sorted(set(opened), reverse=True)[-_MOST_PARSED:]]
-    except (ValueError, RecursionError):
-        return False
-    return any(parsed)
+    parsed = [_parsed(cell) for cell in sorted(set(opened), reverse=True)[-_MOST_PARSED:]]
+    return None not in parsed and any(parsed)
 
 
 def find_lists(sample: Sample) -> Iterator[Sign]:

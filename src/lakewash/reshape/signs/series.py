@@ -115,7 +115,7 @@ def numbering(labels: Sequence[str]) -> tuple[str, str] | None:
     if len(around) > 1 or len(next(iter(around))) != 2:
         return None
     before, after = around.pop()
-    stem = " ".join(re.findall(r"[^\W_]+", f"{before} {after}"))
+    stem = _stem(before, after)
     return (f"{literal(before)}([0-9]+){literal(after)}", stem) if stem and header_form(stem) != "#" else None
 
 
@@ -126,11 +126,16 @@ def _words_around_months(labels: Sequence[str]) -> tuple[str, str] | None:
         for before, after in (("".join(parts[0][:size]), ""), ("", "".join(parts[0][-size:]))):
             pattern = f"{literal(before)}(.+){literal(after)}"
             matches = [re.fullmatch(pattern, label) for label in labels]
-            stem = " ".join(re.findall(r"[^\W_]+", before + after))
+            stem = _stem(before, after)
             is_words = stem and not re.search("[#9]", header_form(stem))
             if is_words and all(match and header_form(match[1]) == "#" for match in matches):
                 return pattern, stem
     return None
+
+
+def _stem(before: str, after: str) -> str:
+    """The words that stand before and after the part of a label that changes."""
+    return " ".join(re.findall(r"[^\W_]+", f"{before} {after}"))
 
 
 def literal(text: str) -> str:
